@@ -11,6 +11,8 @@
 
 namespace xlog {
 
+class Monitor;
+
 enum class BackendChoice { Auto, Cpu, Gpu };
 
 // Switches for tests and measurements. Zero and empty leave the choice to the engine.
@@ -31,6 +33,10 @@ struct EvaluationOptions {
   std::vector<std::filesystem::path> library_folders;  // -L
   std::vector<std::string> libraries;                  // -l
   std::function<void(const std::string&)> warn;        // Gets each warning, ready to print.
+  // Gets a line for each step and decision that someone who follows the run would want to know of. Never null.
+  std::function<void(const std::string&)> log = [](const std::string&) {};
+  Monitor* monitor = nullptr;  // If set, it is kept up to date. It must outlive the evaluation.
+  bool profile = false;        // Whether the statistics hold rows and memory for each rule, and each round's delta.
   // Set by any thread or a signal handler to end the evaluation with a LimitError.
   std::shared_ptr<std::atomic<bool>> cancel = std::make_shared<std::atomic<bool>>(false);
 };
