@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace xlog {
 
@@ -18,7 +19,7 @@ bool Backend::forced(std::string_view operator_name) const {
 }
 
 void Backend::poll() const {
-  if (cancelled()) throw LimitError("the evaluation was stopped");
+  if (cancelled()) throw Halt("the evaluation was stopped");
   if (stopping()) throw Handover();
 }
 
@@ -31,7 +32,13 @@ Control Backend::join_together(std::span<const JoinView> joins, std::span<const 
 std::shared_ptr<void> Backend::allocate_counted(std::uint64_t count, std::size_t size, Fill fill) {
   const std::uint64_t bytes = std::min<std::uint64_t>(count, std::uint64_t{1} << 52) * size;
   if (++allocations_ == options_.tuning.fail_allocation) out_of_memory(bytes);
-  return allocate_bytes(std::max<std::uint64_t>(bytes, 1), fill);
+  std::shared_ptr<void> block = allocate_bytes(std::max<std::uint64_t>(bytes, 1), fill);
+  if (options_.profile) least_available_ = std::min(least_available_, available());
+  return block;
+}
+
+std::uint64_t Backend::take_least_available() {
+  return std::min(std::exchange(least_available_, UINT64_MAX), available());
 }
 
 void Backend::out_of_memory(std::uint64_t bytes) const {

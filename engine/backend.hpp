@@ -22,8 +22,13 @@ namespace xlog {
 template <class T>
 using Array = std::shared_ptr<T>;
 
-struct OutOfMemory : LimitError {
+// A limit whose message says only what happened. The evaluator adds where.
+struct Halt : LimitError {
   using LimitError::LimitError;
+};
+
+struct OutOfMemory : Halt {
+  using Halt::Halt;
 };
 
 // A better backend has become ready.
@@ -81,6 +86,8 @@ class Backend {
   // The bytes that could still be allocated.
   virtual std::uint64_t available() const = 0;
   virtual std::uint64_t peak_bytes() const = 0;
+  // The least that was available at any time since the last call.
+  std::uint64_t take_least_available();
 
   template <class T>
   Array<T> to_backend(const std::vector<T>& items) {
@@ -136,6 +143,7 @@ class Backend {
   const EvaluationOptions& options_;
   std::function<bool()> hands_over_;
   std::uint64_t allocations_ = 0;
+  std::uint64_t least_available_ = UINT64_MAX;
 };
 
 // What an expanding kernel wrote: `count` entries of `stride` words.

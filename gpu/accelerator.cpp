@@ -1,5 +1,6 @@
 // Makes the CUDA context on a thread of its own, so that it overlaps with loading.
 #include <cuda_runtime_api.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include <atomic>
 #include <mutex>
@@ -41,6 +42,9 @@ class CudaAccelerator final : public Accelerator {
   }
 
   std::unique_ptr<Backend> open(const EvaluationOptions& options) override { return make_gpu_backend(options); }
+
+  void begin_range(const char* name) override { nvtxRangePushA(name); }
+  void end_range() override { nvtxRangePop(); }
 
  private:
   static std::string create_context() {

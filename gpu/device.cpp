@@ -25,7 +25,7 @@ void raise_flag(Control* control) {
 void check(cudaError_t status) {
   if (status == cudaSuccess) return;
   static_cast<void>(cudaGetLastError());
-  throw LimitError(std::string("the GPU failed: ") + cudaGetErrorString(status));
+  throw Halt(std::string("the GPU failed: ") + cudaGetErrorString(status));
 }
 
 Device::Device(Backend& backend)

@@ -3,6 +3,7 @@
 
 #include "engine/cpu/operators.hpp"
 #include "engine/cpu/worker.hpp"
+#include "engine/monitor.hpp"
 
 namespace xlog::cpu {
 namespace {
@@ -95,10 +96,12 @@ void propagate(const Backend& backend, const Propagation& propagation) {
   const std::uint64_t blocks = propagation.row_words / 16;
   const std::uint64_t strips =
       std::min(blocks, std::max<std::uint64_t>(thread_count(), std::min(2 * thread_count(), blocks / 8)));
+  const Workload workload(backend.options().monitor, strips * divide_up(propagation.edge_count, 4096));
   in_parallel({0, strips}, 1, [&](Range part) {
     const Range words{16 * (blocks * part.begin / strips), 16 * (blocks * part.end / strips)};
     for (std::uint64_t e = 0; e < propagation.edge_count && !backend.stopping(); e += 4096) {
       propagate_columns(propagation, words, {e, std::min<std::uint64_t>(e + 4096, propagation.edge_count)});
+      workload.advance(part.size());
     }
   });
 }
@@ -106,11 +109,13 @@ void propagate(const Backend& backend, const Propagation& propagation) {
 std::vector<Array<NodeId>> search_sources(Backend& backend, const SourceSearch& search) {
   ListArenas arenas(backend);
   PerThread<Searcher> searchers;
+  const Workload workload(backend.options().monitor, search.seeds.nodes / 16);
   in_parallel({0, search.seeds.nodes}, 1, [&](Range sources) {
     Searcher& searcher = searchers.get(search);
     for (std::uint64_t source = sources.begin; source < sources.end; ++source) {
       if (source % 16 == 0 && backend.stopping()) return;
       searcher.run(source, arenas);
+      if (source % 16 == 15) workload.advance(1);
     }
   });
   return arenas.release();

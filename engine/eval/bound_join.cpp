@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "engine/monitor.hpp"
+
 namespace xlog {
 namespace {
 
@@ -140,6 +142,7 @@ bool run_slices(Backend& backend, Collector& collector, Range range, double step
   const std::uint64_t forced = backend.options().tuning.slice_work;
   std::uint64_t most = forced != 0 ? forced : std::uint64_t{1} << 31;
   auto size = static_cast<std::uint64_t>(std::clamp(step, 1.0, static_cast<double>(most)));
+  Workload workload(backend.options().monitor, range.size());
   while (!range.empty()) {
     const Range slice{range.begin, std::min(range.begin + size, range.end)};
     const Control control = launch(slice);
@@ -147,7 +150,8 @@ bool run_slices(Backend& backend, Collector& collector, Range range, double step
     switch (collector.settle(control, slice.size() > 1)) {
       case Collector::Verdict::Done:
         range.begin = slice.end;
-        size = std::min(2 * size, most);
+        workload.advance(slice.size());
+        if (!workload.steps_are_slow()) size = std::min(2 * size, most);
         break;
       case Collector::Verdict::Again: break;
       case Collector::Verdict::Smaller: size = most = divide_up(slice.size(), 4); break;

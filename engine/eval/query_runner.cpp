@@ -5,6 +5,7 @@
 #include "engine/eval/join_batch.hpp"
 #include "engine/eval/pattern_operators.hpp"
 #include "engine/eval/product.hpp"
+#include "engine/monitor.hpp"
 #include "engine/storage/row_set.hpp"
 
 namespace xlog {
@@ -204,14 +205,17 @@ void QueryRunner::run_halves(const Inputs& inputs, Collector& out) {
   const std::uint64_t forced = backend.options().tuning.slice_work;
   std::uint64_t step =
       forced != 0 ? forced : std::max(1024.0, static_cast<double>(backend.available()) / 8 / work_per_row_);
+  const std::uint64_t entries = inputs[root]->rows().entries();
+  const Workload workload(step < entries ? backend.options().monitor : nullptr, entries);
   inputs[root]->scan([&](const Table& table) {
     for (std::uint64_t at = 0; at < table.count;) {
       const Table slice = table.slice({at, std::min(at + step, table.count)});
-      const bool whole = slice.count == inputs[root]->rows().entries();
+      const bool whole = slice.count == entries;
       StoredRelation piece(backend, inputs[root]->bounds(), std::make_shared<TableRows>(slice, slice.count));
       sliced[root] = whole ? inputs[root] : &piece;
       run_halves_on(sliced, out);
       at += slice.count;
+      workload.advance(slice.count);
       const bool crowded = halves_->part->bytes() > backend.available() / 4;
       if (crowded || !first.folds.empty()) halves_->part = nullptr;
       if (forced == 0) step = crowded ? divide_up(step, 2) : std::min(2 * step, table.count);

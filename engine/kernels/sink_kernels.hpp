@@ -33,6 +33,7 @@ struct FillMatrix {
 };
 
 // Turns the logged words into worded rows of their new bits. It runs for its count alone, which is that of the bits.
+// Without `out` it only counts, and then without `log` it reads every word.
 struct PublishWords {
   const Value* log = nullptr;
   Value* matrix = nullptr;
@@ -40,9 +41,10 @@ struct PublishWords {
   Value* out = nullptr;
 
   XLOG_INLINE std::uint64_t count(std::uint64_t i) const {
-    Value* word = shape.cell(matrix, shape.word_of(log[i]));
+    Value* word = shape.cell(matrix, log != nullptr ? shape.word_of(log[i]) : i);
     const Value all = word[0];
     const Value fresh = all ^ word[1];
+    if (out == nullptr) return count_ones(fresh);
     out[2 * i] = log[i];
     out[2 * i + 1] = fresh;
     word[1] = all;

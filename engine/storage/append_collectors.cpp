@@ -64,6 +64,7 @@ class List final : public Appending {
 
   const char* name() const override { return "list"; }
   std::shared_ptr<const Rows> rows() const override { return rows_; }
+  std::uint64_t collected() const override { return rows_->size(); }
   std::uint64_t bytes() const override { return rows_->size() * layout_->words() * sizeof(Value); }
 
   // Nothing reads a list before it is complete, so there is no delta.
@@ -88,6 +89,12 @@ class SortedRuns final : public Appending {
   }
 
   const char* name() const override { return "sorted-runs"; }
+
+  std::uint64_t collected() const override {
+    std::uint64_t rows = 0;
+    for (const Table& run : collected_) rows += run.count;
+    return rows;
+  }
 
   Delta publish() override {
     Table delta = allocate_table(backend_, layout_, 0);

@@ -37,6 +37,8 @@ class Collector {
   virtual void expect(std::uint64_t /*rows*/) {}
   virtual Verdict settle(const Control& control, bool divisible) = 0;
 
+  // The rows that publish() would add, for a profile. It may cost as much as publish().
+  virtual std::uint64_t collected() const = 0;
   virtual Delta publish() = 0;
   // Whether publish() may take back rows that it published before.
   virtual bool replaces_rows() const { return false; }

@@ -101,6 +101,11 @@ class Groups final : public Collector {
     return sums_ ? Verdict::StartAgain : Verdict::Again;
   }
 
+  std::uint64_t collected() const override {
+    if (!cells_ || lasting_) return changed_count_;
+    return table_ ? table_->size() : backend_.count(capacity(), GroupRows{.sink = current_sink()}).total;
+  }
+
   Delta publish() override {
     if (!cells_ || (lasting_ && changed_count_ == 0)) return {Table{layout_}};
     const Table delta = cells().rows(backend_, group_changed, changed_.get(), changed_count_);

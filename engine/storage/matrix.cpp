@@ -100,6 +100,12 @@ class MatrixCollector final : public Collector {
     return Verdict::Done;
   }
 
+  std::uint64_t collected() const override {
+    const bool overflowed = logged_ > capacity_;
+    const PublishWords count_only{overflowed ? nullptr : log_.get(), matrix_.data.get(), matrix_.shape};
+    return logged_ == 0 ? 0 : backend_.count(overflowed ? matrix_.words : logged_, count_only).total;
+  }
+
   // Where the log overflowed, the delta is so large a part of the matrix that a scan costs no more.
   Delta publish() override {
     Delta delta{Table{.layout = matrix_.layout, .worded = true}};

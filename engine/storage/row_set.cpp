@@ -50,6 +50,10 @@ class RowSet final : public Collector {
     return successor_ ? Verdict::Outgrown : Verdict::Again;
   }
 
+  std::uint64_t collected() const override {
+    return successor_ ? successor_->collected() : table_->size() - published_;
+  }
+
   Delta publish() override {
     if (successor_) return successor_->publish();
     const Table delta = table_->keys({published_, table_->size()});
