@@ -38,7 +38,7 @@ void connect_streams(CommandLine& line) {
   if (!line.verbose) return;
   const auto logger = std::make_shared<spdlog::logger>("xlog", std::make_shared<spdlog::sinks::stderr_sink_mt>());
   logger->set_pattern("[%T.%e] %v");
-  line.request.log = [logger](const std::string& message) { logger->info(message); };
+  line.request.evaluation.log = [logger](const std::string& message) { logger->info(message); };
 }
 
 // Never unwinds after a run: the system takes back a job's memory faster than its destructors would.

@@ -7,16 +7,9 @@
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/eval/explain.hpp"
 #include "engine/eval/strata.hpp"
+#include "engine/race.hpp"
 
 namespace xlog {
-namespace {
-
-using Clock = std::chrono::steady_clock;
-
-// A job that ends sooner than this never touches CUDA.
-constexpr auto patience = std::chrono::milliseconds(15);
-
-}  // namespace
 
 struct Evaluator::State {
   Program program;
@@ -25,7 +18,7 @@ struct Evaluator::State {
   EvaluationOptions options;
   std::vector<std::vector<HostTable>> rows{program.relations.size()};
   double context_wait_seconds = 0;
-  RuleLog log;
+  RuleLog log{options, accelerator};
   Progress progress;
   std::unique_ptr<Backend> backend;
   std::unique_ptr<Database> database;
@@ -33,24 +26,26 @@ struct Evaluator::State {
   // Why there is no GPU, or an empty string.
   std::string wait_for_gpu() {
     if (accelerator == nullptr) return "this build of xlog has no CUDA backend";
-    const auto start = Clock::now();
+    const auto start = std::chrono::steady_clock::now();
     std::string problem = accelerator->wait();
-    context_wait_seconds += std::chrono::duration<double>(Clock::now() - start).count();
+    context_wait_seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return problem;
   }
 
-  void evaluate(std::unique_ptr<Backend> next, std::vector<std::vector<HostTable>> input) {
+  void evaluate(std::unique_ptr<Backend> next, std::vector<std::vector<HostTable>> input, bool may_hand_over = false) {
     database = nullptr;
     backend = std::move(next);
-    log = {};
-    progress = {};
+    log = {options, accelerator};
+    log.use(*backend);
+    progress = {.may_hand_over = may_hand_over};
     database = std::make_unique<Database>(program, std::move(input), *backend, dictionary);
     run_strata(*database, log, progress);
     backend->wait();
   }
 
   void resume(std::unique_ptr<Backend> next) {
-    backend->hand_over_when({});
+    log.use(*next);
+    progress.may_hand_over = false;
     database = std::make_unique<Database>(std::move(*database), *next);
     backend = std::move(next);
     rows.clear();
@@ -64,24 +59,14 @@ struct Evaluator::State {
     evaluate(accelerator->open(options), std::move(rows));
   }
 
-  // The CPU begins while the GPU's context is made, and the GPU takes over if the CPU has not finished by then.
-  void race() {
-    std::unique_ptr<Backend> cpu = make_cpu_backend(options);
-    cpu->hand_over_when([this, start = Clock::now()] {
-      if (Clock::now() - start < patience) return false;
-      accelerator->start();
-      return accelerator->started() && accelerator->wait().empty();
-    });
-    try {
-      evaluate(std::move(cpu), rows);
-      backend->hand_over_when({});
-      rows.clear();
-    } catch (const Handover&) {
-      progress.resumable ? resume(accelerator->open(options)) : run_on_gpu();
-    }
+  void run_on_both() {
+    const auto begin = [&](std::unique_ptr<Backend> cpu) { evaluate(std::move(cpu), rows, true); };
+    const auto take_over = [&](std::unique_ptr<Backend> gpu) {
+      progress.resumable ? resume(std::move(gpu)) : evaluate(std::move(gpu), std::move(rows));
+    };
+    race(*accelerator, options, {begin, take_over});
+    rows.clear();
   }
-
-  bool calls_user_code() const { return !program.schema.functors.empty(); }
 
   std::string describe(const std::string& problem) const {
     const auto& [location, head] = log.current();
@@ -120,13 +105,12 @@ void Evaluator::run() {
     if (state.options.backend == BackendChoice::Gpu) {
       state.run_on_gpu();
     } else if (state.options.backend == BackendChoice::Auto && state.accelerator != nullptr &&
-               !state.calls_user_code()) {
-      state.race();
+               may_race(state.program)) {
+      state.run_on_both();
     } else {
       state.evaluate(make_cpu_backend(state.options), std::move(state.rows));
     }
-  } catch (const LimitError& error) {
-    if (std::string_view(error.what()).find("error:") != std::string_view::npos) throw;
+  } catch (const Halt& error) {
     throw LimitError(state.describe(error.what()));
   } catch (const std::bad_alloc&) {
     throw LimitError(state.describe("out of host memory"));
@@ -163,7 +147,7 @@ void Evaluator::scan(RelationId relation, const std::function<void(const HostTab
 Statistics Evaluator::statistics() const {
   const bool on_device = state_->backend && !state_->backend->traits().is_host;
   return {state_->context_wait_seconds, on_device ? state_->backend->peak_bytes() : 0, state_->relation_sizes(),
-          state_->log.statistics()};
+          state_->log.statistics(), state_->log.strata()};
 }
 
 }  // namespace xlog

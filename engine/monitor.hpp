@@ -72,14 +72,14 @@ class Workload {
   bool steps_are_slow() {
     if (monitor_ == nullptr) return false;
     const auto now = std::chrono::steady_clock::now();
-    const bool slow = asked_ && now - *asked_ > std::chrono::milliseconds(200);
+    const bool slow = now - std::chrono::milliseconds(200) > asked_;
     asked_ = now;
     return slow;
   }
 
  private:
   Monitor* monitor_;
-  std::optional<std::chrono::steady_clock::time_point> asked_;
+  std::chrono::steady_clock::time_point asked_ = std::chrono::steady_clock::time_point::max();
 };
 
 }  // namespace xlog

@@ -29,11 +29,9 @@ class Explainer {
   void line(std::string_view label, std::string_view what) { text_ += fmt::format("    {:<9} {}\n", label, what); }
 
   void explain_stratum(const Stratum& stratum, std::size_t& number) {
-    std::vector<RelationId> members;
+    const std::vector<RelationId> members = members_of(stratum);
     std::vector<const Rule*> rules;
     std::vector<std::string> names;
-    for (const std::vector<RelationId>& stage : stratum.stages)
-      members.insert(members.end(), stage.begin(), stage.end());
     for (const RelationId id : members) {
       rules.insert(rules.end(), rules_[id].begin(), rules_[id].end());
       names.push_back(source_.relations[id].name);
@@ -125,7 +123,7 @@ class Explainer {
            fmt::format("{}{}", shapes[static_cast<int>(pattern->shape)], pattern->counted ? ", counted" : ""));
       order = names_of(*query.rule, pattern->variables);
     }
-    const char* join = pattern || intersects ? "wcoj" : query.query.atoms.size() < 2 ? "scan" : "join";
+    const char* join = join_name(database_.backend(), *query.rule, pattern || intersects);
     line("operator", query.query.folds.empty() ? join : fmt::format("fused-aggregate over {}", join));
     if (query.query.atoms.size() > 1) line("order", order);
   }

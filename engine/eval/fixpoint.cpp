@@ -3,6 +3,7 @@
 #include "engine/eval/join_batch.hpp"
 #include "engine/eval/long_tail.hpp"
 #include "engine/eval/rule_runner.hpp"
+#include "engine/eval/strata.hpp"
 #include "engine/storage/row_set.hpp"
 
 namespace xlog {
@@ -56,15 +57,12 @@ class Fixpoint {
   void run() {
     for (auto& entry : members_) begin(entry.second);
     for (auto& entry : members_) erase_subsumed(entry.second);
-    do {
-      ++round_;
-      gained_ = 0;
-      for (std::size_t stage = 0; stage < awake_.size(); ++stage) {
-        if (!awake_[stage].empty()) run_stage(std::exchange(awake_[stage], {}));
-      }
-      thin_rounds_ = gained_ <= ChasingJoin::widest / 4 ? thin_rounds_ + 1 : 0;
-      if (stratum_.recursive && gained_ != 0 && thin_rounds_ >= patience_) run_long_tail();
-    } while (stratum_.recursive && gained_ != 0 && !limit_reached());
+    try {
+      run_rounds();
+    } catch (const Error&) {
+      for (auto& entry : members_) note_operators(entry.second);
+      throw;
+    }
     for (auto& entry : members_) note_operators(entry.second);
     for (auto& entry : members_) {
       for (const RuleRunner& rule : entry.second.rules) {
@@ -76,6 +74,19 @@ class Fixpoint {
 
  private:
   const Relation& declaration(const Member& member) const { return database_.program().relations[member.id]; }
+
+  void run_rounds() {
+    do {
+      ++round_;
+      gained_ = 0;
+      for (std::size_t stage = 0; stage < awake_.size(); ++stage) {
+        if (!awake_[stage].empty()) run_stage(std::exchange(awake_[stage], {}));
+      }
+      if (stratum_.recursive) log_.end_round(round_);
+      thin_rounds_ = gained_ <= ChasingJoin::widest / 4 ? thin_rounds_ + 1 : 0;
+      if (stratum_.recursive && gained_ != 0 && thin_rounds_ >= patience_) run_long_tail();
+    } while (stratum_.recursive && gained_ != 0 && !limit_reached());
+  }
 
   void add_reader(RelationId id, Member& reader) {
     const auto read = members_.find(id);
@@ -175,13 +186,24 @@ class Fixpoint {
     for (auto& entry : members_) {
       publish(entry.second);
       wake(entry.second);
+      log_.derived_together(recursive_rules(entry.second), entry.second.delta.size());
     }
+    log_.end_round(round_);
+  }
+
+  static std::vector<const Rule*> recursive_rules(const Member& member) {
+    std::vector<const Rule*> rules;
+    for (const RuleRunner& rule : member.rules) {
+      if (rule.recursive()) rules.push_back(&rule.rule());
+    }
+    return rules;
   }
 
   void derive(Member& member) {
     if (declaration(member).host) run_host_step(member, *declaration(member).host);
     std::optional<JoinBatch> batch;
-    if (round_ > 1 && declaration(member).folds.empty()) batch.emplace(database_.context(), *member.collector);
+    if (round_ > 1 && declaration(member).folds.empty() && !log_.profiles())
+      batch.emplace(database_.context(), *member.collector);
     std::vector<const Rule*> batched;
     for (RuleRunner& rule : member.rules) {
       run_rule(rule, *member.collector);
@@ -192,10 +214,11 @@ class Fixpoint {
 
   void run_rule(RuleRunner& rule, Collector& out) {
     if (round_ > whole_round_ && !rule.has_delta()) return;
-    log_.time(rule.rule().location, rule.rule().origin, [&] {
+    const auto run = [&] {
       if (forgets_) check_divisions(database_, rule.rule());
       rule.run(out, round_ <= whole_round_);
-    });
+    };
+    log_.time(rule.rule().location, rule.rule().origin, run, &out);
   }
 
   void run_host_step(Member& member, const HostStep& step) {
@@ -203,15 +226,17 @@ class Fixpoint {
     if (round_ > 1 && inside == members_.end()) return;
     const Rows& source = round_ == 1 ? database_.relation(step.source).rows() : inside->second.delta.rows();
     if (source.size() == 0) return;
-    log_.time(step.location, step.origin, [&] {
+    const auto run = [&] {
       const Table table = database_.apply_host_step(member.id, source);
       StoredRelation rows(backend_, table.layout->bounds(), std::make_shared<TableRows>(table));
       insert(member, rows);
-    });
+    };
+    log_.time(step.location, step.origin, run, member.collector.get());
   }
 
   void publish(Member& member) {
     Delta delta = member.collector->publish();
+    log_.published(member.id, delta.rows);
     StoredRelation& whole = database_.relation(member.id);
     if (!member.erasers.empty() && delta.rows != 0) {
       delta.table = sorted_copy(backend_, {&delta.table, 1}, member.surviving.layout);
@@ -245,9 +270,7 @@ class Fixpoint {
 
   std::string operator_of(const Member& member, const RuleRunner& rule) const {
     if (!declaration(member).folds.empty()) return backend_.forced("unfused") ? "unfused" : member.collector->name();
-    if (rule.recursive()) return member.collector->name();
-    if (rule.intersected()) return "wcoj";
-    return rule.rule().atoms.size() < 2 ? "scan" : backend_.forced("pairwise") ? "pairwise" : "join";
+    return rule.recursive() ? member.collector->name() : join_name(backend_, rule.rule(), rule.intersected());
   }
 
   void note_operators(const Member& member) {

@@ -1,10 +1,19 @@
 #include "engine/eval/rule_log.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
+#include "engine/accelerator.hpp"
+#include "engine/eval/strata.hpp"
+#include "engine/monitor.hpp"
+#include "engine/storage/collector.hpp"
+
 namespace xlog {
 namespace {
+
+constexpr std::size_t most_series_entries = 512;
 
 std::ptrdiff_t importance(std::string_view operator_name) {
   constexpr std::array<std::string_view, 12> rising{
@@ -13,7 +22,153 @@ std::ptrdiff_t importance(std::string_view operator_name) {
   return std::ranges::find(rising, operator_name) - rising.begin();
 }
 
+void coarsen(DeltaSeries& series) {
+  std::vector<double> halved((series.rows.size() + 1) / 2);
+  for (std::size_t i = 0; i < series.rows.size(); ++i) halved[i / 2] += series.rows[i];
+  series.rows = std::move(halved);
+  series.rounds_each *= 2;
+}
+
+// Rounds count from 0 here.
+void spread_over_rounds(DeltaSeries& series, Range rounds, std::uint64_t rows) {
+  while (rounds.end > most_series_entries * series.rounds_each) coarsen(series);
+  series.rows.resize(divide_up(rounds.end, series.rounds_each));
+  const double each = static_cast<double>(rows) / static_cast<double>(rounds.size());
+  for (std::uint64_t at = rounds.begin; at < rounds.end;) {
+    const std::uint64_t entry = at / series.rounds_each;
+    const std::uint64_t next = std::min(rounds.end, (entry + 1) * series.rounds_each);
+    series.rows[entry] += each * static_cast<double>(next - at);
+    at = next;
+  }
+}
+
+std::string list_briefly(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 3;
+  if (names.size() <= most) return fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("{} and {} more", fmt::join(names.begin(), names.begin() + most, ", "), names.size() - most);
+}
+
 }  // namespace
+
+RuleLog::RuleScope::RuleScope(RuleLog& log, Location location, const std::string& head, const Collector* out)
+    : log_(log),
+      entry_(log.enter(location, head)),
+      out_(log.profiles() ? out : nullptr),
+      rows_before_(out_ != nullptr ? out_->collected() : 0),
+      start_(Clock::now()) {
+  entry_.unfinished = true;
+  if (log.profiles()) log.backend_->take_least_available();
+  if (log.accelerator_ != nullptr) log.accelerator_->begin_range(log.range_name_.c_str());
+}
+
+// A sum that starts again loses what it had collected.
+void RuleLog::RuleScope::finish() {
+  entry_.unfinished = false;
+  if (out_ != nullptr) entry_.rows += std::max(out_->collected(), rows_before_) - rows_before_;
+}
+
+RuleLog::RuleScope::~RuleScope() {
+  entry_.seconds += seconds_since(start_);
+  if (log_.accelerator_ != nullptr) log_.accelerator_->end_range();
+  if (!log_.profiles()) return;
+  const std::uint64_t least = std::min(log_.budget_, log_.backend_->take_least_available());
+  entry_.peak_bytes = std::max(entry_.peak_bytes, log_.budget_ - least);
+}
+
+RuleLog::StratumScope::StratumScope(RuleLog& log, const Database& database, const Stratum& stratum, std::size_t number,
+                                    std::size_t count)
+    : log_(log) {
+  log.begin_stratum(database, stratum, number, count);
+  if (log.accelerator_ != nullptr) log.accelerator_->begin_range(fmt::format("stratum {}", number).c_str());
+}
+
+RuleLog::StratumScope::~StratumScope() {
+  if (log_.accelerator_ != nullptr) log_.accelerator_->end_range();
+  if (log_.profiles()) log_.strata_.back().seconds += seconds_since(log_.stratum_start_);
+}
+
+void RuleLog::use(Backend& backend) {
+  backend_ = &backend;
+  budget_ = backend.available();
+  options_->log(fmt::format("evaluating on the {}, with {} MiB to spend", backend.traits().name, budget_ >> 20));
+}
+
+bool RuleLog::profiles() const { return options_->profile; }
+
+std::uint64_t RuleLog::device_bytes() const {
+  return backend_->traits().is_host ? 0 : budget_ - std::min(budget_, backend_->available());
+}
+
+RuleStatistics& RuleLog::enter(Location location, const std::string& head) {
+  if (location != current_.first || head != current_.second) {
+    current_ = {location, head};
+    if (accelerator_ != nullptr) range_name_.assign(head).append(", line ").append(std::to_string(location.line));
+  }
+  return entries_[current_];
+}
+
+void RuleLog::begin_stratum(const Database& database, const Stratum& stratum, std::size_t number, std::size_t count) {
+  const std::vector<RelationId> members = members_of(stratum);
+  std::vector<std::string> names;
+  names.reserve(members.size());
+  for (const RelationId id : members) names.push_back(database.program().relations[id].name);
+  const std::string subject = list_briefly(names);
+  options_->log(fmt::format("stratum {} of {}: {}", number, count, subject));
+  if (options_->monitor != nullptr) {
+    options_->monitor->update([&](Activity& now) { now = {subject, number, count, 0, 0, 0, device_bytes()}; });
+  }
+  const bool again = std::exchange(number_, number) == number;
+  rounds_before_ = round_ = again ? round_ : 0;
+  new_rows_ = 0;
+  stratum_start_ = Clock::now();
+  if (again || !profiles()) return;
+  StratumStatistics& entry = strata_.emplace_back(StratumStatistics{number, names});
+  series_.clear();
+  for (std::size_t i = 0; i < members.size() && stratum.recursive; ++i) {
+    series_[members[i]].index = i;
+    entry.deltas.push_back({names[i]});
+  }
+}
+
+void RuleLog::finish_stratum(const Database& database, const Stratum& stratum) {
+  if (profiles()) strata_.back().finished = true;
+  std::uint64_t rows = 0;
+  for (const RelationId id : members_of(stratum)) rows += database.size(id);
+  options_->log(fmt::format("  {} rows in {:.3f} s{}", rows, seconds_since(stratum_start_),
+                            round_ == 0 ? "" : fmt::format(" and {} rounds", round_)));
+}
+
+void RuleLog::end_round(std::uint64_t round) {
+  const Range rounds{round_, rounds_before_ + round};
+  if (rounds.empty()) return;
+  round_ = rounds.end;
+  const std::uint64_t rows = std::exchange(new_rows_, 0);
+  if (options_->monitor != nullptr) {
+    options_->monitor->update([&](Activity& now) {
+      now.round = round_;
+      now.new_rows = rows / rounds.size();
+      now.total_rows += rows;
+      now.device_bytes = device_bytes();
+    });
+  }
+  if (!profiles()) return;
+  strata_.back().rounds = round_;
+  for (auto& [id, series] : series_) {
+    if (series.waiting != 0)
+      spread_over_rounds(strata_.back().deltas[series.index], rounds, std::exchange(series.waiting, 0));
+  }
+}
+
+void RuleLog::derived(Location location, const std::string& head, std::uint64_t rows) {
+  if (profiles()) entries_[{location, head}].rows += rows;
+}
+
+void RuleLog::derived_together(std::span<const Rule* const> rules, std::uint64_t rows) {
+  if (rules.empty() || !profiles()) return;
+  derived(rules.back()->location, rules.back()->origin, rows);
+  if (std::ranges::count(rules, rules.back()->location, &Rule::location) == std::ssize(rules)) return;
+  for (const Rule* rule : rules) entries_[{rule->location, rule->origin}].rows_shared = true;
+}
 
 void RuleLog::note(Location location, const std::string& head, const char* backend, const std::string& operator_name,
                    std::uint64_t rounds) {
@@ -28,6 +183,7 @@ std::vector<RuleStatistics> RuleLog::statistics() const {
   std::vector<RuleStatistics> result;
   for (const auto& [key, entry] : entries_) {
     result.push_back(entry);
+    result.back().location = key.first;
     result.back().line = key.first.line;
     result.back().head = key.second;
   }

@@ -1,31 +1,71 @@
-// What each of the user's rules has cost, and which of them is running.
+// What each of the user's rules and each stratum has cost, and which of them is running. All that shows an evaluation
+// from outside hangs on these calls: statistics, the profile, progress, the log and a profiler's ranges.
 #pragma once
 
 #include <chrono>
 #include <map>
+#include <span>
 
 #include "engine/statistics.hpp"
 #include "planner/program.hpp"
 
 namespace xlog {
 
+class Accelerator;
+class Backend;
+class Collector;
+class Database;
+struct EvaluationOptions;
+
 class RuleLog {
  public:
-  // Charges the time that `work` takes to the rule. If it throws, the rule stays the current one.
+  // The accelerator may be null.
+  RuleLog(const EvaluationOptions& options, Accelerator* accelerator) : options_(&options), accelerator_(accelerator) {}
+
+  // Before anything is allocated on a backend, and again for one that takes over.
+  void use(Backend& backend);
+  // Whether rows are counted for each rule, so that rules should not share a launch.
+  bool profiles() const;
+
+  // `number` counts from 1. After a handover the same stratum may begin again.
   template <class Work>
-  void time(Location location, const std::string& head, const Work& work) {
-    current_ = {location, head};
-    const double seconds = seconds_of(work);
-    entries_[current_].seconds += seconds;
+  void time_stratum(const Database& database, const Stratum& stratum, std::size_t number, std::size_t count,
+                    const Work& work) {
+    const StratumScope scope(*this, database, stratum, number, count);
+    work();
+    finish_stratum(database, stratum);
+  }
+
+  // In a recursion. `round` may have leapt, and what was published since the last call is then spread over the leap.
+  void published(RelationId relation, std::uint64_t rows) {
+    new_rows_ += rows;
+    if (!series_.empty()) series_.at(relation).waiting += rows;
+  }
+  void end_round(std::uint64_t round);
+
+  // Charges the time that `work` takes to the rule, and the rows that it adds to `out`, if that is given. If it throws,
+  // the rule stays the current one.
+  template <class Work>
+  void time(Location location, const std::string& head, const Work& work, const Collector* out = nullptr) {
+    RuleScope scope(*this, location, head, out);
+    work();
+    scope.finish();
   }
 
   // The same for work that several rules share evenly.
   template <class Work>
   void time_together(const std::vector<const Rule*>& rules, const Work& work) {
     current_ = {rules[0]->location, rules[0]->origin};
-    const double share = seconds_of(work) / static_cast<double>(rules.size());
+    const Clock::time_point start = Clock::now();
+    work();
+    const double share = seconds_since(start) / static_cast<double>(rules.size());
     for (const Rule* rule : rules) entries_[{rule->location, rule->origin}].seconds += share;
   }
+
+  // Rows that did not pass through time().
+  void derived(Location location, const std::string& head, std::uint64_t rows);
+  // Likewise, by several rules as one operator. The last of them counts the rows.
+  void derived_together(std::span<const Rule* const> rules, std::uint64_t rows);
 
   // A user's rule may have become several, and is known by the most telling of their operators.
   void note(Location location, const std::string& head, const char* backend, const std::string& operator_name,
@@ -33,16 +73,68 @@ class RuleLog {
 
   const std::pair<Location, std::string>& current() const { return current_; }
   std::vector<RuleStatistics> statistics() const;
+  const std::vector<StratumStatistics>& strata() const { return strata_; }
 
  private:
-  template <class Work>
-  static double seconds_of(const Work& work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  using Clock = std::chrono::steady_clock;
+
+  // The scopes do their accounts when they end, so that work that is stopped counts too.
+  class RuleScope {
+   public:
+    RuleScope(RuleLog& log, Location location, const std::string& head, const Collector* out);
+    RuleScope(const RuleScope&) = delete;
+    RuleScope& operator=(const RuleScope&) = delete;
+    ~RuleScope();
+    void finish();
+
+   private:
+    RuleLog& log_;
+    RuleStatistics& entry_;
+    const Collector* out_;
+    std::uint64_t rows_before_;
+    Clock::time_point start_;
+  };
+
+  class StratumScope {
+   public:
+    StratumScope(RuleLog& log, const Database& database, const Stratum& stratum, std::size_t number, std::size_t count);
+    StratumScope(const StratumScope&) = delete;
+    StratumScope& operator=(const StratumScope&) = delete;
+    ~StratumScope();
+
+   private:
+    RuleLog& log_;
+  };
+
+  struct Series {
+    std::size_t index = 0;  // Among the stratum's deltas.
+    std::uint64_t waiting = 0;
+  };
+
+  static double seconds_since(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
   }
+  void begin_stratum(const Database& database, const Stratum& stratum, std::size_t number, std::size_t count);
+  void finish_stratum(const Database& database, const Stratum& stratum);
+  RuleStatistics& enter(Location location, const std::string& head);
+  std::uint64_t device_bytes() const;
+
+  const EvaluationOptions* options_;
+  Accelerator* accelerator_;
+  Backend* backend_ = nullptr;
+  std::uint64_t budget_ = 0;
   std::map<std::pair<Location, std::string>, RuleStatistics> entries_;
   std::pair<Location, std::string> current_;
+  std::string range_name_;
+  std::vector<StratumStatistics> strata_;
+
+  // Of the running stratum.
+  std::size_t number_ = 0;
+  Clock::time_point stratum_start_;
+  std::uint64_t rounds_before_ = 0;  // A handover.
+  std::uint64_t round_ = 0;
+  std::uint64_t new_rows_ = 0;
+  std::map<RelationId, Series> series_;
 };
 
 }  // namespace xlog

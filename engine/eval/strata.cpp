@@ -10,21 +10,13 @@
 namespace xlog {
 namespace {
 
-std::vector<RelationId> members_of(const Stratum& stratum) {
-  std::vector<RelationId> members;
-  for (const std::vector<RelationId>& stage : stratum.stages) members.insert(members.end(), stage.begin(), stage.end());
-  return members;
-}
-
 class StrataRun {
  public:
   StrataRun(Database& database, RuleLog& log)
       : database_(database), program_(database.program()), log_(log), rules_(rules_by_head(program_)) {
-    // Outside a recursion, each relation is planned when the bounds and sizes of its inputs are known.
-    for (const Stratum& stratum : program_.strata) {
-      if (stratum.recursive) units_.push_back(eagerly_staged(stratum));
-      for (const RelationId id : stratum.recursive ? std::vector<RelationId>{} : members_of(stratum))
-        units_.push_back({{{id}}});
+    for (const Stratum& unit : units_of(program_)) {
+      units_.push_back(eagerly_staged(unit));
+      numbers_.push_back(derives_rows(program_, unit, rules_) ? ++numbered_ : 0);
     }
   }
 
@@ -36,11 +28,13 @@ class StrataRun {
     }
     for (std::size_t& unit = progress.units; unit < units_.size(); ++unit) {
       std::map<RelationId, std::pair<RowBounds, std::shared_ptr<const Rows>>> facts;
-      for (const RelationId id : members_of(units_[unit]))
-        facts[id] = {database_.relation(id).bounds(), database_.relation(id).shared_rows()};
+      for (const RelationId id : members_of(units_[unit])) {
+        if (progress.may_hand_over) facts[id] = {database_.relation(id).bounds(), database_.relation(id).shared_rows()};
+      }
       try {
         database_.backend().poll();
-        run_unit(units_[unit]);
+        if (numbers_[unit] != 0)
+          log_.time_stratum(database_, units_[unit], numbers_[unit], numbered_, [&] { run_unit(units_[unit]); });
       } catch (const Handover&) {
         // What a recursion of sets has published is as good as facts. Anything else begins its stratum again.
         for (const auto& [id, start] : facts) {
@@ -129,7 +123,6 @@ class StrataRun {
     if (!unit.recursive && first.host) return run_host_step(members[0], *first.host);
     std::vector<const Rule*> rules;
     for (const RelationId id : members) rules.insert(rules.end(), rules_[id].begin(), rules_[id].end());
-    if (!unit.recursive && rules.empty() && first.folds.empty()) return;
 
     const bool makes_records =
         std::ranges::any_of(members, [&](RelationId id) { return program_.relations[id].host.has_value(); });
@@ -155,6 +148,7 @@ class StrataRun {
       const Table table = sort_owned(database_.backend(), database_.apply_host_step(id, source));
       database_.set(id, table.layout->bounds(), std::make_shared<TableRows>(table));
     });
+    log_.derived(step.location, step.origin, database_.size(id));
   }
 
   bool run_as_closure(const Stratum& unit, const std::vector<const Rule*>& rules, const RowBounds& bounds) {
@@ -173,8 +167,11 @@ class StrataRun {
     });
     if (!result) return false;
     database_.set(id, bounds, result->rows);
+    std::vector<const Rule*> together = rules;
+    together.push_back(&recursive);
+    log_.derived_together(together, database_.size(id));
     for (const Rule* rule : rules) {
-      const char* name = !is_seed(rule) ? result->operator_name : rule->atoms.size() < 2 ? "scan" : "join";
+      const char* name = is_seed(rule) ? join_name(database_.backend(), *rule, false) : result->operator_name;
       log_.note(rule->location, rule->origin, database_.backend().traits().name, name, 1);
       check_divisions(database_, *rule);
     }
@@ -199,6 +196,8 @@ class StrataRun {
   RuleLog& log_;
   std::vector<std::vector<const Rule*>> rules_;
   std::vector<Stratum> units_;
+  std::vector<std::size_t> numbers_;  // As users see them, or zero for a unit with nothing to do.
+  std::size_t numbered_ = 0;
 };
 
 }  // namespace
@@ -209,6 +208,36 @@ std::vector<std::vector<const Rule*>> rules_by_head(const Program& program) {
   std::vector<std::vector<const Rule*>> rules(program.relations.size());
   for (const Rule& rule : program.rules) rules[rule.head.relation].push_back(&rule);
   return rules;
+}
+
+std::vector<RelationId> members_of(const Stratum& stratum) {
+  std::vector<RelationId> members;
+  for (const std::vector<RelationId>& stage : stratum.stages) members.insert(members.end(), stage.begin(), stage.end());
+  return members;
+}
+
+std::vector<Stratum> units_of(const Program& program) {
+  std::vector<Stratum> units;
+  for (const Stratum& stratum : program.strata) {
+    if (stratum.recursive) {
+      units.push_back(stratum);
+    } else {
+      for (const RelationId id : members_of(stratum)) units.push_back({{{id}}});
+    }
+  }
+  return units;
+}
+
+bool derives_rows(const Program& program, const Stratum& unit, const std::vector<std::vector<const Rule*>>& rules) {
+  if (unit.recursive) return true;
+  const RelationId id = unit.stages[0][0];
+  return !rules[id].empty() || program.relations[id].host || !program.relations[id].folds.empty();
+}
+
+const char* join_name(const Backend& backend, const Rule& rule, bool intersects) {
+  if (intersects) return "wcoj";
+  if (rule.atoms.size() < 2) return "scan";
+  return backend.forced("pairwise") ? "pairwise" : "join";
 }
 
 bool rounds_forced(const Backend& backend) {

@@ -28,9 +28,8 @@ struct Request {
   std::optional<int> jobs;  // Zero means every usable core.
 
   TextSink print = [](std::string_view) {};  // Stands for standard output.
-  // Each gets a message that is ready to print. Warnings go to `evaluation.warn`.
+  // Gets each error, ready to print. Warnings go to `evaluation.warn`.
   std::function<void(const std::string&)> fail = [](const std::string&) {};
-  std::function<void(const std::string&)> log = [](const std::string&) {};
 };
 
 // The number of threads that `--jobs` or its pragma spells, with zero for "auto".

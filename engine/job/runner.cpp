@@ -69,8 +69,8 @@ void Runner::compile_and_run() {
   for (const std::string& warning : compiled.warnings) request_.evaluation.warn(warning);
 
   const int jobs = request_.jobs.value_or(0) > 0 ? *request_.jobs : usable_cores();
-  request_.log(fmt::format("compiled {} in {:.3f} s; threads: {}", request_.program.string(),
-                           clock_.enter(Phase::Startup), jobs));
+  request_.evaluation.log(fmt::format("compiled {} in {:.3f} s; threads: {}", request_.program.string(),
+                                      clock_.enter(Phase::Startup), jobs));
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, jobs);
   tbb::task_arena(jobs).execute([&] { run_sets(std::move(compiled.program)); });
 }
@@ -109,14 +109,14 @@ void Runner::run_set(Program program, const Folders& folders, bool in_batch) {
 
   clock_.enter(Phase::Load);
   files.load();
-  request_.log(fmt::format("loaded {} bytes from {} in {:.3f} s", files.input_bytes(), folders.facts.string(),
-                           clock_.enter(Phase::Evaluate)));
+  request_.evaluation.log(fmt::format("loaded {} bytes from {} in {:.3f} s", files.input_bytes(),
+                                      folders.facts.string(), clock_.enter(Phase::Evaluate)));
   const std::string heading = in_batch ? fmt::format("==> {} <==\n", folders.facts.string()) : "";
   if (!runs) return request_.print(heading + job.explain());
   job.run();
-  request_.log(fmt::format("evaluated in {:.3f} s", clock_.enter(Phase::Write)));
+  request_.evaluation.log(fmt::format("evaluated in {:.3f} s", clock_.enter(Phase::Write)));
   files.write(request_.print, heading);
-  request_.log(fmt::format("wrote the results in {:.3f} s", clock_.enter(Phase::Write)));
+  request_.evaluation.log(fmt::format("wrote the results in {:.3f} s", clock_.enter(Phase::Write)));
 }
 
 }  // namespace xlog
