@@ -1,0 +1,102 @@
+// The work for one row when a relation is dealt out by one column, its key: to slices, to parts or to ranks.
+#pragma once
+
+#include "engine/kernels/rows.hpp"
+
+namespace xlog {
+
+// Deals each run of `hands` neighbouring keys to all the hands, starting at one that a hash of the run picks. So keys
+// with any stride spread evenly, and the number of its run is a dense id for a key within its hand.
+struct Dealer {
+  static constexpr Value multiplier = 0x9e3779b97f4a7c15;
+
+  Value hands = 1;
+
+  XLOG_INLINE Value first_hand(Value run) const { return (((run * multiplier) >> 32) * hands) >> 32; }
+  XLOG_INLINE Value run_of(Value key) const { return key / hands; }
+  XLOG_INLINE Value hand_of(Value key) const {
+    const Value hand = key % hands + first_hand(run_of(key));
+    return hand < hands ? hand : hand - hands;
+  }
+  XLOG_INLINE Value key_of(Value run, Value hand) const {
+    const Value first = first_hand(run);
+    return run * hands + (hand < first ? hand + hands : hand) - first;
+  }
+};
+
+// Ascending values.
+struct KeyList {
+  const Value* keys = nullptr;
+  std::uint64_t count = 0;
+
+  XLOG_INLINE std::uint64_t at_most(Value key) const {
+    return search<std::uint64_t>(0, count, [&](std::uint64_t i) { return keys[i] <= key; });
+  }
+  XLOG_INLINE bool contains(Value key) const {
+    const std::uint64_t end = at_most(key);
+    return end != 0 && keys[end - 1] == key;
+  }
+};
+
+// The rows whose key passes a test.
+struct Pick {
+  enum class Test : std::uint8_t { InRange, InHand, Listed };
+
+  RowsView rows;
+  Field key;
+  Test test = Test::InRange;
+  bool negated = false;
+  Value low = 0;
+  Value high = 0;
+  Dealer dealer;
+  Value hand = 0;
+  KeyList list;
+  Value* out = nullptr;
+
+  XLOG_INLINE bool passes(Value value) const {
+    if (test == Test::InRange) return low <= value && value <= high;
+    return test == Test::InHand ? dealer.hand_of(value) == hand : list.contains(value);
+  }
+  XLOG_INLINE std::uint64_t count(std::uint64_t row) const { return passes(key.get(rows[row])) != negated ? 1 : 0; }
+  XLOG_INLINE void write(std::uint64_t row, std::uint64_t place) const {
+    copy_words(out + place * rows.stride, rows[row], rows.stride);
+  }
+};
+
+// Where each row goes, beside its own place, ready to be sorted.
+struct Address {
+  enum class By : std::uint8_t { Hand, Range, Turn };
+
+  RowsView rows;
+  Field key;
+  By by = By::Hand;
+  Dealer dealer;
+  KeyList starts;  // Of all ranges but the first.
+  Value* destinations = nullptr;
+  Value* order = nullptr;
+
+  XLOG_INLINE void operator()(std::uint64_t row) const {
+    const Value value = by == By::Turn ? row : key.get(rows[row]);
+    destinations[row] = by == By::Range ? starts.at_most(value) : dealer.hand_of(value);
+    order[row] = row;
+  }
+};
+
+// Replaces each key of one hand by its run, or back, in place. The two fields differ only in `low`.
+struct Renumber {
+  Value* rows = nullptr;
+  std::uint32_t stride = 1;
+  Field from;
+  Field to;
+  Dealer dealer;
+  Value hand = 0;
+  bool to_runs = true;
+
+  XLOG_INLINE void operator()(std::uint64_t row) const {
+    Value* words = rows + row * stride;
+    const Value value = to_runs ? dealer.run_of(from.get(words)) : dealer.key_of(from.get(words), hand);
+    words[to.word] = (words[to.word] & ~(to.mask << to.shift)) | to.bits_of(value);
+  }
+};
+
+}  // namespace xlog
