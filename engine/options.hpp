@@ -11,6 +11,7 @@
 
 namespace xlog {
 
+class Cluster;
 class Monitor;
 
 enum class BackendChoice { Auto, Cpu, Gpu };
@@ -21,6 +22,7 @@ struct Tuning {
   std::uint64_t hash_slots = 0;        // The first size of every hash table and output buffer.
   std::uint64_t slice_work = 0;        // The most work in one slice of a join.
   std::uint64_t fail_allocation = 0;   // The backend's n-th allocation fails.
+  std::uint64_t parts = 0;             // Whatever can be divided is, into about this many slices or parts.
 };
 
 const std::vector<std::string>& operator_names();
@@ -36,6 +38,7 @@ struct EvaluationOptions {
   // Gets a line for each step and decision that someone who follows the run would want to know of. Never null.
   std::function<void(const std::string&)> log = [](const std::string&) {};
   Monitor* monitor = nullptr;  // If set, it is kept up to date. It must outlive the evaluation.
+  Cluster* cluster = nullptr;  // If set, the ranks that evaluate together. All make the same calls, in one order.
   bool profile = false;        // Whether the statistics hold rows and memory for each rule, and each round's delta.
   // Set by any thread or a signal handler to end the evaluation with a LimitError.
   std::shared_ptr<std::atomic<bool>> cancel = std::make_shared<std::atomic<bool>>(false);

@@ -46,12 +46,30 @@ struct StratumStatistics {
   std::vector<DeltaSeries> deltas;
 };
 
+// How a stratum was divided, where it was.
+struct RouteStatistics {
+  std::string relation;  // Its first.
+  std::string route;
+  std::uint64_t pieces = 0;  // Slices, visits to parts, or exchanges.
+};
+
+struct RankStatistics {
+  std::uint64_t peak_host_bytes = 0;
+  std::uint64_t peak_device_bytes = 0;
+  std::uint64_t sent_bytes = 0;  // To other ranks, until the evaluation ended. So are the next two.
+  std::uint64_t exchanges = 0;
+  double waiting_seconds = 0;  // In exchanges, for slower ranks and for the data.
+};
+
 struct Statistics {
   double context_wait_seconds = 0;  // Time inside Evaluator::run spent waiting for the GPU's context.
   std::uint64_t peak_device_bytes = 0;
   std::vector<RelationStatistics> relations;
   std::vector<RuleStatistics> rules;
   std::vector<StratumStatistics> strata;  // Only with EvaluationOptions::profile.
+  std::vector<RouteStatistics> routes;
+  std::uint64_t parked_bytes = 0;     // Moved from the backend to host memory, in all.
+  std::vector<RankStatistics> ranks;  // Empty for a single process.
 };
 
 }  // namespace xlog
