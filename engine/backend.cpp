@@ -14,6 +14,10 @@ const std::vector<std::string>& operator_names() {
   return names;
 }
 
+Backend::Backend(BackendTraits traits, const EvaluationOptions& options) : traits_(traits), options_(options) {
+  if (options.memory != 0) traits_.slice_rows = std::clamp<std::uint64_t>(options.memory / 256, 64, traits.slice_rows);
+}
+
 bool Backend::forced(std::string_view operator_name) const {
   return std::ranges::find(options_.tuning.operators, operator_name) != options_.tuning.operators.end();
 }
@@ -39,6 +43,11 @@ std::shared_ptr<void> Backend::allocate_counted(std::uint64_t count, std::size_t
 
 std::uint64_t Backend::take_least_available() {
   return std::min(std::exchange(least_available_, UINT64_MAX), available());
+}
+
+void Backend::ask_for_slices(double excess) const {
+  if (!divisible_) return;
+  throw OutOfMemory(fmt::format("the fastest route needs {:.1f} times the memory that it may take", excess), excess);
 }
 
 void Backend::out_of_memory(std::uint64_t bytes) const {

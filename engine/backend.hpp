@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/kernels/closure_kernels.hpp"
+#include "engine/kernels/deal_kernels.hpp"
 #include "engine/kernels/join.hpp"
 #include "engine/kernels/pattern_kernels.hpp"
 #include "engine/kernels/product.hpp"
@@ -28,17 +29,18 @@ struct Halt : LimitError {
 };
 
 struct OutOfMemory : Halt {
-  using Halt::Halt;
+  explicit OutOfMemory(const std::string& message, double times = 0) : Halt(message), excess(times) {}
+  double excess;  // If known, how many times too large the work was.
 };
 
 // A better backend has become ready.
 struct Handover : std::exception {};
 
-using MapKernel =
-    std::variant<PackColumn, UnpackColumn, Repack, SortKeys, Gather, Merge, FillDirectory, MeasureColumn, MarkValues,
-                 Rehash, FillMatrix, GroupRows, NumberKeys, FillOffsets, SeedBits, FillAdjacencyBits>;
+using MapKernel = std::variant<PackColumn, UnpackColumn, Repack, SortKeys, Gather, Merge, FillDirectory, MeasureColumn,
+                               MarkValues, Rehash, FillMatrix, GroupRows, NumberKeys, FillOffsets, SeedBits,
+                               FillAdjacencyBits, Address, Renumber>;
 using ExpandKernel = std::variant<Unique, Subtract, ExpandWords, ListBits, PublishWords, ScanMatrix, GroupRows,
-                                  GridBits, GridLists, CountedRows>;
+                                  GridBits, GridLists, CountedRows, Pick>;
 
 // The first pass of an expanding kernel.
 struct Counted {
@@ -66,7 +68,7 @@ class Backend {
  public:
   enum class Fill { Undefined, Zero };
 
-  Backend(BackendTraits traits, const EvaluationOptions& options) : traits_(traits), options_(options) {}
+  Backend(BackendTraits traits, const EvaluationOptions& options);
   virtual ~Backend() = default;
 
   const BackendTraits& traits() const { return traits_; }
@@ -88,6 +90,11 @@ class Backend {
   virtual std::uint64_t peak_bytes() const = 0;
   // The least that was available at any time since the last call.
   std::uint64_t take_least_available();
+  // Whether the running work could be done in slices. An operator whose fast form lacks room should then call
+  // ask_for_slices() before it takes a slow one. That throws OutOfMemory, or does nothing if there can be no slices.
+  bool divisible() const { return divisible_; }
+  void set_divisible(bool divisible) { divisible_ = divisible; }
+  void ask_for_slices(double excess) const;
 
   template <class T>
   Array<T> to_backend(const std::vector<T>& items) {
@@ -142,6 +149,7 @@ class Backend {
   BackendTraits traits_;
   const EvaluationOptions& options_;
   std::function<bool()> hands_over_;
+  bool divisible_ = false;
   std::uint64_t allocations_ = 0;
   std::uint64_t least_available_ = UINT64_MAX;
 };

@@ -34,7 +34,9 @@ class PatternRun {
     const bool dense = std::ranges::all_of(ids_, [&](Bounds ids) { return !ids.empty() && ids.span() <= most_ids; });
     const bool in_windows =
         pattern_.shape != Pattern::Shape::Cycle || ids_[2].span() <= backend_.traits().most_cycle_ids;
-    return dense && in_windows && rows < most_edges && 64 * rows < backend_.available();
+    std::uint64_t listed = 0;
+    for (const auto& [ends, edge] : pattern_.edges) listed += inputs_[edge.atoms[0].relation]->size();
+    return dense && in_windows && rows < most_edges && 20 * listed < backend_.available();
   }
 
   void run(Collector& out) {

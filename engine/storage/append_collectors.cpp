@@ -65,6 +65,12 @@ class List final : public Appending {
   const char* name() const override { return "list"; }
   std::shared_ptr<const Rows> rows() const override { return rows_; }
   std::uint64_t collected() const override { return rows_->size(); }
+  Verdict settle(const Control& control, bool divisible) override {
+    if (control.logged > 2 * most_rows())
+      backend_.ask_for_slices(static_cast<double>(control.logged) / static_cast<double>(most_rows()));
+    return Appending::settle(control, divisible);
+  }
+
   std::uint64_t bytes() const override { return rows_->size() * layout_->words() * sizeof(Value); }
 
   // Nothing reads a list before it is complete, so there is no delta.

@@ -18,6 +18,11 @@ class Grid final : public Rows {
   void scan_sorted(Backend& backend, const RowBounds& bounds, const TableVisitor& visit) const override;
   std::vector<Value> sample(Backend& /*backend*/) const override { return {}; }
 
+  const GridView& view() const { return view_; }
+  const Table& majors() const { return majors_; }
+  const Table& minors() const { return minors_; }
+  bool major_leads() const { return major_leads_; }
+
  private:
   // The kernel for a rectangle, and its number of items.
   std::pair<ExpandKernel, std::uint64_t> reader(const Backend& backend, Range majors, Range minors) const;

@@ -85,13 +85,15 @@ class RowSet final : public Collector {
     const auto hash_bytes = static_cast<double>(table_->bytes_for(table_->capacity_for(rows)));
     const double worth = std::max({static_cast<double>(traits.free_matrix_bytes), hash_bytes,
                                    traits.matrix_bytes_per_row * static_cast<double>(table_->size())});
-    const bool fits = matrix_bytes_ <= available * (hash_bytes > available / 2 ? 0.8 : 0.25);
+    const double room = available * (backend_.divisible() ? 0.55 : hash_bytes > available / 2 ? 0.8 : 0.25);
+    const bool fits = matrix_bytes_ <= room;
     const Table published = table_->keys({0, published_});
     const Table collected = table_->keys({published_, table_->size()});
     if (may_be_matrix_ && fits && (matrix_bytes_ <= worth || (backend_.forced("dense-delta") && matrix_bytes_ < 8e9))) {
       table_.reset();
       hand_over(make_matrix(backend_, layout_, published, collected));
     } else if (hash_bytes > available / 2) {
+      backend_.ask_for_slices(may_be_matrix_ && !fits && matrix_bytes_ < 64 * room ? matrix_bytes_ / room : 4);
       table_.reset();
       hand_over(make_sorted_runs(backend_, layout_, published, collected));
     } else {
