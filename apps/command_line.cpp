@@ -133,6 +133,7 @@ void add_hidden_flags(CLI::App& app, Flags& flags, Tuning& tuning) {
   flags.begin_group("");
   flags.option("--hash-slots", "N", "", [&](Text count) { tuning.hash_slots = count_value("--hash-slots", count); });
   flags.option("--slice-work", "N", "", [&](Text count) { tuning.slice_work = count_value("--slice-work", count); });
+  flags.option("--parts", "N", "", [&](Text count) { tuning.parts = count_value("--parts", count); });
   flags.option("--fail-allocation", "N", "",
                [&](Text count) { tuning.fail_allocation = count_value("--fail-allocation", count); });
   // These steer only Soufflé's own compiler and optimiser, and change no result.

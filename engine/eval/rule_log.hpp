@@ -39,9 +39,11 @@ class RuleLog {
   // In a recursion. `round` may have leapt, and what was published since the last call is then spread over the leap.
   void published(RelationId relation, std::uint64_t rows) {
     new_rows_ += rows;
-    if (!series_.empty()) series_.at(relation).waiting += rows;
+    if (const auto found = series_.find(relation); found != series_.end()) found->second.waiting += rows;
   }
   void end_round(std::uint64_t round);
+  // For another fixpoint in the same stratum. Its rounds count from 1 again, and are shown after those so far.
+  void restart_rounds() { rounds_before_ = round_; }
 
   // Charges the time that `work` takes to the rule, and the rows that it adds to `out`, if that is given. If it throws,
   // the rule stays the current one.
@@ -131,7 +133,7 @@ class RuleLog {
   // Of the running stratum.
   std::size_t number_ = 0;
   Clock::time_point stratum_start_;
-  std::uint64_t rounds_before_ = 0;  // A handover.
+  std::uint64_t rounds_before_ = 0;  // Those of earlier fixpoints in it, as before a handover.
   std::uint64_t round_ = 0;
   std::uint64_t new_rows_ = 0;
   std::map<RelationId, Series> series_;

@@ -21,6 +21,38 @@ std::string json_lines(const std::vector<std::string>& objects) {
   return objects.empty() ? "[]" : fmt::format("[\n  {}]", fmt::join(objects, ",\n  "));
 }
 
+// One array of the file. In a batch it holds the items of every set, each marked with its folder.
+template <class Item, class Members>
+std::string json_array(const std::vector<SetReport>& sets, std::vector<Item> Statistics::*items, Members members) {
+  std::vector<std::string> objects;
+  for (const SetReport& set : sets) {
+    const std::string mark = sets.size() > 1 ? fmt::format(R"(, "facts": {})", json_text(set.facts)) : "";
+    for (const Item& item : set.statistics.*items) objects.push_back(fmt::format("{{{}{}}}", members(item), mark));
+  }
+  return json_lines(objects);
+}
+
+std::string relation_members(const RelationStatistics& relation) {
+  return fmt::format(R"("name": {}, "rows": {})", json_text(relation.name), relation.rows);
+}
+
+std::string rule_members(const RuleStatistics& rule) {
+  return fmt::format(R"("line": {}, "head": {}, "backend": {}, "operator": {}, "rounds": {}, "seconds": {:.6f})",
+                     rule.line, json_text(rule.head), json_text(rule.backend), json_text(rule.operator_name),
+                     rule.rounds, rule.seconds);
+}
+
+std::string route_members(const RouteStatistics& route) {
+  return fmt::format(R"("relation": {}, "route": {}, "pieces": {})", json_text(route.relation), json_text(route.route),
+                     route.pieces);
+}
+
+std::string rank_members(const RankStatistics& rank) {
+  return fmt::format(
+      R"("peak_bytes": {{"host": {}, "device": {}}}, "sent_bytes": {}, "exchanges": {}, "waiting_seconds": {:.6f})",
+      rank.peak_host_bytes, rank.peak_device_bytes, rank.sent_bytes, rank.exchanges, rank.waiting_seconds);
+}
+
 }  // namespace
 
 double PhaseClock::enter(Phase phase) {
@@ -37,34 +69,28 @@ void PhaseClock::move(double seconds, Phase from, Phase to) {
 
 std::string statistics_json(const PhaseClock& clock, const std::vector<SetReport>& sets, int status) {
   std::uint64_t device_bytes = 0;
-  std::vector<std::string> relations;
-  std::vector<std::string> rules;
+  std::uint64_t parked_bytes = 0;
   std::vector<std::string> statuses;
   for (const SetReport& set : sets) {
     device_bytes = std::max(device_bytes, set.statistics.peak_device_bytes);
     statuses.push_back(fmt::format(R"({{"facts": {}, "status": {}}})", json_text(set.facts), set.status));
-    const std::string mark = sets.size() > 1 ? fmt::format(R"(, "facts": {})", json_text(set.facts)) : "";
-    for (const RelationStatistics& relation : set.statistics.relations) {
-      relations.push_back(
-          fmt::format(R"({{"name": {}, "rows": {}{}}})", json_text(relation.name), relation.rows, mark));
-    }
-    for (const RuleStatistics& rule : set.statistics.rules) {
-      rules.push_back(
-          fmt::format(R"({{"line": {}, "head": {}, "backend": {}, "operator": {}, "rounds": {}, "seconds": {:.6f}{}}})",
-                      rule.line, json_text(rule.head), json_text(rule.backend), json_text(rule.operator_name),
-                      rule.rounds, rule.seconds, mark));
-    }
+    parked_bytes += set.statistics.parked_bytes;
   }
-  return fmt::format(R"({{"status": {},
+  return fmt::format(
+      R"({{"status": {},
  "seconds": {{"startup": {:.6f}, "load": {:.6f}, "evaluate": {:.6f}, "write": {:.6f}}},
  "peak_bytes": {{"host": {}, "device": {}}},
+ "parked_bytes": {},
  "sets": {},
  "relations": {},
- "rules": {}}}
+ "rules": {},
+ "routes": {},
+ "ranks": {}}}
 )",
-                     status, clock.seconds(Phase::Startup), clock.seconds(Phase::Load), clock.seconds(Phase::Evaluate),
-                     clock.seconds(Phase::Write), peak_resident_bytes(), device_bytes, json_lines(statuses),
-                     json_lines(relations), json_lines(rules));
+      status, clock.seconds(Phase::Startup), clock.seconds(Phase::Load), clock.seconds(Phase::Evaluate),
+      clock.seconds(Phase::Write), peak_resident_bytes(), device_bytes, parked_bytes, json_lines(statuses),
+      json_array(sets, &Statistics::relations, relation_members), json_array(sets, &Statistics::rules, rule_members),
+      json_array(sets, &Statistics::routes, route_members), json_array(sets, &Statistics::ranks, rank_members));
 }
 
 }  // namespace xlog
