@@ -37,7 +37,7 @@ struct OutOfMemory : Halt {
 struct Handover : std::exception {};
 
 using MapKernel = std::variant<PackColumn, UnpackColumn, Repack, SortKeys, Gather, Merge, FillDirectory, MeasureColumn,
-                               MarkValues, Rehash, FillMatrix, GroupRows, NumberKeys, FillOffsets, SeedBits,
+                               MarkValues, Rehash, FillMatrix, GroupRows, MarkKeys, NumberKeys, FillOffsets, SeedBits,
                                FillAdjacencyBits, Address, Renumber>;
 using ExpandKernel = std::variant<Unique, Subtract, ExpandWords, ListBits, PublishWords, ScanMatrix, GroupRows,
                                   GridBits, GridLists, CountedRows, Pick>;
@@ -132,7 +132,9 @@ class Backend {
   virtual Control multiply(const MatrixProduct& /*product*/, const JoinView& same_join, Range root) {
     return join(same_join, root);
   }
-  virtual void propagate(const Propagation& propagation) = 0;
+  // False if a loop did not settle.
+  virtual bool propagate(const Propagation& propagation) = 0;
+  virtual Sieve::Tally sift(const Sieve& sieve) = 0;
   virtual std::vector<Array<std::uint32_t>> search_sources(const SourceSearch& search) = 0;
   virtual Control join_triangles(const TriangleJoin& triangles) = 0;
   virtual Control count_cycles(const CycleCount& cycles) = 0;

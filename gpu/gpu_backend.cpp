@@ -65,7 +65,8 @@ class GpuBackend final : public Backend {
     const bool fits = product.filters == 0 || same_join.registers <= 26;  // In any GPU's shared memory.
     return many && fits ? gpu::multiply(device_, product, same_join, root) : join(same_join, root);
   }
-  void propagate(const Propagation& propagation) override { gpu::propagate(device_, propagation); }
+  bool propagate(const Propagation& propagation) override { return gpu::propagate(device_, propagation); }
+  Sieve::Tally sift(const Sieve& sieve) override { return gpu::sift(device_, sieve); }
   std::vector<Array<NodeId>> search_sources(const SourceSearch& search) override {
     return gpu::search_sources(device_, search);
   }

@@ -41,6 +41,8 @@ __device__ __forceinline__ Pairs pairs_of(const MatrixProduct& product, const Va
               static_cast<std::uint32_t>(right.size())};
   if (product.left.index.rows.data == nullptr) pairs.key |= product.left.key_bits(a, 0);
   if (product.right.index.rows.data == nullptr) pairs.key |= product.right.key_bits(b, 0);
+  for (std::uint32_t i = 0; i < product.passed.size; ++i)
+    pairs.key |= product.passed.items[i].to.bits_of(product.passed.items[i].from.get(row));
   return pairs;
 }
 

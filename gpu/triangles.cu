@@ -1,6 +1,12 @@
 // The triangle join on the GPU. For each edge the shorter of its two lists is run through, so the work is worst-case
-// optimal. Where the longer list is short too, a warp searches it. The other edges are grouped by their longer list: a
-// block marks that list in a bit set in shared memory, and streams the shorter lists past the marks.
+// optimal. The length of the longer list decides how:
+//
+//   tiny     a thread merges the two
+//   short    a warp searches it
+//   long     edges are grouped by it. A block puts it in shared memory, as a bit set or, where the ids are too many for
+//            that, as a hash set, and streams the shorter lists past
+#include <bit>
+
 #include "gpu/block_lists.cuh"
 #include "gpu/operators.hpp"
 #include "gpu/worker.cuh"
@@ -20,6 +26,8 @@ struct TriangleLaunch {
   std::uint32_t heavy_from = UINT32_MAX;
   std::uint32_t chunk = 0;
   std::uint32_t window = 0;
+  std::uint32_t merged_up_to = 0;
+  std::uint32_t hashed_up_to = 0;
 };
 
 // Collects a warp's triangles until every lane has one to take through the rest of the rule.
@@ -77,6 +85,23 @@ struct NoMatches {
 template <class Output>
 constexpr bool counts = std::is_same_v<Output, NoMatches>;
 
+// Each lane merges its own lists, which may be empty. Returns how many triangles that gave.
+template <class Output>
+__device__ __forceinline__ std::uint32_t merge_lists(const TriangleJoin& join, std::uint32_t edge, List of_x, List of_y,
+                                                     Output& output) {
+  std::uint32_t found = 0;
+  for (bool active = of_x.size() != 0 && of_y.size() != 0; __any_sync(all_lanes, active);) {
+    const NodeId from_x = active ? join.xz.targets[of_x.begin] : 0;
+    const NodeId from_y = active ? join.yz.targets[of_y.begin] : 1;
+    output.add(from_x == from_y, edge, from_x);
+    found += from_x == from_y ? 1 : 0;
+    of_x.begin += from_x <= from_y ? 1 : 0;
+    of_y.begin += from_y <= from_x ? 1 : 0;
+    active = active && of_x.size() != 0 && of_y.size() != 0;
+  }
+  return found;
+}
+
 template <class Output>
 __global__ void __launch_bounds__(search_threads) search_light_edges(const __grid_constant__ TriangleLaunch launch) {
   __shared__ Value buffers[search_threads / 32][Output::words];
@@ -96,8 +121,11 @@ __global__ void __launch_bounds__(search_threads) search_light_edges(const __gri
     const Value place = warp_reserve(&launch.control->scheduling[1], heavy);
     if (heavy) launch.heavy[place] = (edge << 32) | (y_longer ? 2 * join.ys[edge] + 1 : 2 * join.xs[edge]);
 
-    const WarpRanges ranges(heavy ? 0 : shorter.size());
-    found[threadIdx.x] = 0;
+    // A few lanes that merge would only hold up the others.
+    const bool tiny = !heavy && longer.size() <= launch.merged_up_to;
+    const bool merges = __popc(__ballot_sync(all_lanes, tiny)) >= 16 && tiny;
+    found[threadIdx.x] = merge_lists(join, edge, merges ? of_x : List{}, of_y, output);
+    const WarpRanges ranges(heavy || merges ? 0 : shorter.size());
     __syncwarp();
     for (std::uint32_t first = 0, total = ranges.total(); first < total; first += 32) {
       const std::uint32_t item = first + lane();
@@ -128,40 +156,80 @@ struct MarkingBlock {
   Value slot;
 };
 
-// Streams the threads' lists past the marks of the longer list that `key` names.
+// The two forms of a list in shared memory, which is all zeros before and after.
+struct BitSet {
+  NodeId first;
+
+  __device__ __forceinline__ static std::uint32_t* words() { return reinterpret_cast<std::uint32_t*>(dynamic_shared); }
+  __device__ __forceinline__ void insert(NodeId z) const { atomicOr(words() + (z - first) / 32, 1U << (z % 32)); }
+  __device__ __forceinline__ bool has(NodeId z) const { return ((words()[(z - first) / 32] >> (z % 32)) & 1) != 0; }
+  __device__ __forceinline__ void clear(const NodeId* targets, List list) const {
+    for (std::uint32_t at = list.begin + threadIdx.x; at < list.end; at += list_threads)
+      atomicAnd(words() + (targets[at] - first) / 32, 0);
+  }
+};
+
+// A slot holds an id plus one.
+struct HashSet {
+  std::uint32_t slot_bits;
+
+  __device__ __forceinline__ std::uint32_t* slot(NodeId z, std::uint32_t probe) const {
+    return BitSet::words() + ((((z * 0x9e3779b1U) >> (32 - slot_bits)) + probe) & ((1U << slot_bits) - 1));
+  }
+  __device__ __forceinline__ void insert(NodeId z) const {
+    for (std::uint32_t probe = 0; atomicCAS(slot(z, probe), 0, z + 1) != 0;) ++probe;
+  }
+  __device__ __forceinline__ bool has(NodeId z) const {
+    std::uint32_t seen = *slot(z, 0);
+    for (std::uint32_t probe = 1; seen != 0 && seen != z + 1; ++probe) seen = *slot(z, probe);
+    return seen != 0;
+  }
+  __device__ __forceinline__ void clear(const NodeId*, List) const {
+    for (std::uint32_t at = threadIdx.x; at < 1U << slot_bits; at += list_threads) BitSet::words()[at] = 0;
+  }
+};
+
+template <class Set, class Output>
+__device__ __forceinline__ void stream_past_set(const Set& set, const NodeId* marked, List longer,
+                                                const NodeId* streamed, List own, MarkingBlock<Output>& block,
+                                                Output& output) {
+  for (std::uint32_t at = longer.begin + threadIdx.x; at < longer.end; at += list_threads) set.insert(marked[at]);
+  const std::uint32_t total = block.lists.load(own);
+  std::uint32_t current = 0;
+  std::uint32_t found = 0;
+  block.lists.stream(streamed, total, [&](bool valid, std::uint32_t thread, NodeId z) {
+    const bool closes = valid && set.has(z);
+    if constexpr (counts<Output>) {
+      if (thread != current && found != 0) atomicAdd(block.by_thread + current, found);
+      found = (thread == current ? found : 0) + (closes ? 1 : 0);
+      current = thread;
+    } else {
+      output.add(closes, block.by_thread[thread], z);
+    }
+  });
+  if (found != 0) atomicAdd(block.by_thread + current, found);
+  __syncthreads();
+  set.clear(marked, longer);
+  __syncthreads();
+}
+
+// Streams the threads' lists past the longer list that `key` names.
 template <class Output>
 __device__ __forceinline__ void stream_past(const TriangleLaunch& launch, MarkingBlock<Output>& block,
                                             std::uint32_t key, List own, Output& output) {
   const Adjacency& marked = key % 2 != 0 ? launch.join.yz : launch.join.xz;
   const NodeId* streamed = key % 2 != 0 ? launch.join.xz.targets : launch.join.yz.targets;
-  auto* marks = reinterpret_cast<std::uint32_t*>(dynamic_shared);
+  const List whole = list_of(marked, key / 2);
+  if (whole.size() <= launch.hashed_up_to) {
+    const HashSet set{least(bit_length(whole.size()) + 4, bit_length(launch.window / 32) - 1)};
+    return stream_past_set(set, marked.targets, whole, streamed, own, block, output);
+  }
   for (Window window{0, launch.window, launch.join.z_count}; window.first < window.id_count;
        window.first += window.size) {
-    const List longer = window.clip(marked.targets, list_of(marked, key / 2));
-    if (longer.size() == 0) continue;
-    const auto for_marks = [&](const auto& visit) {
-      for (std::uint32_t at = longer.begin + threadIdx.x; at < longer.end; at += list_threads)
-        visit(marked.targets[at] - window.first);
-    };
-    for_marks([&](NodeId z) { atomicOr(marks + z / 32, 1U << (z % 32)); });
-    const std::uint32_t total = block.lists.load(window.clip(streamed, own));
-    std::uint32_t current = 0;
-    std::uint32_t found = 0;
-    block.lists.stream(streamed, total, [&](bool valid, std::uint32_t thread, NodeId z) {
-      const NodeId bit = valid ? z - window.first : 0;
-      const bool closes = valid && ((marks[bit / 32] >> (bit % 32)) & 1) != 0;
-      if constexpr (counts<Output>) {
-        if (thread != current && found != 0) atomicAdd(block.by_thread + current, found);
-        found = (thread == current ? found : 0) + (closes ? 1 : 0);
-        current = thread;
-      } else {
-        output.add(closes, block.by_thread[thread], z);
-      }
-    });
-    if (found != 0) atomicAdd(block.by_thread + current, found);
-    __syncthreads();
-    for_marks([&](NodeId z) { atomicAnd(marks + z / 32, 0); });
-    __syncthreads();
+    const List longer = window.clip(marked.targets, whole);
+    if (longer.size() != 0)
+      stream_past_set(BitSet{window.first}, marked.targets, longer, streamed, window.clip(streamed, own), block,
+                      output);
   }
 }
 
@@ -200,14 +268,18 @@ Control run_triangles(const Device& device, TriangleLaunch launch) {
   Backend& backend = device.backend();
   const TriangleJoin& join = launch.join;
   const std::uint64_t most_marks =
-      device.tiny() ? 64
+      device.tiny() ? 512
                     : (device.most_shared_bytes() -
                        std::min<std::size_t>(device.most_shared_bytes(), sizeof(MarkingBlock<Output>))) /
                           8 * 64;
   const std::uint64_t windows = most_marks == 0 ? UINT32_MAX : divide_up(join.z_count, most_marks);
   launch.window = divide_up(divide_up(join.z_count, windows), 64) * 64;
-  const bool marks = device.tiny() ? windows <= 64 : windows <= 8 && join.edges.size() >= 1 << 18;
-  if (marks) launch.heavy_from = device.tiny() ? 4 : 96 * windows;
+  const bool marks = most_marks != 0 && (device.tiny() || join.edges.size() >= 1 << 18);
+  if (marks) launch.heavy_from = device.tiny() ? 4 : windows == 1 ? 96 : 192;
+  launch.merged_up_to = device.tiny() ? 2 : 16;
+  // A bit is quicker to test than a slot, but each window costs a pass of its own.
+  const std::uint32_t slots = std::bit_floor(launch.window / 32);
+  if (windows > 1 || device.tiny()) launch.hashed_up_to = std::min<std::uint64_t>(slots / 2, 1024 * windows);
   Array<Value> heavy = backend.allocate(marks ? join.edges.size() : 0);
   launch.heavy = heavy.get();
   const Shape light{device.blocks_for(join.edges.size(), search_threads, 8), search_threads};

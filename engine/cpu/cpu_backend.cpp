@@ -83,7 +83,8 @@ class CpuBackend final : public Backend {
     }
   }
 
-  void propagate(const Propagation& propagation) override { cpu::propagate(*this, propagation); }
+  bool propagate(const Propagation& propagation) override { return cpu::propagate(*this, propagation); }
+  Sieve::Tally sift(const Sieve& sieve) override { return cpu::sift(*this, sieve); }
   std::vector<Array<NodeId>> search_sources(const SourceSearch& search) override {
     return cpu::search_sources(*this, search);
   }

@@ -96,7 +96,7 @@ class Walker {
       if (!tired(range.size())) copy_tail(join_.accesses[level.first_access].table.rows, range);
     } else {
       for (; !range.empty() && !tired(1); range.begin = advance(join_, level, registers_, range)) {
-        if (take(join_, level, registers_, range.begin) && descend(depth + 1) && first_will_do) return true;
+        if (take<true>(join_, level, registers_, range.begin) && descend(depth + 1) && first_will_do) return true;
       }
     }
     return false;

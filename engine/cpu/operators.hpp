@@ -19,7 +19,8 @@ Counted count(Backend& backend, std::uint64_t items, const ExpandKernel& kernel)
 void write(std::uint64_t items, const ExpandKernel& kernel, const Counted& counted);
 void sort(Backend& backend, Array<Value>& keys, Array<Value>* values, std::uint64_t count, std::uint32_t bits);
 void join(const Backend& backend, const JoinView& join, Range root);
-void propagate(const Backend& backend, const Propagation& propagation);
+bool propagate(const Backend& backend, const Propagation& propagation);
+Sieve::Tally sift(const Backend& backend, const Sieve& sieve);
 std::vector<Array<NodeId>> search_sources(Backend& backend, const SourceSearch& search);
 void join_triangles(const Backend& backend, const TriangleJoin& triangles);
 void count_cycles(const Backend& backend, const CycleCount& cycles);

@@ -1,6 +1,7 @@
 // Triangles, 4-cycles and 4-cliques on the CPU. Each marks one node's neighbours in an array of its thread's own, and
 // then streams other lists past the marks.
 #include "engine/cpu/operators.hpp"
+#include "engine/cpu/simd.hpp"
 #include "engine/cpu/worker.hpp"
 
 namespace xlog::cpu {
@@ -13,7 +14,7 @@ XLOG_INLINE List list_of(const Adjacency& graph, NodeId node) {
 }
 
 // Searching costs about this many marks for each element of the shorter list.
-constexpr std::size_t search_cost = 24;
+constexpr std::size_t search_cost = 48;
 
 template <class Visit>
 XLOG_INLINE void intersect_by_search(List shorter, List longer, const Visit& visit) {
@@ -25,41 +26,39 @@ XLOG_INLINE void intersect_by_search(List shorter, List longer, const Visit& vis
   }
 }
 
-// The neighbours of one node, as a byte for each id.
+// The neighbours of one node, as a bit for each id.
 class Marks {
  public:
-  explicit Marks(std::size_t ids) : marks_(ids) {}
+  explicit Marks(std::size_t ids) : marks_(ids / 32 + 1) {}
 
   XLOG_INLINE void set(List list) {
     if (list.data() == list_.data() && list.size() == list_.size()) return;
-    for (const NodeId node : list_) marks_[node] = 0;
-    for (const NodeId node : list) marks_[node] = 1;
+    for (const NodeId node : list_) marks_[node / 32] = 0;
+    for (const NodeId node : list) marks_[node / 32] |= 1U << (node % 32);
     list_ = list;
   }
 
-  template <class Visit>
-  XLOG_INLINE void intersect(List other, const Visit& visit) const {
-    if (other.size() > search_cost * list_.size()) return intersect_by_search(list_, other, visit);
-    if (list_.empty()) return;
-    for (const NodeId node : other) {
-      if (marks_[node] != 0) visit(node);
-    }
+  // Good until the next call.
+  XLOG_INLINE List intersect(List other) {
+    if (common_.size() < list_.size() + simd::most_lanes) common_.resize(list_.size() + simd::most_lanes);
+    if (!searches(other)) return {common_.data(), simd::copy_marked(marks_.data(), other, common_.data())};
+    std::size_t count = 0;
+    intersect_by_search(list_, other, [&](NodeId node) { common_[count++] = node; });
+    return {common_.data(), count};
   }
 
   XLOG_INLINE std::uint64_t count(List other) const {
+    if (!searches(other)) return simd::count_marked(marks_.data(), other);
     std::uint64_t common = 0;
-    if (other.size() > search_cost * list_.size()) {
-      intersect_by_search(list_, other, [&](NodeId) { ++common; });
-      return common;
-    }
-    const std::uint8_t* marks = marks_.data();
-#pragma GCC unroll 4
-    for (const NodeId node : other) common += marks[node];
+    intersect_by_search(list_, other, [&](NodeId) { ++common; });
     return common;
   }
 
  private:
-  std::vector<std::uint8_t> marks_;
+  bool searches(List other) const { return other.size() > search_cost * list_.size(); }
+
+  std::vector<std::uint32_t> marks_;
+  std::vector<NodeId> common_;
   List list_;
 };
 
@@ -76,7 +75,7 @@ void emit_triangles(const TriangleJoin& join, Range edges, Marks& marks) {
   Emitter<BatchLog> emitter(join.matches.join.sink);
   for (std::uint64_t e = edges.begin; e < edges.end; ++e) {
     marks.set(list_of(join.xz, join.xs[e]));
-    marks.intersect(list_of(join.yz, join.ys[e]), [&](NodeId z) { join.match(registers.data(), emitter, e, z); });
+    for (const NodeId z : marks.intersect(list_of(join.yz, join.ys[e]))) join.match(registers.data(), emitter, e, z);
   }
   emitter.finish();
 }
@@ -129,7 +128,6 @@ struct CliqueScratch {
   Marks of_x_z;
   Marks of_x_w;
   Marks common;
-  std::vector<NodeId> ws;
 };
 
 Value count_cliques_at(const CliqueCount& cliques, std::uint64_t edge, CliqueScratch& scratch) {
@@ -137,22 +135,20 @@ Value count_cliques_at(const CliqueCount& cliques, std::uint64_t edge, CliqueScr
   const NodeId y = cliques.ys[edge];
   scratch.of_x_z.set(list_of(cliques.xz, x));
   scratch.of_x_w.set(list_of(cliques.xw, x));
-  std::vector<NodeId>& ws = scratch.ws;
-  ws.clear();
-  scratch.of_x_w.intersect(list_of(cliques.yw, y), [&](NodeId w) { ws.push_back(w); });
+  const List ws = scratch.of_x_w.intersect(list_of(cliques.yw, y));
   if (ws.empty()) return 0;
   Value total = 0;
   scratch.common.set(ws);
-  scratch.of_x_z.intersect(list_of(cliques.yz, y), [&](NodeId z) {
+  for (const NodeId z : scratch.of_x_z.intersect(list_of(cliques.yz, y))) {
     const List from_z = list_of(cliques.zw, z);
-    if (from_z.empty()) return;
+    if (from_z.empty()) continue;
     const List reachable(std::ranges::lower_bound(ws, from_z[0]), ws.end());
     if (cliques.zw_bits == nullptr || from_z.size() < 2 * reachable.size()) {
       total += scratch.common.count(from_z);
     } else {
       for (const NodeId w : reachable) total += cliques.linked(z, w) ? 1 : 0;
     }
-  });
+  }
   scratch.common.set({});
   return total;
 }

@@ -5,7 +5,7 @@
 #include <array>
 #include <vector>
 
-#include "engine/kernels/join.hpp"
+#include "engine/kernels/batch.hpp"
 
 namespace xlog::cpu {
 
@@ -82,5 +82,27 @@ inline std::vector<Value> make_registers(const JoinView& join) {
   load_constants(join, registers.data());
   return registers;
 }
+
+// The rows of a register lie together, so that the compiler can vectorise a step.
+struct Batch {
+  using Mask = Value;
+  static constexpr std::uint32_t rows = 64;
+
+  Value* values;
+
+  XLOG_INLINE Value& at(Register reg, std::uint32_t row) const { return values[std::size_t{reg} * rows + row]; }
+};
+
+class BatchBank {
+ public:
+  explicit BatchBank(const JoinView& join) : values_(std::size_t{join.registers} * Batch::rows) {
+    load_batch_constants(join, batch());
+  }
+
+  Batch batch() { return {values_.data()}; }
+
+ private:
+  std::vector<Value> values_;
+};
 
 }  // namespace xlog::cpu

@@ -74,6 +74,7 @@ void add_head(Parcel& parcel, const Query& query, const JoinPlan& plan, const Co
   sink.accumulator_count = accumulators.size();
   sink.key_reg = plan.registers;
   sink.bits_reg = plan.head_bits;
+  sink.weight_reg = plan.float_weight;
 }
 
 const AccessView* add_accesses(Parcel& parcel, const JoinPlan& plan, std::span<const Source> sources) {
@@ -129,7 +130,7 @@ BoundJoin bind_join(Context& context, const Query& query, const JoinPlan& plan, 
 
 RemainderPlan plan_remainder(const Query& query, const Inputs& inputs) {
   const std::vector<InputProfile> profiles(inputs.size() + 1);
-  RemainderPlan result{compile_join(query, {Move{{*query.root}}}, profiles, false), {Source{}}};
+  RemainderPlan result{compile_join(query, {Move{{*query.root}}}, profiles, std::nullopt), {Source{}}};
   for (const Reader& reader : std::span(result.plan.readers).subspan(1)) {
     const Index& index = inputs[reader.input]->index(reader.index)[0];
     result.sources.push_back({&index.table(), index.view()});

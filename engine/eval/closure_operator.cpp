@@ -1,8 +1,8 @@
 #include "engine/eval/closure_operator.hpp"
 
+#include "engine/eval/bound_join.hpp"
+#include "engine/eval/closure_graph.hpp"
 #include "engine/eval/condensation.hpp"
-#include "engine/eval/graphs.hpp"
-#include "engine/eval/query_runner.hpp"
 #include "engine/storage/grid.hpp"
 
 namespace xlog {
@@ -10,240 +10,218 @@ namespace {
 
 // A bit costs 1/32 of a list entry, and is found far more cheaply.
 constexpr double least_share_for_bits = 1.0 / 256;
-
-RowBounds bounds_at(const RowBounds& bounds, const Columns& columns) {
-  RowBounds picked;
-  for (const std::uint32_t c : columns) picked.push_back(bounds[c]);
-  return picked;
-}
-
-// The atom's rows as they are, if the query does no more than to order its columns.
-std::optional<Columns> as_permutation(const Query& query) {
-  if (query.atoms.size() != 1 || !query.negations.empty() || !query.conditions.empty() || query.head.empty())
-    return std::nullopt;
-  const std::vector<Term>& terms = query.atoms[0].terms;
-  if (!std::ranges::is_permutation(terms, query.head)) return std::nullopt;
-  Columns from;
-  for (const Term& term : query.head) {
-    if (!term.is_variable() || std::ranges::count(terms, term) != 1) return std::nullopt;
-    from.push_back(std::ranges::find(terms, term) - terms.begin());
-  }
-  return from;
-}
-
-// Pairs of keys, sorted.
-struct Pairs {
-  Table firsts;
-  Table seconds;
-};
+constexpr double least_share_for_searched_bits = 1.0 / 32;
 
 class ClosureRun {
  public:
-  ClosureRun(Context& context, const Closure& closure, const RowBounds& bounds, const InputsOf& inputs_of)
-      : context_(context), backend_(context.backend()), closure_(closure), bounds_(bounds), inputs_of_(inputs_of) {}
+  ClosureRun(Context& context, const Closure& closure, ClosureGraph graph)
+      : context_(context), backend_(context.backend()), closure_(closure), graph_(std::move(graph)) {}
 
-  std::optional<ClosureResult> run(const StoredRelation& initial) {
-    if (!build_graphs(initial)) return std::nullopt;
-    if (seeds_.edges == 0) return ClosureResult{std::make_shared<TableRows>(), "search-closure"};
-    const double cells = static_cast<double>(sources_.count + 1024) * static_cast<double>(states_.count + 64);
+  ClosureResult run(const InputsOf& inputs_of) {
+    if (closure_.guard) bind_guard(closure_.guard->query, inputs_of(*closure_.guard));
     const bool forced = backend_.forced("bit-closure");
-    const bool may_be_bits =
-        cells / 8 < 0.7 * static_cast<double>(backend_.available()) && (forced || steps_.edges < (1 << 23));
-    if (may_be_bits && (forced || sources_.count >= 16)) {
-      const HostGraph steps = to_host(steps_);
-      const bool searches = closure_.guard || backend_.forced("search-closure");
-      const bool dense = forced || reaches_share(to_host(seeds_), steps, searches ? 1.0 / 32 : least_share_for_bits);
-      if (dense) return searches ? search(true) : propagate(condense(steps));
+    const double excess = matrix_excess() * (closure_.guard ? 2 : 1);
+    const bool searches = backend_.forced("search-closure") || (excess > 1 && !backend_.divisible());
+    const bool few_sources_or_many_steps = graph_.sources.count < 16 || graph_.steps.edges >= (1 << 23);
+    if ((searches && matrix_excess() > 1) || (!forced && few_sources_or_many_steps)) return search(false);
+    const HostGraph steps = to_host(graph_.steps);
+    const HostGraph seeds = to_host(graph_.seeds);
+    if (!searches && (forced || reaches_share(seeds, steps, least_share_for_bits))) {
+      if (excess > 1) backend_.ask_for_slices(excess);
+      if (std::optional<ClosureResult> result = by_bits(steps)) return std::move(*result);
     }
-    return search(false);
+    const bool may_be_dense = (searches || closure_.guard) && matrix_excess() <= 1;
+    return search(may_be_dense && (forced || reaches_share(seeds, steps, least_share_for_searched_bits)));
   }
 
  private:
-  // Column c of the result is column `order[c]` of the queries' heads and of the parts.
-  Table sorted_union(const std::vector<RuleQuery>& queries, const std::vector<Table>& parts, const RowBounds& bounds,
-                     const Columns& order) const {
-    const SharedLayout layout = make_layout(bounds_at(bounds, order));
-    std::vector<Table> pieces;
-    const auto add = [&](const std::vector<Table>& tables, const Columns& from) {
-      if (tables.empty()) return;
-      pieces.push_back(gather_tables(backend_, tables, layout, false, from));
-      pieces.back().sorted = tables.size() == 1 && tables[0].sorted && tables[0].layout->order() == from;
-    };
-    add(parts, order);
-    for (const RuleQuery& rule : queries) {
-      const Inputs inputs = inputs_of_(rule);
-      const RowBounds derived = context_.head_bounds(rule.query, inputs);
-      if (const auto from = as_permutation(rule.query)) {
-        Columns composed;
-        for (const std::uint32_t c : order) composed.push_back((*from)[c]);
-        add(inputs[rule.query.atoms[0].relation]->rows().tables(backend_), composed);
-      } else {
-        add(evaluate_query(context_, rule.query, inputs, derived)->tables(backend_), order);
-      }
-    }
-    if (pieces.size() == 1) return sort_owned(backend_, std::move(pieces[0]), false);
-    return sort_owned(backend_, gather_tables(backend_, pieces, layout));
-  }
+  // A row of source bits for each state, or for each component.
+  struct Bits {
+    Array<Value> words;
+    Array<NodeId> row_of;
+  };
 
-  Pairs halves(const Table& table, const SharedLayout& first, const SharedLayout& second) const {
-    Columns later = first_columns(table.layout->arity());
-    later.erase(later.begin(), later.begin() + first->arity());
-    return {project(table, first, first_columns(first->arity())), project(table, second, later)};
-  }
+  std::uint64_t row_words() const { return divide_up(graph_.sources.count, 1024) * 16; }
 
-  Table project(const Table& table, const SharedLayout& layout, const Columns& columns) const {
-    if (!columns.empty()) return gather_tables(backend_, {&table, 1}, layout, false, columns);
-    return {layout, backend_.allocate(table.count, Backend::Fill::Zero), table.count};
-  }
-
-  Array<NodeId> number(const Table& rows, const Index& keys) const {
-    Array<NodeId> ids = backend_.allocate<NodeId>(rows.count);
-    backend_.for_each(rows.count, NumberKeys{rows.view(), keys.view(), ids.get()});
-    return ids;
-  }
-
-  Graph graph_of(const Pairs& pairs, const Index& firsts, const Index& seconds) const {
-    return Graph::from_edges(backend_, number(pairs.firsts, firsts), number(pairs.seconds, seconds),
-                             firsts.table().count, pairs.firsts.count);
-  }
-
-  Table distinct_of_sorted(const Table& table) const {
-    const Expanded found = expand(backend_, table.count, Unique{table.view()}, table.stride());
-    return {table.layout, found.data, found.count, false, true};
-  }
-
-  bool build_graphs(const StoredRelation& initial) {
-    const std::size_t width = closure_.state.size();
-    for (const RuleQuery& step : closure_.steps) {
-      const RowBounds ends = context_.head_bounds(step.query, inputs_of_(step));
-      for (std::size_t i = 0; i < 2 * width; ++i)
-        bounds_[closure_.state[i % width]] = bounds_[closure_.state[i % width]] | ends[i];
-    }
-    if (closure_.steps.empty()) bounds_[0] = bounds_[1] = bounds_[0] | bounds_[1];
-    const SharedLayout source = make_layout(bounds_at(bounds_, closure_.source));
-    const SharedLayout state = make_layout(bounds_at(bounds_, closure_.state));
-
-    Columns order = closure_.source;
-    order.insert(order.end(), closure_.state.begin(), closure_.state.end());
-    const Pairs seeds =
-        halves(sorted_union(closure_.seeds, initial.rows().tables(backend_), bounds_, order), source, state);
-    RowBounds step_bounds = state->bounds();
-    step_bounds.insert(step_bounds.end(), state->bounds().begin(), state->bounds().end());
-    const Pairs steps =
-        closure_.steps.empty()
-            ? seeds
-            : halves(sorted_union(closure_.steps, {}, step_bounds, first_columns(2 * width)), state, state);
-    if (seeds.firsts.count + 2 * steps.firsts.count >= most_edges) return false;
-
-    std::vector<Table> ends{distinct_of_sorted(steps.firsts), steps.seconds};
-    if (!closure_.steps.empty()) ends.push_back(seeds.seconds);
-    const Index states(backend_, sort_owned(backend_, gather_tables(backend_, ends, state)));
-    const Index sources(backend_, distinct_of_sorted(seeds.firsts));
-    seeds_ = graph_of(seeds, sources, states);
-    steps_ = graph_of(steps, states, states);
-    steps_.firsts = nullptr;
-    sources_ = in_full_rows(sources.table(), closure_.source);
-    states_ = in_full_rows(states.table(), closure_.state);
-    return true;
-  }
-
-  Table in_full_rows(const Table& keys, const Columns& columns) const {
-    Columns from(bounds_.size(), no_column);
-    for (std::uint32_t i = 0; i < columns.size(); ++i) from[columns[i]] = i;
-    return gather_tables(backend_, {&keys, 1}, make_layout(bounds_), false, from);
+  // How many times too large a bit for each source and state is.
+  double matrix_excess() const {
+    const double cells =
+        static_cast<double>(graph_.sources.count + 1024) * static_cast<double>(graph_.states.count + 64);
+    return cells / 8 / (0.7 * static_cast<double>(backend_.available() + 1));
   }
 
   HostGraph to_host(const Graph& graph) const {
     return {backend_.to_host(graph.offsets.get(), graph.nodes + 1), backend_.to_host(graph.targets.get(), graph.edges)};
   }
 
-  ClosureResult propagate(const Condensation& condensation) const {
-    const Array<NodeId> component = backend_.to_backend(condensation.component);
-    const Array<Propagation::Edge> edges = backend_.to_backend(condensation.edges);
-    const Array<std::uint32_t> level_ends = backend_.to_backend(condensation.level_ends);
-    const std::uint64_t row_words = divide_up(sources_.count, 1024) * 16;
-    const Array<Value> bits = backend_.allocate(condensation.components * row_words, Backend::Fill::Zero);
-    backend_.for_each(seeds_.edges,
-                      SeedBits{seeds_.firsts.get(), seeds_.targets.get(), component.get(), row_words, bits.get()});
-    backend_.propagate({bits.get(), row_words, edges.get(), level_ends.get(),
-                        static_cast<std::uint32_t>(condensation.level_ends.size()),
-                        static_cast<std::uint32_t>(condensation.edges.size())});
-    backend_.poll();
-    const GridView view{.bits = bits.get(),
-                        .row_words = row_words,
-                        .row_of = component.get(),
-                        .majors = states_.view(),
-                        .minors = sources_.view()};
-    return {std::make_shared<Grid>(backend_, view, states_, sources_, closure_.state[0] == 0,
-                                   std::vector<std::shared_ptr<void>>{bits, component}),
-            "bit-closure"};
+  std::optional<ClosureResult> by_bits(const HostGraph& steps) const {
+    const Condensation condensation = condense(steps);
+    Bits bits = seeded(condensation.level.size(), backend_.to_backend(condensation.component));
+    propagate(bits, condensation.schedule, nullptr);
+    if (closure_.guard && !apply_guard(bits, steps, condensation)) return std::nullopt;
+    const GridView view{.bits = bits.words.get(), .row_words = row_words(), .row_of = bits.row_of.get()};
+    return ClosureResult{grids(view, false, {bits.words, bits.row_of}), "bit-closure"};
   }
 
-  // False unless the guard is one comparison of two columns.
-  bool set_comparison(const JoinPlan& guard, SourceSearch& search) const {
-    if (guard.steps.size() != 1 || guard.steps[0].action != Step::Action::Compare) return false;
-    const std::vector<Access::Column>& columns = guard.accesses[0].columns;
-    const auto left = std::ranges::find(columns, guard.steps[0].a, &Access::Column::reg);
-    const auto right = std::ranges::find(columns, guard.steps[0].b, &Access::Column::reg);
+  Bits seeded(std::uint64_t rows, Array<NodeId> row_of) const {
+    Bits bits{backend_.allocate(rows * row_words(), Backend::Fill::Zero), std::move(row_of)};
+    const Graph& seeds = graph_.seeds;
+    backend_.for_each(seeds.edges, SeedBits{seeds.firsts.get(), seeds.targets.get(), bits.row_of.get(), row_words(),
+                                            bits.words.get()});
+    return bits;
+  }
+
+  bool propagate(const Bits& bits, const Schedule& schedule, const Value* admitted) const {
+    const Array<Propagation::Edge> edges = backend_.to_backend(schedule.edges);
+    const Array<std::uint32_t> level_ends = backend_.to_backend(schedule.level_ends);
+    const Array<std::uint32_t> repeats_from = backend_.to_backend(schedule.repeats_from);
+    const bool settled =
+        backend_.propagate({bits.words.get(), row_words(), edges.get(), level_ends.get(),
+                            static_cast<std::uint32_t>(schedule.level_ends.size()),
+                            static_cast<std::uint32_t>(schedule.edges.size()), admitted, repeats_from.get()});
+    backend_.poll();
+    return settled;
+  }
+
+  // The unguarded closure holds every pair that the guard can be asked about. False if a search would do better: one
+  // never gets to most of these pairs where the guard rejects many.
+  bool apply_guard(Bits& bits, const HostGraph& steps, const Condensation& condensation) const {
+    Sieve sieve{guard_, bits.words.get(), bits.row_of.get(), row_words(), 61};
+    const Sieve::Tally sample = backend_.sift(sieve);
+    if (sample.rejected > sample.asked / 4 * 3 && !backend_.forced("bit-closure")) return false;
+    const Array<Value> admitted = backend_.allocate(graph_.states.count * row_words(), Backend::Fill::Zero);
+    sieve.stride = 1;
+    sieve.admitted = admitted.get();
+    const Sieve::Tally all = backend_.sift(sieve);
+    backend_.poll();
+    if (all.rejected == 0) return true;
+    bits = {};
+    bits = seeded(graph_.states.count, nullptr);
+    return propagate(bits, schedule_sweeps(steps, condensation), admitted.get());
+  }
+
+  void bind_guard(const Query& query, const Inputs& inputs) {
+    std::vector<Field> fields;
+    for (const Table* side : {&graph_.sources, &graph_.states}) {
+      for (std::uint32_t c = 0; c < side->layout->arity(); ++c) fields.push_back(side->field(c));
+    }
+    guard_ = {.sources = graph_.sources.view(),
+              .states = graph_.states.view(),
+              .source_columns = static_cast<std::uint32_t>(closure_.source_width())};
+    const RemainderPlan plan = plan_remainder(query, inputs);
+    if (set_comparison(plan.plan, fields)) return;
+    guard_join_ = bind_join(context_, query, plan.plan, plan.sources, nullptr);
+    guard_fields_ = backend_.to_backend(fields);
+    guard_.rest = guard_join_.remainder;
+    guard_.fields = guard_fields_.get();
+    guard_.columns = fields.size();
+  }
+
+  // False unless the guard is one comparison between the source and the state.
+  bool set_comparison(const JoinPlan& plan, const std::vector<Field>& fields) {
+    if (plan.steps.size() != 1 || plan.steps[0].action != Step::Action::Compare) return false;
+    const std::vector<Access::Column>& columns = plan.accesses[0].columns;
+    const auto left = std::ranges::find(columns, plan.steps[0].a, &Access::Column::reg);
+    const auto right = std::ranges::find(columns, plan.steps[0].b, &Access::Column::reg);
     if (left == columns.end() || right == columns.end()) return false;
-    search.comparison = guard.steps[0].comparison;
-    search.left = states_.field(left->column);
-    search.right = states_.field(right->column);
-    return search.compares = true;
+    const auto [source, state] = std::minmax(left->column, right->column);
+    if (source >= guard_.source_columns || state < guard_.source_columns) return false;
+    guard_.source_first = left->column == source;
+    guard_.comparison = plan.steps[0].comparison;
+    guard_.of_source = fields[source];
+    guard_.of_state = fields[state];
+    return guard_.compares = true;
   }
 
   ClosureResult search(bool into_bits) const {
-    SourceSearch search{.seeds = seeds_.view(),
-                        .steps = steps_.view(),
-                        .result = {.majors = sources_.view(), .minors = states_.view()}};
+    GridView result;
     std::vector<std::shared_ptr<void>> storage;
     const auto keep = [&](auto array) {
       storage.push_back(array);
       return array.get();
     };
+    const std::uint64_t sources = graph_.sources.count;
     if (into_bits) {
-      search.result.row_words = divide_up(states_.count, 64);
-      search.result.bits = keep(backend_.allocate(sources_.count * search.result.row_words, Backend::Fill::Zero));
+      result.row_words = divide_up(graph_.states.count, 64);
+      result.bits = keep(backend_.allocate(sources * result.row_words, Backend::Fill::Zero));
     } else {
-      search.result.lists = keep(backend_.allocate<const NodeId*>(sources_.count));
-      search.result.lengths = keep(backend_.allocate<std::uint32_t>(sources_.count, Backend::Fill::Zero));
+      result.lists = keep(backend_.allocate<const NodeId*>(sources));
+      result.lengths = keep(backend_.allocate<std::uint32_t>(sources, Backend::Fill::Zero));
     }
-    BoundJoin guard;
-    Array<Field> fields;
-    const RemainderPlan plan =
-        closure_.guard ? plan_remainder(closure_.guard->query, inputs_of_(*closure_.guard)) : RemainderPlan{};
-    if (closure_.guard && !set_comparison(plan.plan, search)) {
-      guard = bind_join(context_, closure_.guard->query, plan.plan, plan.sources, nullptr);
-      std::vector<Field> all;
-      for (std::uint32_t c = 0; c < bounds_.size(); ++c) all.push_back(states_.field(c));
-      fields = backend_.to_backend(all);
-      search.guard = guard.remainder;
-      search.fields = fields.get();
-      search.columns = all.size();
-    }
-    for (const Array<NodeId>& lists : backend_.search_sources(search)) keep(lists);
+    for (const Array<NodeId>& lists :
+         backend_.search_sources({graph_.seeds.view(), graph_.steps.view(), result, guard_}))
+      keep(lists);
     backend_.poll();
-    return {
-        std::make_shared<Grid>(backend_, search.result, sources_, states_, closure_.state[0] != 0, std::move(storage)),
-        "search-closure"};
+    return {grids(result, true, storage), "search-closure"};
+  }
+
+  // States are sorted by their tags. Entry m is the first of member m.
+  std::vector<std::uint64_t> first_states() const {
+    const Table& states = graph_.states;
+    if (!closure_.tagged()) return {0, states.count};
+    const std::vector<Value> keys = backend_.to_host(states.data.get(), states.count * states.stride());
+    std::vector<std::uint64_t> firsts;
+    for (Value tag = 0; tag <= closure_.members.size(); ++tag) {
+      firsts.push_back(xlog::search<std::uint64_t>(
+          0, states.count, [&](std::uint64_t id) { return states.field(0).get(&keys[id * states.stride()]) < tag; }));
+    }
+    return firsts;
+  }
+
+  // The members share the bits or lists, and each reads its own states.
+  std::vector<std::shared_ptr<const Rows>> grids(const GridView& view, bool sources_are_majors,
+                                                 const std::vector<std::shared_ptr<void>>& storage) const {
+    const std::vector<std::uint64_t> firsts = first_states();
+    std::vector<std::shared_ptr<const Rows>> result;
+    for (std::size_t m = 0; m < closure_.members.size(); ++m) {
+      auto [sources, states] = sides_of(closure_.members[m]);
+      states.ids = {firsts[m], firsts[m + 1]};
+      if (!sources_are_majors) std::swap(sources, states);
+      if (firsts[m] == firsts[m + 1]) {
+        result.push_back(std::make_shared<TableRows>());
+      } else {
+        result.push_back(std::make_shared<Grid>(backend_, view, sources, states, storage));
+      }
+    }
+    return result;
+  }
+
+  // The sources and the states, each in the member's own columns.
+  std::pair<Grid::Side, Grid::Side> sides_of(const Closure::Member& member) const {
+    RowBounds bounds(member.source.size() + member.state.size());
+    const auto places = [&](const Table& keys, const Columns& columns, std::uint32_t first) {
+      Columns from(bounds.size(), no_column);
+      for (std::uint32_t i = 0; i < columns.size(); ++i) {
+        from[columns[i]] = first + i;
+        bounds[columns[i]] = keys.layout->bounds()[first + i];
+      }
+      return from;
+    };
+    const Columns in_sources = places(graph_.sources, member.source, 0);
+    const Columns in_states = places(graph_.states, member.state, closure_.tagged() ? 1 : 0);
+    const SharedLayout layout = make_layout(bounds);
+    const auto side = [&](const Table& keys, const Columns& from, bool leads) {
+      return Grid::Side{gather_tables(backend_, {&keys, 1}, layout, false, from), {0, keys.count}, leads};
+    };
+    return {side(graph_.sources, in_sources, in_sources[0] == 0), side(graph_.states, in_states, member.state[0] == 0)};
   }
 
   Context& context_;
   Backend& backend_;
   const Closure& closure_;
-  RowBounds bounds_;  // Widened to hold every step, even from a state that no source reaches.
-  const InputsOf& inputs_of_;
-  Graph seeds_;
-  Graph steps_;
-  Table sources_;
-  Table states_;
+  ClosureGraph graph_;
+  Guard guard_;
+  BoundJoin guard_join_;
+  Array<Field> guard_fields_;
 };
 
 }  // namespace
 
-std::optional<ClosureResult> run_closure(Context& context, const Closure& closure, const StoredRelation& initial,
-                                         const RowBounds& bounds, const InputsOf& inputs_of) {
-  return ClosureRun(context, closure, bounds, inputs_of).run(initial);
+std::optional<ClosureResult> run_closure(Context& context, const Closure& closure, const InputsOf& inputs_of) {
+  std::optional<ClosureGraph> graph = build_closure_graph(context, closure, inputs_of);
+  if (!graph) return std::nullopt;
+  if (graph->seeds.edges != 0) return ClosureRun(context, closure, std::move(*graph)).run(inputs_of);
+  return ClosureResult{{closure.members.size(), std::make_shared<TableRows>()}, "search-closure"};
 }
 
 }  // namespace xlog

@@ -17,13 +17,23 @@ struct HostGraph {
 // Whether the sources, by a sample, reach on average at least this share of the states.
 bool reaches_share(const HostGraph& seeds, const HostGraph& steps, double share);
 
-struct Condensation {
-  std::vector<NodeId> component;  // Of each state.
-  std::uint32_t components = 0;
+// The order in which a Propagation takes the edges.
+struct Schedule {
   std::vector<Propagation::Edge> edges;
   std::vector<std::uint32_t> level_ends;
+  std::vector<std::uint32_t> repeats_from;
+};
+
+struct Condensation {
+  std::vector<NodeId> component;     // Of each state.
+  std::vector<std::uint32_t> level;  // Of each component.
+  Schedule schedule;
 };
 
 Condensation condense(const HostGraph& steps);
+
+// The edges between states. Those inside a component form a loop that leads away from one of its states and back, so
+// that a sweep carries a bit far in either direction.
+Schedule schedule_sweeps(const HostGraph& steps, const Condensation& condensation);
 
 }  // namespace xlog

@@ -79,7 +79,7 @@ class Explainer {
       if (std::ranges::count(members, rule.atoms[a].relation) != 0) recursive.push_back(a);
     }
     if (closure && !recursive.empty()) {
-      explain_closure(*closure, source_.relations[rule.head.relation]);
+      explain_closure(*closure, source_.relations[closure->members[0].id]);
     } else if (recursive.empty()) {
       explain_once(query);
     } else {
@@ -102,15 +102,10 @@ class Explainer {
 
   void explain_closure(const Closure& closure, const Relation& relation) {
     std::vector<std::string> carried;
-    for (const std::uint32_t c : closure.source) carried.push_back(relation.columns[c].name);
+    for (const std::uint32_t c : closure.members[0].source) carried.push_back(relation.columns[c].name);
     line("pattern", carried.empty() ? "closure from one source"
                                     : fmt::format("closure that carries {}", fmt::join(carried, ", ")));
-    if (closure.guard) {
-      line("operator", "search-closure");
-      line("why", "a filter on a carried column rules out bit-closure");
-    } else {
-      line("operator", "bit-closure, or search-closure if a source reaches few states");
-    }
+    line("operator", "bit-closure, or search-closure if a source reaches few states");
   }
 
   void explain_once(const RuleQuery& query) {

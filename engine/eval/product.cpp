@@ -60,11 +60,35 @@ std::optional<std::uint32_t> filters_of(const JoinPlan& plan) {
   return filters;
 }
 
+// The word column is the right factor. Of the others, at most one may do more than to pass from the root.
+bool trace_head(const JoinPlan& plan, std::span<const Source> sources, const Layout& head, MatrixProduct& product) {
+  std::vector<Factor> factors;
+  for (const std::uint32_t c : head.order()) {
+    Factor& factor = factors.emplace_back(Factor{.to = head.field(c)});
+    const auto constant = std::ranges::find(plan.constants, plan.head[c], &std::pair<Register, Value>::first);
+    if (constant != plan.constants.end()) {
+      factor.from = {constant->second};
+    } else if (std::ranges::count(plan.head, plan.head[c]) > 1 || !trace_factor(plan, sources, plan.head[c], factor)) {
+      return false;
+    }
+  }
+  product.right = factors.back();
+  factors.pop_back();
+  const auto passes = [](const Factor& factor) { return !factor.expands && factor.index.rows.data == nullptr; };
+  std::stable_partition(factors.begin(), factors.end(), passes);
+  product.left = factors.back();
+  factors.pop_back();
+  for (const Factor& factor : factors) product.passed.items[product.passed.size++] = {factor.from, factor.to};
+  return std::ranges::all_of(factors, passes);
+}
+
 }  // namespace
 
 std::optional<MatrixProduct> as_product(const JoinPlan& plan, std::span<const Source> sources, const Sink& sink,
                                         const Layout& head) {
-  if (sink.form != Sink::Form::Matrix || plan.head.size() != 2 || plan.head[0] == plan.head[1]) return std::nullopt;
+  if (sink.form != Sink::Form::Matrix || plan.head.size() < 2 ||
+      plan.head.size() > 2 + decltype(MatrixProduct::passed)::capacity)
+    return std::nullopt;
   const std::optional<std::uint32_t> filters = filters_of(plan);
   if (!filters) return std::nullopt;
   const auto is_plain = [](const Level& level) {
@@ -72,11 +96,8 @@ std::optional<MatrixProduct> as_product(const JoinPlan& plan, std::span<const So
            (level.form == Level::Form::Scan && level.lower == no_register && level.upper == no_register);
   };
   if (!std::ranges::all_of(plan.levels, is_plain)) return std::nullopt;
-  MatrixProduct product{
-      .root = sources[0].table->view(), .left = {.to = head.field(0)}, .right = {.to = head.field(1)}};
-  if (!trace_factor(plan, sources, plan.head[0], product.left) ||
-      !trace_factor(plan, sources, plan.head[1], product.right))
-    return std::nullopt;
+  MatrixProduct product{.root = sources[0].table->view()};
+  if (!trace_head(plan, sources, head, product)) return std::nullopt;
   product.filters = *filters;
   std::ptrdiff_t scans = 1;
   for (const Factor* factor : {&product.left, &product.right}) {

@@ -6,16 +6,43 @@
 #include "engine/eval/pattern_operators.hpp"
 #include "engine/eval/product.hpp"
 #include "engine/monitor.hpp"
+#include "engine/storage/matrix.hpp"
 #include "engine/storage/row_set.hpp"
 
 namespace xlog {
 namespace {
 
 // The forms of the inputs and of the output, which a plan depends on.
-std::vector<bool> forms_of(const Query& query, const Inputs& inputs, const Collector& out) {
-  std::vector<bool> forms{out.takes_words()};
-  for (const Atom& atom : query.atoms) forms.push_back(inputs[atom.relation]->rows().worded());
+WordColumns forms_of(const Query& query, const Inputs& inputs, const Collector& out) {
+  WordColumns forms{out.takes_words() ? std::optional(out.key_layout().order().back()) : std::nullopt};
+  for (const Atom& atom : query.atoms) forms.push_back(inputs[atom.relation]->rows().word_column());
   return forms;
+}
+
+// Those that are, or will be once the root and the output are bit matrices.
+std::vector<Term> worded_terms(const Query& query, const Inputs& inputs, const Collector& out) {
+  std::vector<Term> terms;
+  const Atom& root = query.atoms[*query.root];
+  if (!root.terms.empty()) terms.push_back(root.terms[matrix_order(inputs[root.relation]->bounds()).back()]);
+  if (!query.head.empty())
+    terms.push_back(query.folds.empty() ? query.head[out.key_layout().order().back()] : query.head.back());
+  return terms;
+}
+
+// Each atom in turn multiplies them by its rows, or by the values that its new variables can take.
+double most_bindings(const Query& query, const Inputs& inputs) {
+  double bindings = 1;
+  std::vector<bool> bound(query.variables);
+  for (const Atom& atom : query.atoms) {
+    double values = 1;
+    for (std::size_t c = 0; c < atom.terms.size(); ++c) {
+      if (!atom.terms[c].is_variable() || bound[atom.terms[c].id()]) continue;
+      bound[atom.terms[c].id()] = true;
+      values *= inputs[atom.relation]->bounds()[c].span();
+    }
+    bindings *= std::min(values, static_cast<double>(inputs[atom.relation]->size()));
+  }
+  return bindings;
 }
 
 std::shared_ptr<const Rows> plain_rows(Backend& backend, const Rows& rows) {
@@ -26,7 +53,7 @@ std::shared_ptr<const Rows> plain_rows(Backend& backend, const Rows& rows) {
 
 bool same_half(const Query& a, const Query& b) {
   return a.head == b.head && a.atoms == b.atoms && a.negations == b.negations && a.conditions == b.conditions &&
-         a.root == b.root;
+         a.root == b.root && a.uncounted == b.uncounted;
 }
 
 }  // namespace
@@ -45,6 +72,8 @@ QueryRunner::~QueryRunner() = default;
 
 void QueryRunner::run(const Inputs& inputs, Collector& out) {
   if (std::ranges::any_of(query_.atoms, [&](const Atom& atom) { return inputs[atom.relation]->size() == 0; })) return;
+  if (!incremental_ && query_.visits_every_binding() && most_bindings(query_, inputs) < 0x1p63)
+    query_.float_weight = Term::constant(1);
   if (run_around_compact_negation(inputs, out)) return;
   if (run_pattern(context_, query_, inputs, out)) {
     intersected_ = true;
@@ -96,7 +125,7 @@ bool QueryRunner::worth_halving(const Inputs& inputs) const {
 }
 
 void QueryRunner::plan(const Inputs& inputs, const Collector& out) {
-  std::vector<bool> forms = forms_of(query_, inputs, out);
+  WordColumns forms = forms_of(query_, inputs, out);
   if (forms == planned_forms_ && !outgrown(inputs)) return;
   planned_forms_.clear();
   planned_sizes_.clear();
@@ -112,7 +141,7 @@ void QueryRunner::plan(const Inputs& inputs, const Collector& out) {
   const Order order = choose_order(query_, profiles, {pairwise});
   Query rooted = query_;
   if (!order.empty()) rooted.root = order[0].atoms[0];
-  const double members = !order.empty() && profiles[query_.atoms[*rooted.root].relation].worded ? 8 : 1;
+  const double members = !order.empty() && profiles[query_.atoms[*rooted.root].relation].word_column ? 8 : 1;
   work_per_row_ = members * (1 + work_from(order, 1));
   bindings_per_row_ = 1;
   for (std::size_t i = 1; i < order.size(); ++i) bindings_per_row_ *= order[i].bindings;
@@ -120,16 +149,17 @@ void QueryRunner::plan(const Inputs& inputs, const Collector& out) {
   std::optional<Split> split;
   if (backend.forced("unfused") && may_be_unfused_ && !query_.folds.empty() && !order.empty()) {
     split = split_before_aggregate(rooted, inputs.size());
-  } else if (!backend.forced("wcoj") && !backend.forced("unfused")) {
+  } else if (!backend.forced("wcoj") && !backend.forced("unfused") && !order.empty()) {
     const bool eager = backend.options().tuning.slice_work != 0;
-    split = split_early(rooted, order, inputs.size(), {eager ? 0 : backend.traits().least_cut_work, pairwise});
+    split = split_early(rooted, order, inputs.size(),
+                        {eager ? 0 : backend.traits().least_cut_work, pairwise, worded_terms(rooted, inputs, out)});
   }
   if (split) {
     adopt(std::move(*split));
   } else {
     halves_ = nullptr;
   }
-  plan_ = compile_join(query_, order, profiles, out.takes_words());
+  plan_ = compile_join(query_, order, profiles, forms[0]);
   planned_forms_ = std::move(forms);
 }
 
@@ -250,6 +280,16 @@ std::shared_ptr<const Rows> evaluate_query(Context& context, const Query& query,
   QueryRunner(context, query).run(inputs, *collector);
   collector->publish();
   return collector->finish();
+}
+
+std::uint64_t count_bindings(Context& context, Query query, const Inputs& inputs) {
+  query.head = {Term::constant(1)};
+  query.kinds = {Kind::Unsigned};
+  query.folds = {Fold::Sum};
+  const auto total = make_groups(context.backend(), {Bounds::all()}, query.folds, query.kinds, false);
+  QueryRunner(context, std::move(query)).run(inputs, *total);
+  const Table row = total->publish().table;
+  return row.count == 0 ? 0 : context.backend().to_host(row.data.get(), 1)[0];
 }
 
 Query copy_query(std::size_t arity, std::vector<Kind> kinds, std::vector<Fold> folds) {

@@ -6,6 +6,8 @@
 
 namespace xlog {
 
+using WordColumns = std::vector<std::optional<std::uint32_t>>;
+
 class QueryRunner {
  public:
   // An `incremental` query has a delta as its root, and whatever its other inputs gain is joined by other queries. It
@@ -42,7 +44,7 @@ class QueryRunner {
   bool incremental_;
   bool intersected_ = false;
   bool may_be_unfused_ = true;
-  std::vector<bool> planned_forms_;
+  WordColumns planned_forms_;
   std::vector<std::uint64_t> planned_sizes_;
   double work_per_row_ = 1;  // Of the root.
   double bindings_per_row_ = 1;
@@ -53,6 +55,9 @@ class QueryRunner {
 // The rows of one query, which is not an aggregate.
 std::shared_ptr<const Rows> evaluate_query(Context& context, const Query& query, const Inputs& inputs,
                                            const RowBounds& bounds);
+
+// How many bindings the body has.
+std::uint64_t count_bindings(Context& context, Query query, const Inputs& inputs);
 
 // head(x1, ..., xn) :- input(x1, ..., xn).
 Query copy_query(std::size_t arity, std::vector<Kind> kinds = {}, std::vector<Fold> folds = {});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "planner/lower/division_checks.hpp"
+#include "planner/plan/parts.hpp"
 
 namespace xlog {
 
@@ -11,6 +12,21 @@ RuleRunner::RuleRunner(Database& database, RuleQuery query, const DeltaOf& delta
   for (std::size_t a = 0; a < query_.query.atoms.size(); ++a) {
     if (StoredRelation* delta = delta_of(query_.inputs[a])) variants_.push_back({a, delta});
   }
+  if (!recursive()) return;
+  parts_ = detach_parts(query_.query, [&](std::size_t input) {
+    const RelationId id = query_.inputs[input];
+    return delta_of(id) == nullptr && !database.program().relations[id].mirrors_records;
+  });
+}
+
+bool RuleRunner::parts_match(const Inputs& inputs) {
+  for (; !parts_.empty() && !never_matches_; parts_.pop_back())
+    never_matches_ = evaluate_query(database_.context(), parts_.back(), inputs, {})->size() == 0;
+  return !never_matches_;
+}
+
+const Atom& RuleRunner::atom_of(const Variant& variant) const {
+  return *std::ranges::find(query_.query.atoms, variant.input, &Atom::relation);
 }
 
 bool RuleRunner::has_delta() const {
@@ -26,10 +42,10 @@ bool RuleRunner::intersected() const {
 // A binding with two new rows is found by two variants. A sum must leave it to the first.
 Query RuleRunner::variant_query(std::size_t index) const {
   Query query = query_.query;
-  query.root = variants_[index].atom;
+  query.root = &atom_of(variants_[index]) - query_.query.atoms.data();
   for (std::size_t earlier = 0; earlier < index && query.counts_bindings(); ++earlier) {
     query.negations.push_back(
-        {static_cast<RelationId>(query_.inputs.size() + earlier), query.atoms[variants_[earlier].atom].terms});
+        {static_cast<RelationId>(query_.inputs.size() + earlier), atom_of(variants_[earlier]).terms});
   }
   return query;
 }
@@ -48,15 +64,16 @@ QueryRunner& RuleRunner::runner_of(std::size_t index) {
 }
 
 std::optional<RelationId> RuleRunner::linear_in() const {
-  return variants_.size() == 1 ? std::optional(query_.inputs[variants_[0].atom]) : std::nullopt;
+  return variants_.size() == 1 ? std::optional(query_.inputs[variants_[0].input]) : std::nullopt;
 }
 
 std::optional<BoundJoin> RuleRunner::bind_from(const Table& root, Collector& out) {
   Inputs inputs = inputs_and_deltas();
-  for (std::size_t a = 0; a < query_.query.atoms.size(); ++a) {
-    if (a != variants_[0].atom && inputs[a]->size() == 0) return std::nullopt;
-  }
-  inputs[variants_[0].atom] = variants_[0].delta;
+  const auto is_empty = [&](const Atom& atom) {
+    return atom.relation != variants_[0].input && inputs[atom.relation]->size() == 0;
+  };
+  if (!parts_match(inputs) || std::ranges::any_of(query_.query.atoms, is_empty)) return std::nullopt;
+  inputs[variants_[0].input] = variants_[0].delta;
   const JoinPlan& plan = runner_of(0).whole_plan(inputs, out);
   std::vector<Source> sources{{&root, {root.view()}}};
   for (const Reader& reader : std::span(plan.readers).subspan(1)) {
@@ -68,6 +85,7 @@ std::optional<BoundJoin> RuleRunner::bind_from(const Table& root, Collector& out
 
 void RuleRunner::run(Collector& out, bool first_round) {
   Inputs inputs = inputs_and_deltas();
+  if (!parts_match(inputs)) return;
   if (first_round) {
     QueryRunner runner(database_.context(), query_.query);
     runner.run(inputs, out);
@@ -78,9 +96,9 @@ void RuleRunner::run(Collector& out, bool first_round) {
     Variant& variant = variants_[v];
     if (variant.delta->size() == 0) continue;
 
-    StoredRelation* whole = std::exchange(inputs[variant.atom], variant.delta);
+    StoredRelation* whole = std::exchange(inputs[variant.input], variant.delta);
     runner_of(v).run(inputs, out);
-    inputs[variant.atom] = whole;
+    inputs[variant.input] = whole;
   }
 }
 

@@ -28,17 +28,21 @@ class RuleRunner {
 
  private:
   struct Variant {
-    std::size_t atom = 0;
+    std::size_t input = 0;
     StoredRelation* delta = nullptr;
     std::unique_ptr<QueryRunner> runner;  // Made when first needed.
   };
 
+  bool parts_match(const Inputs& inputs);
+  const Atom& atom_of(const Variant& variant) const;
   Query variant_query(std::size_t index) const;
   Inputs inputs_and_deltas() const;
   QueryRunner& runner_of(std::size_t index);
 
   Database& database_;
   RuleQuery query_;
+  std::vector<Query> parts_;  // Taken out of a recursive rule, until they have been seen to match.
+  bool never_matches_ = false;
   std::vector<Variant> variants_;
   bool intersected_ = false;
 };

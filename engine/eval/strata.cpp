@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "engine/eval/closure_operator.hpp"
+#include "engine/eval/closure_stratum.hpp"
 #include "engine/eval/fixpoint.hpp"
 #include "engine/eval/rule_runner.hpp"
 #include "engine/eval/stratum_bounds.hpp"
@@ -136,7 +136,7 @@ class StrataRun {
       if (!rule->erases) deriving.push_back(std::move(query));
     }
     const std::map<RelationId, RowBounds> bounds = infer_bounds(database_, members, deriving);
-    if (!run_as_closure(unit, rules, bounds.at(members[0]))) run_fixpoint(database_, unit, rules, bounds, log_);
+    if (!run_as_closure(database_, unit, rules, bounds, log_)) run_fixpoint(database_, unit, rules, bounds, log_);
     for (const RelationId id : members) tighten(id);
   }
 
@@ -149,33 +149,6 @@ class StrataRun {
       database_.set(id, table.layout->bounds(), std::make_shared<TableRows>(table));
     });
     log_.derived(step.location, step.origin, database_.size(id));
-  }
-
-  bool run_as_closure(const Stratum& unit, const std::vector<const Rule*>& rules, const RowBounds& bounds) {
-    const std::optional<Closure> closure =
-        rounds_forced(database_.backend()) ? std::nullopt : find_closure(program_, unit, rules);
-    if (!closure) return false;
-    const RelationId id = unit.stages[0][0];
-    const auto is_seed = [&](const Rule* rule) {
-      return std::ranges::count(closure->seeds, rule, &RuleQuery::rule) != 0;
-    };
-    const Rule& recursive = **std::ranges::find_if_not(rules, is_seed);
-    std::optional<ClosureResult> result;
-    log_.time(recursive.location, recursive.origin, [&] {
-      result = run_closure(database_.context(), *closure, database_.relation(id), bounds,
-                           [&](const RuleQuery& query) { return database_.inputs(query); });
-    });
-    if (!result) return false;
-    database_.set(id, bounds, result->rows);
-    std::vector<const Rule*> together = rules;
-    together.push_back(&recursive);
-    log_.derived_together(together, database_.size(id));
-    for (const Rule* rule : rules) {
-      const char* name = is_seed(rule) ? join_name(database_.backend(), *rule, false) : result->operator_name;
-      log_.note(rule->location, rule->origin, database_.backend().traits().name, name, 1);
-      check_divisions(database_, *rule);
-    }
-    return true;
   }
 
   // Arithmetic leaves bounds far wider than the values, and later strata pack their rows by them.

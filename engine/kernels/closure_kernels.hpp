@@ -2,13 +2,20 @@
 // *state* a value of the others, and each source reaches the states that follow from its seeds.
 #pragma once
 
+#include "engine/kernels/batch.hpp"
 #include "engine/kernels/graph.hpp"
 
 namespace xlog {
 
 // All sources at once: each strong component of the graph has a row with one bit for each source, and rows are ORed
 // along the edges. No edge of a level leads to a component that an edge of that or an earlier level leaves.
+//
+// Under a guard, each state has a row, and takes only the bits of its row in `admitted`. The levels inside a component
+// then run again and again, until they change nothing.
 struct Propagation {
+  static constexpr std::uint32_t once = UINT32_MAX;
+  static constexpr std::uint32_t most_sweeps = 64;  // A component that needs more is left to a search.
+
   struct Edge {
     NodeId from;
     NodeId to;
@@ -20,17 +27,20 @@ struct Propagation {
   const std::uint32_t* level_ends = nullptr;
   std::uint32_t levels = 0;
   std::uint32_t edge_count = 0;
+  const Value* admitted = nullptr;
+  const std::uint32_t* repeats_from = nullptr;  // For each level: `once`, or the first level of the loop that it ends.
 };
 
 struct SeedBits {
   const NodeId* sources = nullptr;
   const NodeId* states = nullptr;
-  const NodeId* component = nullptr;
+  const NodeId* row_of = nullptr;  // Null means that each state has its own.
   std::uint64_t row_words = 0;
   Value* out = nullptr;
 
   XLOG_INLINE void operator()(std::uint64_t seed) const {
-    atomic_or(out + component[states[seed]] * row_words + sources[seed] / 64, Value{1} << (sources[seed] % 64));
+    const NodeId row = row_of != nullptr ? row_of[states[seed]] : states[seed];
+    atomic_or(out + row * row_words + sources[seed] / 64, Value{1} << (sources[seed] % 64));
   }
 };
 
@@ -51,35 +61,75 @@ struct GridView {
   }
 };
 
+// What must hold for each source and state that a step derives.
+struct Guard {
+  Remainder rest;  // Of the source's columns, then the state's.
+  RowsView sources;
+  RowsView states;
+  const Field* fields = nullptr;
+  std::uint32_t source_columns = 0;
+  std::uint32_t columns = 0;
+  // In place of a remainder that only compares a column of the source with one of the state, as most do.
+  bool compares = false;
+  bool source_first = true;
+  Comparison comparison = Comparison::NotEqual;
+  Field of_source;
+  Field of_state;
+
+  XLOG_INLINE bool in_order(NodeId source, NodeId state) const {
+    if (!compares) return true;
+    const Value a = of_source.get(sources[source]);
+    const Value b = of_state.get(states[state]);
+    return holds(comparison, source_first ? a : b, source_first ? b : a);
+  }
+
+  template <class Registers>
+  XLOG_INLINE bool admits(const Registers& bank, NodeId source, NodeId state) const {
+    for (std::uint32_t c = 0; c < columns; ++c)
+      rest.set(bank, c, fields[c].get(c < source_columns ? sources[source] : states[state]));
+    return rest.passes(bank);
+  }
+
+  // Of a batch of sources with one state, those that pass. Every row of the batch must have a source.
+  template <class Batch, class SourceAt>
+  XLOG_INLINE auto admitted(const Batch& batch, const SourceAt& source_at, NodeId state) const {
+    if (compares) return rows_where<Batch>([&](std::uint32_t i) { return in_order(source_at(i), state); });
+    for (std::uint32_t c = 0; c < columns; ++c) {
+      const Register reg = rest.registers[c];
+      if (reg == no_register) continue;
+      const Field field = fields[c];
+      const Value own = c < source_columns ? 0 : field.get(states[state]);
+      for (std::uint32_t i = 0; i < Batch::rows; ++i)
+        batch.at(reg, i) = c < source_columns ? field.get(sources[source_at(i)]) : own;
+    }
+    return run_steps_on_batch(rest.join, rest.join.levels[0], batch);
+  }
+};
+
+// Asks the guard about each bit of an unguarded closure, for every `stride`-th state.
+struct Sieve {
+  struct Tally {
+    std::uint64_t asked = 0;
+    std::uint64_t rejected = 0;
+  };
+
+  Guard guard;
+  const Value* reached = nullptr;
+  const NodeId* row_of = nullptr;
+  std::uint64_t row_words = 0;
+  std::uint32_t stride = 1;
+  Value* admitted = nullptr;  // A row for each state, zeros at first. Null if only the tally is wanted.
+
+  XLOG_INLINE std::uint64_t states() const { return divide_up(guard.states.count, stride); }
+};
+
 // One source at a time: a breadth-first search with its own seen set. Sources are the result's majors. A backend
 // returns the memory that the lists lie in.
 struct SourceSearch {
   Adjacency seeds;
   Adjacency steps;
   GridView result;
-  Remainder guard;  // Of the relation's columns. It must hold for each row that a step derives.
-  const Field* fields = nullptr;
-  std::uint32_t columns = 0;
-  // In place of a guard that only compares two columns, as most do.
-  bool compares = false;
-  Comparison comparison = Comparison::NotEqual;
-  Field left;
-  Field right;
-
-  XLOG_INLINE Value value_of(const Field& field, NodeId source, NodeId state) const {
-    const Value word = result.majors[source][field.word] | result.minors[state][field.word];
-    return field.low + ((word >> field.shift) & field.mask);
-  }
-
-  XLOG_INLINE bool in_order(NodeId source, NodeId state) const {
-    return !compares || holds(comparison, value_of(left, source, state), value_of(right, source, state));
-  }
-
-  template <class Registers>
-  XLOG_INLINE bool admits(const Registers& bank, NodeId source, NodeId state) const {
-    for (std::uint32_t c = 0; c < columns; ++c) guard.set(bank, c, value_of(fields[c], source, state));
-    return guard.passes(bank);
-  }
+  Guard guard;
 };
 
 // The rows in a rectangle of a bit matrix. An item is `grain` words of one major.
@@ -122,18 +172,29 @@ struct GridBits {
 struct GridLists {
   GridView grid;
   NodeId first_major = 0;
+  Range minors;
   std::uint32_t lane_bits = 0;
   Value* out = nullptr;
 
-  XLOG_INLINE std::uint64_t count(std::uint64_t item) const {
-    return (grid.lengths[first_major + (item >> lane_bits)] + (low_bits(lane_bits) - (item & low_bits(lane_bits)))) >>
-           lane_bits;
-  }
-  XLOG_INLINE void write(std::uint64_t item, std::uint64_t place) const {
+  template <class Visit>
+  XLOG_INLINE void for_minors(std::uint64_t item, const Visit& visit) const {
     const auto major = static_cast<NodeId>(first_major + (item >> lane_bits));
     for (std::uint64_t at = item & low_bits(lane_bits); at < grid.lengths[major]; at += std::uint64_t{1} << lane_bits) {
-      grid.write_row(major, grid.lists[major][at], out, place++);
+      const NodeId minor = grid.lists[major][at];
+      if (minor - minors.begin < minors.size()) visit(major, minor);
     }
+  }
+  XLOG_INLINE std::uint64_t count(std::uint64_t item) const {
+    if (minors.size() == grid.minors.count) {
+      const std::uint64_t later_lanes = low_bits(lane_bits) - (item & low_bits(lane_bits));
+      return (grid.lengths[first_major + (item >> lane_bits)] + later_lanes) >> lane_bits;
+    }
+    std::uint64_t rows = 0;
+    for_minors(item, [&](NodeId, NodeId) { ++rows; });
+    return rows;
+  }
+  XLOG_INLINE void write(std::uint64_t item, std::uint64_t place) const {
+    for_minors(item, [&](NodeId major, NodeId minor) { grid.write_row(major, minor, out, place++); });
   }
 };
 

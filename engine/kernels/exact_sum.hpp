@@ -28,8 +28,8 @@ XLOG_INLINE void add_with_carry(Value* limb, Value term) {
   while (term != 0) term = atomic_add(limb++, term) + term < term ? 1 : 0;
 }
 
-// False if the term does not fit the window.
-XLOG_HD inline bool add(Value* sum, SumWindow window, Value term) {
+// Adds the term `times` times, which is not zero. False if it does not fit the window.
+XLOG_HD inline bool add(Value* sum, SumWindow window, Value term, Value times) {
   const bool negative = (term & sign_bit) == 0;
   const Value magnitude = (negative ? ~term : term) & ~sign_bit;
   if (magnitude == 0) return true;
@@ -44,8 +44,11 @@ XLOG_HD inline bool add(Value* sum, SumWindow window, Value term) {
   const std::uint32_t limb = place / 64;
   if (limb < window.first || limb + 3 > window.first + window.limbs) return false;
   Value* at = sum + 1 + (negative ? window.limbs : 0) + (limb - window.first);
-  add_with_carry(at, digits << (place % 64));
-  if (place % 64 != 0) add_with_carry(at + 1, digits >> (64 - place % 64));
+  const Value parts[2] = {digits * times, multiply_high(digits, times)};
+  for (std::uint32_t i = 0; i < 2; ++i) {
+    add_with_carry(at + i, parts[i] << (place % 64));
+    if (place % 64 != 0) add_with_carry(at + i + 1, parts[i] >> (64 - place % 64));
+  }
   return true;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/kernels/join.hpp"
+#include "engine/kernels/table_kernels.hpp"
 
 namespace xlog {
 
@@ -24,18 +25,36 @@ struct Adjacency {
   }
 };
 
-// Each row's place among the sorted keys, which hold it.
-struct NumberKeys {
+// The keys of some rows. Keys of one word are made from the rows' columns as they are needed, and longer ones are the
+// rows.
+struct KeysView {
   RowsView rows;
-  SortedView keys;
+  SmallArray<FieldMove, 3> moves;
+
+  XLOG_INLINE Value operator[](std::uint64_t row) const {
+    Value key = 0;
+    for (std::uint32_t i = 0; i < moves.size; ++i) key |= moves[i].to.bits_of(moves[i].from.get(rows[row]));
+    return key;
+  }
+};
+
+struct MarkKeys {
+  KeysView keys;
+  Value* out = nullptr;
+
+  XLOG_INLINE void operator()(std::uint64_t row) const { set_bit(out, keys[row]); }
+};
+
+// Each key's place among the sorted `known`, which hold it.
+struct NumberKeys {
+  KeysView keys;
+  SortedView known;
   NodeId* out = nullptr;
 
   XLOG_INLINE void operator()(std::uint64_t row) const {
-    const Value* key = rows[row];
+    const auto before = [&](std::uint64_t at) { return key_less(known.rows[at], keys.rows[row], known.rows.words); };
     out[row] =
-        rows.words == 1 ? keys.lower_bound(key[0]) : search<std::uint64_t>(0, keys.rows.count, [&](std::uint64_t at) {
-          return key_less(keys.rows[at], key, rows.words);
-        });
+        known.rows.words == 1 ? known.lower_bound(keys[row]) : search<std::uint64_t>(0, known.rows.count, before);
   }
 };
 

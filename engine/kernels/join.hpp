@@ -113,24 +113,28 @@ XLOG_INLINE Range open(const JoinView& join, const Level& level, const Registers
 }
 
 template <class Registers>
+XLOG_INLINE bool run_step(const JoinView& join, const Step step, const Registers& registers) {
+  if (step.action == Step::Action::Compare) return holds(step.comparison, registers[step.a], registers[step.b]);
+  if (step.action == Step::Action::Apply) {
+    const Value b = registers[step.b];
+    if (divides_by_zero(step.op, step.kind, b)) return false;
+    registers[step.out] = apply(step.op, step.kind, step.operand_kind, registers[step.a], b);
+  } else if (step.action == Step::Action::Rank) {
+    registers[step.out] = join.sink.rank(registers[step.a]);
+  } else if (step.action == Step::Action::Decode) {
+    registers[step.out] = join.domains[step.b][registers[step.a]];
+  } else {
+    const Range range = find(join.accesses[step.a], registers);
+    if (range.empty() != (step.action == Step::Action::Absent)) return false;
+    if (step.action == Step::Action::Count) registers[step.out] = range.size();
+  }
+  return true;
+}
+
+template <class Registers>
 XLOG_INLINE bool run_steps(const JoinView& join, const Level& level, const Registers& registers) {
   for (std::uint32_t i = 0; i < level.steps; ++i) {
-    const Step step = join.steps[level.first_step + i];
-    if (step.action == Step::Action::Compare) {
-      if (!holds(step.comparison, registers[step.a], registers[step.b])) return false;
-    } else if (step.action == Step::Action::Apply) {
-      const Value b = registers[step.b];
-      if (divides_by_zero(step.op, step.kind, b)) return false;
-      registers[step.out] = apply(step.op, step.kind, step.operand_kind, registers[step.a], b);
-    } else if (step.action == Step::Action::Rank) {
-      registers[step.out] = join.sink.rank(registers[step.a]);
-    } else if (step.action == Step::Action::Decode) {
-      registers[step.out] = join.domains[step.b][registers[step.a]];
-    } else {
-      const Range range = find(join.accesses[step.a], registers);
-      if (range.empty() != (step.action == Step::Action::Absent)) return false;
-      if (step.action == Step::Action::Count) registers[step.out] = range.size();
-    }
+    if (!run_step(join, join.steps[level.first_step + i], registers)) return false;
   }
   return true;
 }
@@ -143,7 +147,9 @@ XLOG_INLINE bool read_alike(const AccessView& access, std::uint64_t first, std::
   return key_equal(a, b, last.word) && (a[last.word] >> last.shift) == (b[last.word] >> last.shift);
 }
 
-template <class Registers>
+// A worker that takes a level's candidates in order, with registers of its own, `Merges`: it goes on from where the
+// last search ended.
+template <bool Merges, class Registers>
 XLOG_INLINE bool others_agree(const JoinView& join, const Level& level, const Registers& registers,
                               std::uint32_t proposer) {
   const Value value = registers[level.own];
@@ -153,15 +159,16 @@ XLOG_INLINE bool others_agree(const JoinView& join, const Level& level, const Re
     const Field field = access.columns[access.prefix].field;
     const RowsView rows = access.table.rows;
     const std::uint64_t end = registers[level.state + 4 + 2 * i];
-    const std::uint64_t at = search<std::uint64_t>(registers[level.state + 3 + 2 * i], end,
-                                                   [&](std::uint64_t row) { return field.get(rows[row]) < value; });
+    Value& begin = registers[level.state + 3 + 2 * i];
+    const auto before = [&](std::uint64_t row) { return field.get(rows[row]) < value; };
+    const std::uint64_t at = Merges ? begin = gallop(begin, end, before) : search(begin, end, before);
     if (at == end || field.get(rows[at]) != value) return false;
   }
   return true;
 }
 
 // Whether the candidate matches.
-template <class Registers>
+template <bool Merges = false, class Registers>
 XLOG_INLINE bool take(const JoinView& join, const Level& level, const Registers& registers, std::uint64_t position) {
   if (level.form == Level::Form::Bits) {
     registers[level.own] = registers[level.lower + 1] + nth_one(registers[level.lower], position);
@@ -173,7 +180,7 @@ XLOG_INLINE bool take(const JoinView& join, const Level& level, const Registers&
     for (std::uint32_t c = access.prefix; c < access.column_count; ++c) {
       registers[access.columns[c].reg] = access.columns[c].field.get(row);
     }
-    if (level.form == Level::Form::Intersect && !others_agree(join, level, registers, proposer)) return false;
+    if (level.form == Level::Form::Intersect && !others_agree<Merges>(join, level, registers, proposer)) return false;
   }
   return run_steps(join, level, registers);
 }

@@ -36,6 +36,7 @@ XLOG_INLINE Value mix(Value value) {
 #ifdef __CUDA_ARCH__
 
 XLOG_INLINE unsigned long long* word_at(Value* at) { return reinterpret_cast<unsigned long long*>(at); }
+XLOG_INLINE Value multiply_high(Value a, Value b) { return __umul64hi(a, b); }
 XLOG_INLINE std::uint32_t count_ones(Value word) { return __popcll(word); }
 XLOG_INLINE std::uint32_t first_one(Value word) { return __ffsll(static_cast<long long>(word)) - 1; }
 XLOG_INLINE std::uint32_t bit_length(Value word) { return 64 - __clzll(static_cast<long long>(word)); }
@@ -56,6 +57,7 @@ XLOG_INLINE Value load_acquire(const Value* at) { return atomic_load(at); }
 
 #else
 
+XLOG_INLINE Value multiply_high(Value a, Value b) { return static_cast<__uint128_t>(a) * b >> 64; }
 XLOG_INLINE std::uint32_t count_ones(Value word) { return __builtin_popcountll(word); }
 XLOG_INLINE std::uint32_t first_one(Value word) { return __builtin_ctzll(word); }
 XLOG_INLINE std::uint32_t bit_length(Value word) { return word == 0 ? 0 : 64 - __builtin_clzll(word); }
@@ -80,6 +82,11 @@ XLOG_INLINE Value load_acquire(const Value* at) { return __atomic_load_n(at, __A
 
 // Reading first keeps a popular word in every reader's cache.
 XLOG_INLINE bool raise_to(Value* at, Value value) { return atomic_load(at) < value && atomic_max(at, value) < value; }
+
+XLOG_INLINE void set_bit(Value* words, std::uint64_t place) {
+  const Value bit = Value{1} << (place % 64);
+  if ((atomic_load(words + place / 64) & bit) == 0) atomic_or(words + place / 64, bit);
+}
 
 // The place of the n-th lowest one, counting from 0.
 XLOG_INLINE std::uint32_t nth_one(Value word, std::uint32_t n) {

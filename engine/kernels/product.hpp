@@ -1,10 +1,11 @@
 // The commonest join into a bit matrix, as a product of matrices: left * root * right, where either side may be
-// missing.
+// missing. Further columns may pass from the root to the head.
 //
 //   sg(x, y) :- edge(a, x), sg(a, b), edge(b, y).
 #pragma once
 
 #include "engine/kernels/join.hpp"
+#include "engine/kernels/table_kernels.hpp"
 
 namespace xlog {
 
@@ -34,13 +35,15 @@ struct MatrixProduct {
 
   RowsView root;
   Factor left;
-  Factor right;
+  Factor right;  // Gives the column that the matrix holds in words.
+  SmallArray<FieldMove, 3> passed;
   Bits bits = Bits::One;
   std::uint32_t filters = 0;  // The steps of the join that a row must pass, as bits. They read nothing but the head.
 
   template <class Registers>
   XLOG_INLINE bool admits(const JoinView& join, const Registers& registers, Value key) const {
-    for (std::uint32_t c = 0; c < 2; ++c) registers[join.sink.columns[c].reg] = join.sink.columns[c].field.get(&key);
+    for (std::uint32_t c = 0; c < join.sink.key_columns; ++c)
+      registers[join.sink.columns[c].reg] = join.sink.columns[c].field.get(&key);
     for (std::uint32_t rest = filters; rest != 0; rest &= rest - 1) {
       if (!run_steps(join, Level{.first_step = first_one(rest), .steps = 1}, registers)) return false;
     }

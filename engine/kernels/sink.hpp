@@ -104,6 +104,7 @@ struct Sink {
   const Column* columns = nullptr;
   std::uint32_t key_reg = 0;  // Room for a key of several words.
   std::uint32_t bits_reg = UINT32_MAX;
+  std::uint32_t weight_reg = UINT32_MAX;
 
   Value* log = nullptr;
   std::uint64_t capacity = 0;
@@ -197,13 +198,13 @@ XLOG_INLINE bool set_bits(Value* word, Value bits) {
 }
 
 // Whether the value changed the accumulator.
-XLOG_INLINE bool accumulate(const Sink& sink, const Accumulator& accumulator, Value* cell, Value value) {
+XLOG_INLINE bool accumulate(const Sink& sink, const Accumulator& accumulator, Value* cell, Value value, Value weight) {
   Value* at = cell + accumulator.offset;
   if (accumulator.is_plain()) {
     if (accumulator.fold != Fold::Sum) return raise_to(at, accumulator.plain(value));
     atomic_add(at, accumulator.plain(value));
   } else if (accumulator.fold == Fold::Sum) {
-    if (!exact_sum::add(at, sink.window, value)) atomic_or(&sink.control->stop, Control::narrow_window);
+    if (!exact_sum::add(at, sink.window, value, weight)) atomic_or(&sink.control->stop, Control::narrow_window);
   } else {
     for (Value seen = atomic_load(at), expected = ~seen; seen != expected;) {
       const bool better = seen == 0 || (seen != value + 1 &&
@@ -242,7 +243,7 @@ class Emitter {
       combine(key, registers[sink_.accumulators[0].reg]);
     } else {
       const std::uint64_t group = group_of(key);
-      if (sink_.form != Sink::Form::WideSet) update(group, [&](const Accumulator& a) { return registers[a.reg]; });
+      if (sink_.form != Sink::Form::WideSet) update_from(group, registers);
     }
   }
 
@@ -276,7 +277,9 @@ class Emitter {
   }
 
   XLOG_INLINE void release() {
-    if (holds_) update(group_of(key_), [&](const Accumulator& a) { return a.plain(value_); });
+    if (holds_)
+      update(
+          group_of(key_), [&](const Accumulator& a) { return a.plain(value_); }, 1);
     holds_ = false;
   }
 
@@ -295,16 +298,23 @@ class Emitter {
       return;
     }
     const std::uint64_t group = locate(sink_, key);
-    if (sink_.form == Sink::Form::HashGroups) update(group, [&](const Accumulator& a) { return registers[a.reg]; });
+    if (sink_.form == Sink::Form::HashGroups) update_from(group, registers);
+  }
+
+  template <class Registers>
+  XLOG_INLINE void update_from(std::uint64_t group, const Registers& registers) const {
+    const Value weight = sink_.weight_reg == UINT32_MAX ? 1 : registers[sink_.weight_reg];
+    update(
+        group, [&](const Accumulator& a) { return registers[a.reg]; }, weight);
   }
 
   template <class ValueOf>
-  XLOG_INLINE void update(std::uint64_t group, const ValueOf& value_of) const {
+  XLOG_INLINE void update(std::uint64_t group, const ValueOf& value_of, Value weight) const {
     if (group == no_entry) return;
     Value* cell = sink_.cells + group * sink_.cell_words;
     bool changed = false;
     for (std::uint32_t i = 0; i < sink_.accumulator_count; ++i) {
-      changed |= accumulate(sink_, sink_.accumulators[i], cell, value_of(sink_.accumulators[i]));
+      changed |= accumulate(sink_, sink_.accumulators[i], cell, value_of(sink_.accumulators[i]), weight);
     }
     const Value flags = atomic_load(cell);
     if ((flags & group_changed) != 0 || (flags != 0 && !changed)) return;

@@ -208,11 +208,7 @@ struct MarkValues {
   Value low = 0;
   Value* out = nullptr;
 
-  XLOG_INLINE void operator()(std::uint64_t row) const {
-    const Value distance = column.get(row) - low;
-    const Value bit = Value{1} << (distance & 63);
-    if ((atomic_load(out + distance / 64) & bit) == 0) atomic_or(out + distance / 64, bit);
-  }
+  XLOG_INLINE void operator()(std::uint64_t row) const { set_bit(out, column.get(row) - low); }
 };
 
 // The places of the ones in a bit set.

@@ -31,6 +31,7 @@ class Collector {
   virtual const Layout& key_layout() const = 0;
   // All of the sink but what the join adds: registers and control block. `control` is set to its starting state.
   virtual Sink sink(Control& control) = 0;
+  // Whether the sink takes words of the last column in the key's order.
   virtual bool takes_words() const { return false; }
   virtual std::vector<Accumulator> accumulators() const { return {}; }
   // A hint, before a join, of how many new rows it may bring.

@@ -8,9 +8,14 @@ namespace xlog {
 
 class Grid final : public Rows {
  public:
-  // `majors` and `minors` are sorted, and `storage` keeps alive what else the view points to.
-  Grid(Backend& backend, GridView view, Table majors, Table minors, bool major_leads,
-       std::vector<std::shared_ptr<void>> storage);
+  struct Side {
+    Table rows;          // By id, with the other side's fields zero.
+    Range ids;           // Those that belong to the relation.
+    bool leads = false;  // The ids ascend with the relation's first column.
+  };
+
+  // `storage` keeps alive the bits or lists of the view.
+  Grid(Backend& backend, GridView view, Side majors, Side minors, std::vector<std::shared_ptr<void>> storage);
 
   std::uint64_t size() const override { return size_; }
   bool compact() const override { return true; }
@@ -19,21 +24,19 @@ class Grid final : public Rows {
   std::vector<Value> sample(Backend& /*backend*/) const override { return {}; }
 
   const GridView& view() const { return view_; }
-  const Table& majors() const { return majors_; }
-  const Table& minors() const { return minors_; }
-  bool major_leads() const { return major_leads_; }
+  const Side& majors() const { return majors_; }
+  const Side& minors() const { return minors_; }
 
  private:
   // The kernel for a rectangle, and its number of items.
   std::pair<ExpandKernel, std::uint64_t> reader(const Backend& backend, Range majors, Range minors) const;
-  // Visits the rows of `ids`, which are majors or minors, in slices that end only where `may_end_at` allows.
+  // Visits the rows in slices of the majors or of the minors, which end only where `may_end_at` allows.
   void in_slices(Backend& backend, bool by_major, const std::function<bool(std::uint64_t)>& may_end_at,
                  const std::function<void(Table)>& visit) const;
 
   GridView view_;
-  Table majors_;
-  Table minors_;
-  bool major_leads_;  // The first column is among the majors'.
+  Side majors_;
+  Side minors_;
   std::vector<std::shared_ptr<void>> storage_;
   std::uint64_t size_ = 0;
 };

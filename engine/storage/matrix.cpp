@@ -40,7 +40,7 @@ class MatrixRows final : public Rows {
       : matrix_(std::move(matrix)), size_(size), sample_(std::move(sample)) {}
 
   std::uint64_t size() const override { return size_; }
-  bool worded() const override { return true; }
+  std::optional<std::uint32_t> word_column() const override { return matrix_.layout->order().back(); }
   bool compact() const override { return true; }
   std::vector<Value> sample(Backend& /*backend*/) const override { return sample_; }
 
@@ -48,10 +48,16 @@ class MatrixRows final : public Rows {
     in_slices(backend, backend.traits().slice_rows, visit);
   }
 
-  void scan_sorted(Backend& backend, const RowBounds& /*bounds*/, const TableVisitor& visit) const override {
+  void scan_sorted(Backend& backend, const RowBounds& bounds, const TableVisitor& visit) const override {
     const std::uint64_t step =
         backend.traits().slice_rows / 64 * std::max<std::uint64_t>(1, 8 * matrix_.words / (size_ + 1));
-    in_slices(backend, step, [&](const Table& words) { visit(expand_words(backend, words)); });
+    if (matrix_.layout->order() == first_columns(bounds.size()))
+      return in_slices(backend, step, [&](const Table& words) { visit(expand_words(backend, words)); });
+    // The first column still leads, so slices of whole values of it can be sorted apart.
+    const std::uint64_t per_value = matrix_.shape.word_of(Value{1} << matrix_.layout->field(0).shift);
+    in_slices(backend, divide_up(step, per_value) * per_value, [&](const Table& words) {
+      visit(sorted_copy(backend, {&words, 1}, make_layout(bounds)));
+    });
   }
 
  private:
@@ -150,6 +156,16 @@ class MatrixCollector final : public Collector {
 };
 
 }  // namespace
+
+Columns matrix_order(const RowBounds& bounds) {
+  Columns order = first_columns(bounds.size());
+  if (bounds.size() < 3 || bounds.back().span() >= 64) return order;
+  const auto widest = std::max_element(order.begin() + 1, order.end(), [&](std::uint32_t a, std::uint32_t b) {
+    return bounds[a].span() < bounds[b].span();
+  });
+  if (bounds[*widest].span() >= 2 * bounds.back().span()) std::rotate(widest, widest + 1, order.end());
+  return order;
+}
 
 double matrix_bytes(const Layout& layout) {
   if (layout.arity() == 0 || layout.words() > 1 || layout.bits(0) > 48) return std::numeric_limits<double>::infinity();

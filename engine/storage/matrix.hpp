@@ -5,6 +5,10 @@
 
 namespace xlog {
 
+// The order of columns that suits a matrix. A narrow last column would waste most of each word, so a wider one takes
+// its place. The first column stays first.
+Columns matrix_order(const RowBounds& bounds);
+
 // What a matrix would take for rows in this aligned layout. Infinite if they cannot have one.
 double matrix_bytes(const Layout& layout);
 

@@ -8,8 +8,9 @@ void Rows::scan_sorted(Backend& backend, const RowBounds& bounds, const TableVis
   const std::vector<Table> parts = tables(backend);
   if (parts.empty()) return;
   const bool natural = parts.size() == 1 && parts[0].layout->order() == first_columns(bounds.size());
-  const SharedLayout layout = natural ? parts[0].layout : make_layout(bounds, {}, worded());
-  const Table all = sorted_copy(backend, parts, layout, worded() && layout->words() == 1);
+  const bool in_words = word_column() == bounds.size() - 1;
+  const SharedLayout layout = natural ? parts[0].layout : make_layout(bounds, {}, in_words);
+  const Table all = sorted_copy(backend, parts, layout, in_words && layout->words() == 1);
   const std::uint64_t step = std::max<std::uint64_t>(1, backend.traits().slice_rows / (all.worded ? 64 : 1));
   for (std::uint64_t at = 0; at < all.count; at += step) {
     visit(expand_words(backend, all.slice({at, std::min(at + step, all.count)})));
@@ -48,7 +49,7 @@ InputProfile StoredRelation::profile() {
     estimates_ = std::make_unique<Estimates>(rows, bounds_, [this] { return rows_->sample(*backend_); });
   }
   InputProfile profile{
-      .estimates = estimates_.get(), .index_cost = rows_->compact() ? 16.0 : 1.0, .worded = rows_->worded()};
+      .estimates = estimates_.get(), .index_cost = rows_->compact() ? 16.0 : 1.0, .word_column = rows_->word_column()};
   for (const auto& [key, index] : indexes_) {
     if (!key.order.empty()) profile.indexed.push_back(key.order[0]);
   }

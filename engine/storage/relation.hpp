@@ -18,8 +18,9 @@ class Rows {
   virtual std::uint64_t size() const = 0;
   // How many entries scan() gives, if that is known.
   virtual std::uint64_t entries() const { return size(); }
-  // Whether scan() gives worded tables.
-  virtual bool worded() const { return false; }
+  // If scan() gives worded tables, the column that their words hold.
+  virtual std::optional<std::uint32_t> word_column() const { return std::nullopt; }
+  bool worded() const { return word_column().has_value(); }
   // Whether the rows take far less room than an index of them would.
   virtual bool compact() const { return false; }
   // In slices that share no row, in no order.
@@ -43,7 +44,9 @@ class TableRows : public Rows {
   std::uint64_t entries() const override { return entries_; }
 
   std::uint64_t size() const override { return size_; }
-  bool worded() const override { return !tables_.empty() && tables_[0].worded; }
+  std::optional<std::uint32_t> word_column() const override {
+    return tables_.empty() || !tables_[0].worded ? std::nullopt : std::optional(tables_[0].layout->order().back());
+  }
   void scan(Backend& backend, const TableVisitor& visit) const override;
   std::vector<Value> sample(Backend& backend) const override;
 

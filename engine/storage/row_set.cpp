@@ -9,7 +9,7 @@ namespace {
 class RowSet final : public Collector {
  public:
   RowSet(Backend& backend, const RowBounds& bounds, bool may_be_worded)
-      : backend_(backend), layout_(make_layout(bounds, {}, true)) {
+      : backend_(backend), layout_(make_layout(bounds, matrix_order(bounds), true)) {
     matrix_bytes_ = matrix_bytes(*layout_);
     may_be_matrix_ = may_be_worded && matrix_bytes_ < 1e15 && !backend.forced("sparse-delta");
     if (!may_be_matrix_) layout_ = make_layout(bounds);

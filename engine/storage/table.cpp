@@ -13,11 +13,16 @@ Columns first_columns(std::size_t count) {
 Layout::Layout(RowBounds bounds, Columns order, bool aligned)
     : bounds_(std::move(bounds)), order_(std::move(order)), fields_(bounds_.size()), bits_(1) {
   if (order_.empty()) order_ = first_columns(bounds_.size());
+  // In a bit matrix even one bit for a constant column doubles the size. Only the last field of a word may end at bit
+  // 0.
+  std::uint32_t most_bits = 7;
+  for (const Bounds& range : bounds_) most_bits += range.empty() ? 0 : bit_length(range.high - range.low);
+  const std::uint32_t least_width = aligned && most_bits < 64 ? 0 : 1;
   for (const std::uint32_t column : order_) {
     const Bounds range = bounds_[column].empty() ? Bounds{0, 0} : bounds_[column];
     const bool in_words = aligned && column == order_.back();
     const Value low = in_words ? range.low & ~Value{63} : range.low;
-    const std::uint32_t width = std::max(bit_length(range.high - low), in_words ? 6U : 1U);
+    const std::uint32_t width = std::max(bit_length(range.high - low), in_words ? 6U : least_width);
     if (bits_.back() + width > 64) bits_.push_back(0);
     bits_.back() += width;
     fields_[column] = {low, low_bits(width), words() - 1, bits_.back()};

@@ -1,20 +1,15 @@
 #include "planner/plan/closure.hpp"
 
-#include "planner/plan/order.hpp"
+#include <map>
+
+#include "planner/plan/closure_steps.hpp"
 
 namespace xlog {
 namespace {
 
-// A rule with one recursive atom, taken out of its body.
-struct LinearRule {
-  RuleQuery rest;
-  Atom recursive;
-};
+constexpr std::uint32_t not_reached = UINT32_MAX;
 
-bool is_plain_set(const Program& program, const Stratum& stratum) {
-  if (!stratum.recursive || stratum.plain_rounds || stratum.stages.size() != 1 || stratum.stages[0].size() != 1)
-    return false;
-  const Relation& relation = program.relations[stratum.stages[0][0]];
+bool is_plain_set(const Relation& relation) {
   return relation.folds.empty() && !relation.host && !relation.size_limit && relation.arity() > 0;
 }
 
@@ -32,122 +27,103 @@ bool is_square(const Query& query) {
   return false;
 }
 
-bool carries(const LinearRule& rule, std::uint32_t column) {
+// The column of the head that a column of the recursive atom passes to, and nowhere else.
+std::optional<std::uint32_t> passes_to(const LinearRule& rule, std::uint32_t column) {
   const Term term = rule.recursive.terms[column];
   const std::vector<Term>& head = rule.rest.query.head;
-  return term.is_variable() && head[column] == term && std::ranges::count(head, term) == 1 &&
-         std::ranges::count(rule.recursive.terms, term) == 1;
+  if (!term.is_variable() || std::ranges::count(head, term) != 1 || std::ranges::count(rule.recursive.terms, term) != 1)
+    return std::nullopt;
+  return std::ranges::find(head, term) - head.begin();
 }
 
-template <class Item>
-std::vector<VariableId> variables_in(const Item& item) {
-  std::vector<VariableId> variables;
-  const auto add = [&](VariableId variable) { variables.push_back(variable); };
-  if constexpr (std::is_same_v<Item, Atom>) {
-    for_each_variable(item.terms, add);
-  } else {
-    for_each_variable(item, add);
-  }
-  return variables;
-}
-
-// Moves whatever mentions a source's variable from the step into the guard.
-Query take_guard(Query& step, const std::vector<Term>& sources) {
-  Query guard{.variables = step.variables};
-  const auto move_over = [&](auto& from, auto& to) {
-    std::erase_if(from, [&](const auto& item) {
-      const bool moves = std::ranges::any_of(variables_in(item), [&](VariableId v) { return mentions(sources, v); });
-      if (moves) to.push_back(item);
-      return moves;
-    });
-  };
-  move_over(step.atoms, guard.atoms);
-  move_over(step.negations, guard.negations);
-  move_over(step.conditions, guard.conditions);
-  return guard;
-}
-
-bool is_empty(const Query& query) { return query.atoms.empty() && query.negations.empty() && query.conditions.empty(); }
-
-// The steps are stored, so they must be no more than the rows of one atom, and must not need the recursive atom.
-bool steps_stand_alone(const Query& step) {
-  const std::vector<bool> needed = step.needed();
-  return std::ranges::any_of(step.atoms, [&](const Atom& atom) {
-    std::vector<bool> bound(step.variables);
-    bind_variables(step, variables_in(atom), bound);
-    const bool covers = std::ranges::all_of(step.conditions, [&](const Condition& c) { return all_bound(c, bound); }) &&
-                        std::ranges::all_of(step.negations, [&](const Atom& a) { return all_bound(a, bound); }) &&
-                        all_bound(Atom{0, step.head}, bound);
-    for (VariableId v = 0; v < step.variables; ++v) {
-      if (needed[v] && !bound[v]) return false;
+// For each member, the column that carries what this column of the first does. Every member follows from the first.
+std::optional<Columns> follow_column(const std::vector<LinearRule>& rules, std::size_t members, std::uint32_t column) {
+  Columns track(members, not_reached);
+  track[0] = column;
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (const LinearRule& rule : rules) {
+      if (track[rule.from] == not_reached) continue;
+      const std::optional<std::uint32_t> next = passes_to(rule, track[rule.from]);
+      if (!next || (track[rule.to] != not_reached && track[rule.to] != *next)) return std::nullopt;
+      grew = std::exchange(track[rule.to], *next) == not_reached || grew;
     }
-    return covers;
-  });
-}
-
-// The guard may depend on nothing but the derived row.
-bool guards_row(const Query& guard, const Query& step) {
-  std::vector<bool> bound(guard.variables);
-  bind_variables(guard, variables_in(guard.atoms.back()), bound);
-  const std::vector<std::uint32_t> here = guard.occurrences();
-  const std::vector<std::uint32_t> there = step.occurrences();
-  std::vector<bool> in_atom(guard.variables);
-  for (const Atom& atom : guard.atoms) for_each_variable(atom.terms, [&](VariableId v) { in_atom[v] = true; });
-  for (VariableId v = 0; v < guard.variables; ++v) {
-    if (here[v] == 0 || mentions(guard.atoms.back().terms, v)) continue;
-    if (there[v] != 0 || !(bound[v] || (here[v] == 1 && in_atom[v]))) return false;
   }
-  return true;
+  return std::ranges::count(track, not_reached) == 0 ? std::optional(track) : std::nullopt;
 }
 
-bool add_steps(Closure& closure, const std::vector<LinearRule>& rules) {
-  for (const LinearRule& rule : rules) {
-    RuleQuery step = rule.rest;
-    const std::vector<Term> head = std::exchange(step.query.head, {});
-    std::vector<Term> sources;
-    for (const std::uint32_t c : closure.source) sources.push_back(head[c]);
-    for (const std::uint32_t c : closure.state) step.query.head.push_back(rule.recursive.terms[c]);
-    for (const std::uint32_t c : closure.state) step.query.head.push_back(head[c]);
-    step.query.kinds.assign(step.query.head.size(), Kind::Unsigned);
-    Query guard = take_guard(step.query, sources);
-    if (!steps_stand_alone(step.query)) return false;
-    if (!is_empty(guard)) {
-      guard.root = guard.atoms.size();
-      guard.atoms.push_back({rule.recursive.relation, head});
-      if (rules.size() > 1 || !guards_row(guard, step.query)) return false;
-      closure.guard = {step.rule, std::move(guard), step.inputs};
+bool in_an_atom(const LinearRule& rule, const Columns& track) {
+  const VariableId variable = rule.recursive.terms[track[rule.from]].id();
+  return std::ranges::any_of(rule.rest.query.atoms, [&](const Atom& atom) { return mentions(atom.terms, variable); });
+}
+
+// False if that leaves a member without a state.
+bool assign_columns(const Program& program, Closure& closure, const std::vector<Columns>& tracks) {
+  for (std::size_t m = 0; m < closure.members.size(); ++m) {
+    Closure::Member& member = closure.members[m];
+    for (const Columns& track : tracks) member.source.push_back(track[m]);
+    for (std::uint32_t c = 0; c < program.relations[member.id].arity(); ++c) {
+      if (std::ranges::count(member.source, c) == 0) member.state.push_back(c);
     }
-    closure.steps.push_back(std::move(step));
+    if (member.state.empty()) return false;
   }
   return true;
 }
 
 // Carried columns that the steps depend on, such as a label that must match, belong to the state.
-std::optional<Closure> with_most_sources(const Closure& start, const std::vector<LinearRule>& rules) {
-  const std::size_t arity = rules[0].recursive.terms.size();
-  Columns carried;
-  Columns free;
-  for (std::uint32_t c = 0; c < arity; ++c) {
-    if (!std::ranges::all_of(rules, [&](const LinearRule& rule) { return carries(rule, c); })) continue;
-    carried.push_back(c);
-    const auto in_an_atom = [&](const LinearRule& rule) {
-      return std::ranges::any_of(rule.rest.query.atoms,
-                                 [&](const Atom& atom) { return mentions(atom.terms, rule.recursive.terms[c].id()); });
-    };
-    if (std::ranges::none_of(rules, in_an_atom)) free.push_back(c);
+std::optional<Closure> with_most_sources(const Program& program, const Closure& start,
+                                         const std::vector<LinearRule>& rules) {
+  std::vector<Columns> carried;
+  std::vector<Columns> free;
+  for (std::uint32_t c = 0; c < program.relations[start.members[0].id].arity(); ++c) {
+    const std::optional<Columns> track = follow_column(rules, start.members.size(), c);
+    if (!track) continue;
+    carried.push_back(*track);
+    if (std::ranges::none_of(rules, [&](const LinearRule& rule) { return in_an_atom(rule, *track); }))
+      free.push_back(*track);
   }
-  for (const Columns& source : {carried, free}) {
+  for (const std::vector<Columns>& tracks : {carried, free}) {
     Closure closure = start;
-    closure.source = source;
-    for (std::uint32_t c = 0; c < arity; ++c) {
-      if (std::ranges::count(source, c) == 0) closure.state.push_back(c);
-    }
-    if (!closure.state.empty() && add_steps(closure, rules)) return closure;
+    if (assign_columns(program, closure, tracks) && add_steps(closure, rules)) return closure;
   }
   return std::nullopt;
 }
 
+RuleQuery facts_of(const Program& program, RelationId id) {
+  RuleQuery facts{.inputs = {id}};
+  for (Query& query = facts.query; query.variables < program.relations[id].arity(); ++query.variables)
+    query.head.push_back(Term::variable(query.variables));
+  facts.query.atoms = {{0, facts.query.head}};
+  return facts;
+}
+
+void add_seed(Closure& closure, std::size_t member, RuleQuery seed) {
+  const std::vector<Term> row = seed.query.head;
+  seed.query.head = closure.source_of(member, row);
+  for (const Term& term : closure.state_of(member, row)) seed.query.head.push_back(term);
+  seed.query.kinds.assign(seed.query.head.size(), Kind::Unsigned);
+  closure.seeds.push_back(std::move(seed));
+}
+
 }  // namespace
+
+std::size_t Closure::state_width() const {
+  std::size_t widest = 0;
+  for (const Member& member : members) widest = std::max(widest, member.state.size());
+  return widest + (tagged() ? 1 : 0);
+}
+
+std::vector<Term> Closure::source_of(std::size_t member, const std::vector<Term>& row) const {
+  std::vector<Term> terms;
+  for (const std::uint32_t c : members[member].source) terms.push_back(row[c]);
+  return terms;
+}
+
+std::vector<Term> Closure::state_of(std::size_t member, const std::vector<Term>& row) const {
+  std::vector<Term> terms(tagged() ? 1 : 0, Term::constant(member));
+  for (const std::uint32_t c : members[member].state) terms.push_back(row[c]);
+  terms.resize(state_width(), row[members[member].state[0]]);
+  return terms;
+}
 
 RuleQuery rule_query(const Program& program, const Rule& rule, bool with_head) {
   RuleQuery result{&rule, make_query(program, rule, with_head)};
@@ -157,28 +133,47 @@ RuleQuery rule_query(const Program& program, const Rule& rule, bool with_head) {
 }
 
 std::optional<Closure> find_closure(const Program& program, const Stratum& stratum,
-                                    const std::vector<const Rule*>& rules) {
-  if (!is_plain_set(program, stratum)) return std::nullopt;
-  Closure closure;
+                                    const std::vector<const Rule*>& rules, std::string* refusal) {
+  const auto refuse = [&](const std::string& reason) {
+    if (refusal != nullptr) *refusal = reason;
+    return std::nullopt;
+  };
+  if (!stratum.recursive) return std::nullopt;
+  if (stratum.plain_rounds) return refuse("the result depends on the order of the rounds");
+  Closure start;
+  std::map<RelationId, std::size_t> tags;
+  for (const std::vector<RelationId>& stage : stratum.stages) {
+    for (const RelationId id : stage) {
+      if (!is_plain_set(program.relations[id]))
+        return refuse("the recursion has an aggregate, a limit, a step on the host or a relation without columns");
+      tags[id] = start.members.size();
+      start.members.push_back({id});
+    }
+  }
+  std::vector<RuleQuery> seeds;
   std::vector<LinearRule> linear;
   bool square = false;
   for (const Rule* rule : rules) {
     RuleQuery query = rule_query(program, *rule);
-    const auto is_recursive = [&](const Atom& atom) { return query.inputs[atom.relation] == rule->head.relation; };
+    const auto is_recursive = [&](const Atom& atom) { return tags.contains(query.inputs[atom.relation]); };
     const auto count = std::ranges::count_if(query.query.atoms, is_recursive);
-    if (rule->erases || (count > 1 && (count != std::ssize(rule->atoms) || !is_square(query.query))))
-      return std::nullopt;
+    if (rule->erases) return refuse("subsumption removes rows");
+    if (count > 1 && (start.tagged() || !is_square(query.query)))
+      return refuse("the rule on line " + std::to_string(rule->location.line) + " reads the recursion more than once");
     square = square || count > 1;
-    if (count == 0) closure.seeds.push_back(query);
+    if (count == 0) seeds.push_back(query);
     if (count != 1) continue;
     const Atom recursive = *std::ranges::find_if(query.query.atoms, is_recursive);
     std::erase_if(query.query.atoms, is_recursive);
-    linear.push_back({std::move(query), recursive});
+    const std::size_t from = tags.at(query.inputs[recursive.relation]);
+    linear.push_back({std::move(query), recursive, from, tags.at(rule->head.relation)});
   }
-  if (square == !linear.empty()) return std::nullopt;
-  if (!square) return with_most_sources(closure, linear);
-  closure.source = {0};
-  closure.state = {1};
+  if (square == !linear.empty()) return refuse("it has both linear rules and one that joins the relation with itself");
+  if (square) assign_columns(program, start, {{0}});
+  std::optional<Closure> closure = square ? start : with_most_sources(program, start, linear);
+  if (!closure) return refuse("its rules do not carry columns unchanged over a graph that can be stored beforehand");
+  for (const auto& [id, tag] : tags) add_seed(*closure, tag, facts_of(program, id));
+  for (const RuleQuery& seed : seeds) add_seed(*closure, tags.at(seed.rule->head.relation), seed);
   return closure;
 }
 

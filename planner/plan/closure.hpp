@@ -1,9 +1,11 @@
-// Finds the columns that pass through a recursion untouched. Each of their values is then a fixpoint of its own, in a
-// graph that does not depend on it:
+// Finds the columns that pass through a recursive group untouched. Each of their values is then a fixpoint of its own,
+// in a graph that does not depend on it:
 //
 //   path(x, z) :- path(x, y), edge(y, z), !closed(z), x != z.
 //
 // has the source column x, the state column y, the steps (y, z) :- edge(y, z), !closed(z), and the guard x != z.
+//
+// In a group of several relations, a state starts with a tag that says whose it is. Shorter states are padded.
 #pragma once
 
 #include "planner/plan/estimates.hpp"
@@ -20,15 +22,31 @@ struct RuleQuery {
 RuleQuery rule_query(const Program& program, const Rule& rule, bool with_head = true);
 
 struct Closure {
-  Columns source;
-  Columns state;
-  std::vector<RuleQuery> seeds;    // The rules that do not read the relation.
-  std::vector<RuleQuery> steps;    // Their heads are a state, then the next. None means that the seeds are the steps.
-  std::optional<RuleQuery> guard;  // Its root is the derived row.
+  struct Member {
+    RelationId id = 0;
+    Columns source;  // Value i of a source lies in column source[i].
+    Columns state;
+  };
+  struct Step : RuleQuery {
+    bool multiplies = false;  // It joins several atoms, so it may have far more rows than they have.
+  };
+
+  std::vector<Member> members;  // A tag is a place in this list.
+  // Their heads are a source, then a state. Each member's facts are one, without a rule.
+  std::vector<RuleQuery> seeds;
+  std::vector<Step> steps;         // Their heads are a state, then the next. None means that the seeds are the steps.
+  std::optional<RuleQuery> guard;  // Its root is the derived source and state. Every step has the same.
+
+  bool tagged() const { return members.size() > 1; }
+  std::size_t source_width() const { return members[0].source.size(); }
+  std::size_t state_width() const;
+  // The member's row as a source and a state.
+  std::vector<Term> source_of(std::size_t member, const std::vector<Term>& row) const;
+  std::vector<Term> state_of(std::size_t member, const std::vector<Term>& row) const;
 };
 
-// `rules` are all those of the stratum.
+// `rules` are all those of the stratum. `refusal` gets the reason why a recursion is no closure.
 std::optional<Closure> find_closure(const Program& program, const Stratum& stratum,
-                                    const std::vector<const Rule*>& rules);
+                                    const std::vector<const Rule*>& rules, std::string* refusal = nullptr);
 
 }  // namespace xlog

@@ -47,8 +47,8 @@ struct InputProfile {
   const Estimates* estimates = nullptr;
   double index_cost = 1;  // For each row, to build an index that is not there yet. A step of a join costs 1.
   Columns indexed;        // The first columns of the indexes that are there.
-  bool worded = false;    // A scan yields the last column as words of 64 bits.
-  bool packs = false;     // A row fits one word, so an index can be worded on any column.
+  std::optional<std::uint32_t> word_column;  // A scan yields it as words of 64 bits.
+  bool packs = false;                        // A row fits one word, so an index can be worded on any column.
 };
 
 }  // namespace xlog

@@ -29,8 +29,8 @@ class Compiler {
     for (const Atom& atom : query.negations) add_reader(atom, true);
   }
 
-  JoinPlan compile(bool takes_words) {
-    if (takes_words) choose_carried();
+  JoinPlan compile(std::optional<std::uint32_t> word_column) {
+    if (word_column) choose_carried(query_.head[*word_column]);
     scan_root();
     for (std::size_t i = 1; i < order_.size(); ++i) {
       settle(&order_[i]);
@@ -99,18 +99,19 @@ class Compiler {
     return add_step(step);
   }
 
-  // The head's last variable travels as words if it does nothing but pass from one column to there.
-  void choose_carried() {
-    if (query_.head.empty() || !query_.head.back().is_variable()) return;
-    const VariableId variable = query_.head.back().id();
+  // The variable in the head's word column travels as words if it does nothing but pass from one column to there.
+  void choose_carried(Term term) {
+    if (!term.is_variable()) return;
+    const VariableId variable = term.id();
     if (query_.occurrences()[variable] != 2) return;
     for (std::size_t r = 0; r < uses_.size(); ++r) {
       const Atom& atom = *uses_[r].atom;
       if (uses_[r].negated || !mentions(atom.terms, variable) || !inputs_[atom.relation].packs) continue;
       if (r != 0 && !read_last(atom, variable)) return;
-      const bool as_it_is = r == 0 && inputs_[atom.relation].worded && atom.terms.back() == query_.head.back();
+      const bool as_it_is =
+          r == 0 && inputs_[atom.relation].word_column == std::ranges::find(atom.terms, term) - atom.terms.begin();
       if (r == 0 && !as_it_is && work_from(order_, 1) < regroup_cost) return;
-      carried_ = Term::variable(variable);
+      carried_ = term;
       plan_.readers[r].index.worded = !as_it_is;
       if (r == 0 && !as_it_is) finish_index(0);
     }
@@ -160,22 +161,22 @@ class Compiler {
     plan_.accesses.emplace_back();
     if (order_.empty()) return;
     const std::vector<Term>& terms = uses_[0].atom->terms;
-    const bool expands =
-        inputs_[uses_[0].atom->relation].worded && !plan_.readers[0].index.worded && terms.back() != carried_;
+    const std::uint32_t in_words = inputs_[uses_[0].atom->relation].word_column.value_or(terms.size());
+    const bool expands = in_words < terms.size() && !plan_.readers[0].index.worded && terms[in_words] != carried_;
     const auto wanted = [&](Term term) { return term.is_constant() || needed_[term.id()]; };
-    for (std::uint32_t c = 0; c < terms.size() - (expands ? 1 : 0); ++c) {
-      if (wanted(terms[c])) read(plan_.accesses[0], c, terms[c]);
+    for (std::uint32_t c = 0; c < terms.size(); ++c) {
+      if (wanted(terms[c]) && !(expands && c == in_words)) read(plan_.accesses[0], c, terms[c]);
     }
-    if (!expands || (!wanted(terms.back()) && !query_.counts_bindings())) return;
+    if (!expands || (!wanted(terms[in_words]) && !query_.counts_bindings())) return;
 
     // What the other columns can rule out is checked once for the whole word.
     const Register word = fresh(2);
     plan_.accesses[0].columns.push_back({bits_column, word});
-    plan_.accesses[0].columns.push_back({static_cast<std::uint32_t>(terms.size() - 1), word + 1});
+    plan_.accesses[0].columns.push_back({in_words, word + 1});
     settle(nullptr);
     Level& bits = begin_level(Level::Form::Bits, 2);
     bits.lower = word;
-    match(terms.back(), fresh());
+    match(terms[in_words], fresh());
   }
 
   // Extends the index's order by the columns that are known by now, and makes them an access's prefix.
@@ -245,8 +246,9 @@ class Compiler {
     }
     const bool whole = order.size() == use.atom->terms.size();
     // Under a sum, a scan that runs through the remaining columns counts them.
-    use.done = !carries && (whole || (exhausted && !(query_.counts_bindings() && intersects)));
-    return !whole && !(use.done && query_.counts_bindings());
+    const bool counted = query_.counts_rows_of(*use.atom);
+    use.done = !carries && (whole || (exhausted && !(counted && intersects)));
+    return !whole && !(use.done && counted);
   }
 
   bool needed_variable(Term term) const { return term.is_variable() && needed_[term.id()]; }
@@ -292,7 +294,7 @@ class Compiler {
     if (!use.done && (use.negated || known_columns == use.checked || !any_variable)) return;
     Access access = search(reader);
     Step step{.action = use.negated ? Step::Action::Absent : Step::Action::Exists};
-    if (use.done && !use.negated && query_.counts_bindings() && known_columns < terms.size()) {
+    if (use.done && !use.negated && query_.counts_rows_of(*use.atom) && known_columns < terms.size()) {
       step.action = Step::Action::Count;
       weights_.push_back(step.out = fresh());
     }
@@ -302,23 +304,23 @@ class Compiler {
     add_step(step);
   }
 
+  // Times the counts of the rows that were not visited.
+  Register weighted(Register value, Kind kind) {
+    for (const Register weight : weights_) {
+      const Register factor = add_step(
+          {.op = Op::Convert, .kind = kind, .operand_kind = Kind::Unsigned, .out = fresh(), .a = weight, .b = weight});
+      value =
+          add_step({.op = Op::Multiply, .kind = kind, .operand_kind = kind, .out = fresh(), .a = value, .b = factor});
+    }
+    return value;
+  }
+
   void write_head() {
     for (std::size_t c = 0; c < query_.head.size(); ++c) {
-      Register value = of(query_.head[c]);
-      const bool summed = !query_.folds.empty() && query_.folds[c] == Fold::Sum;
-      for (const Register weight : summed ? weights_ : std::vector<Register>{}) {
-        const Kind kind = query_.kinds[c];
-        const Register factor = add_step({.op = Op::Convert,
-                                          .kind = kind,
-                                          .operand_kind = Kind::Unsigned,
-                                          .out = fresh(),
-                                          .a = weight,
-                                          .b = weight});
-        value =
-            add_step({.op = Op::Multiply, .kind = kind, .operand_kind = kind, .out = fresh(), .a = value, .b = factor});
-      }
-      plan_.head.push_back(value);
+      const bool multiplies = !query_.folds.empty() && query_.folds[c] == Fold::Sum && query_.kinds[c] != Kind::Float;
+      plan_.head.push_back(multiplies ? weighted(of(query_.head[c]), query_.kinds[c]) : of(query_.head[c]));
     }
+    if (query_.float_weight) plan_.float_weight = weighted(of(*query_.float_weight), Kind::Unsigned);
   }
 
   void finish_index(std::size_t reader) {
@@ -350,8 +352,9 @@ class Compiler {
 
 }  // namespace
 
-JoinPlan compile_join(const Query& query, const Order& order, std::span<const InputProfile> inputs, bool takes_words) {
-  return Compiler(query, order, inputs).compile(takes_words);
+JoinPlan compile_join(const Query& query, const Order& order, std::span<const InputProfile> inputs,
+                      std::optional<std::uint32_t> word_column) {
+  return Compiler(query, order, inputs).compile(word_column);
 }
 
 }  // namespace xlog

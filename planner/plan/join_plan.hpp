@@ -94,12 +94,14 @@ struct JoinPlan {
   std::vector<std::pair<Register, Value>> constants;
   std::vector<Register> head;
   Register head_bits =
-      no_register;  // If set, the head's last column is a word's first value, and these are its members.
+      no_register;  // If set, the head's word column is a word's first value, and these are its members.
+  Register float_weight = no_register;  // If set, how often each float goes into its sum.
   Register registers = 0;
   std::uint32_t deciding_levels = 0;  // The later levels cannot change the row, so their first match is enough.
 };
 
-// `takes_words` says that the rows go to a bit matrix, which can take 64 of them at a time.
-JoinPlan compile_join(const Query& query, const Order& order, std::span<const InputProfile> inputs, bool takes_words);
+// If the rows go to a bit matrix, it can take 64 values of the head's `word_column` at a time.
+JoinPlan compile_join(const Query& query, const Order& order, std::span<const InputProfile> inputs,
+                      std::optional<std::uint32_t> word_column);
 
 }  // namespace xlog

@@ -122,9 +122,10 @@ std::optional<Pattern> find_pattern(const Query& query, std::size_t inputs) {
     if (!std::ranges::all_of(walks_of(shape), present)) continue;
     Pattern pattern{.shape = shape, .variables = graph->nodes};
     deal_out(pattern, query);
-    pattern.counted = !query.sums_floats() && needed_prefix(pattern) <= (shape == Pattern::Shape::Cycle ? 1 : 2);
-    const bool sums_out_y =
-        shape == Pattern::Shape::Cycle && !query.sums_floats() && pattern.rest.occurrences()[pattern.variables[1]] == 0;
+    pattern.counted =
+        !query.visits_every_binding() && needed_prefix(pattern) <= (shape == Pattern::Shape::Cycle ? 1 : 2);
+    const bool sums_out_y = shape == Pattern::Shape::Cycle && !query.visits_every_binding() &&
+                            pattern.rest.occurrences()[pattern.variables[1]] == 0;
     if (!pattern.counted && shape != Pattern::Shape::Triangle && !sums_out_y) continue;
     if (!best || rank(pattern) < rank(*best)) best = std::move(pattern);
   } while (std::ranges::next_permutation(graph->nodes).found);

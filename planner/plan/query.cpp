@@ -38,6 +38,10 @@ void remove_plain_equalities(Query& query) {
 
 bool Query::counts_bindings() const { return std::ranges::find(folds, Fold::Sum) != folds.end(); }
 
+bool Query::counts_rows_of(const Atom& atom) const {
+  return counts_bindings() && std::ranges::none_of(uncounted, [&](VariableId v) { return mentions(atom.terms, v); });
+}
+
 bool Query::sums_floats() const {
   for (std::size_t c = 0; c < folds.size(); ++c) {
     if (folds[c] == Fold::Sum && kinds[c] == Kind::Float) return true;
@@ -49,6 +53,7 @@ std::vector<std::uint32_t> Query::occurrences() const {
   std::vector<std::uint32_t> counts(variables);
   const auto count = [&](VariableId variable) { ++counts[variable]; };
   for_each_variable(head, count);
+  if (float_weight && float_weight->is_variable()) count(float_weight->id());
   for (const Atom& atom : atoms) for_each_variable(atom.terms, count);
   for (const Atom& atom : negations) for_each_variable(atom.terms, count);
   for (const Condition& condition : conditions) for_each_variable(condition, count);
@@ -56,8 +61,7 @@ std::vector<std::uint32_t> Query::occurrences() const {
 }
 
 std::vector<bool> Query::needed() const {
-  // A float times a count is rounded, so an exact sum has to visit every binding.
-  const std::uint32_t least = sums_floats() ? 1 : 2;
+  const std::uint32_t least = visits_every_binding() ? 1 : 2;
   std::vector<bool> result;
   for (const std::uint32_t count : occurrences()) result.push_back(count >= least);
   return result;

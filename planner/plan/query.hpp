@@ -19,10 +19,17 @@ struct Query {
   std::vector<Condition> conditions;
   std::uint32_t variables = 0;
   std::optional<std::size_t> root;  // The atom that must be scanned first: a delta, or a partial result.
+  // An atom that holds one of these variables only has to match, and adds no bindings. It is never the root.
+  std::vector<VariableId> uncounted;
+  // A float times a count would be rounded, so a sum of floats takes the count along: each binding stands for this
+  // many. Without it, the count could pass 64 bits, and every binding must be visited.
+  std::optional<Term> float_weight;
 
   // Whether it matters how many bindings give a row of the head.
   bool counts_bindings() const;
+  bool counts_rows_of(const Atom& atom) const;
   bool sums_floats() const;
+  bool visits_every_binding() const { return !float_weight && sums_floats(); }
   // For each variable, how often it occurs in the head and the body.
   std::vector<std::uint32_t> occurrences() const;
   // The variables whose values matter. The others stand in one place only, so a join can skip or count them.

@@ -9,7 +9,7 @@ constexpr double merge_cost = 8;
 
 // Deals the body out: what the bound variables settle goes to the first half.
 Split divide(const Query& query, std::vector<bool> settled) {
-  Split split{.first = {.variables = query.variables}, .second = query};
+  Split split{.first = {.variables = query.variables, .uncounted = query.uncounted}, .second = query};
   const std::vector<bool> needed = query.needed();
   const std::vector<bool> bound = settled;
   for (VariableId v = 0; v < query.variables; ++v) settled[v] = settled[v] || !needed[v];
@@ -41,17 +41,15 @@ bool stands_alone(const Query& first, const std::vector<bool>& bound) {
 }
 
 // An atom that helped to bind a variable must still do so, although the rest of it is left to the second half.
-// Returns whether there was one.
-bool keep_proposers(Query& first, const Query& query, std::span<const Move> moves, const std::vector<bool>& bound) {
-  const std::size_t atoms = first.atoms.size();
+void keep_proposers(Query& first, const Query& query, std::span<const Move> moves, const std::vector<bool>& bound) {
   for (std::size_t a = 0; a < query.atoms.size(); ++a) {
     const auto proposes = [&](const Move& move) { return std::ranges::count(move.atoms, a) > 0; };
     if (std::ranges::none_of(moves, proposes) || std::ranges::count(first.atoms, query.atoms[a]) > 0) continue;
     for (Term& term : first.atoms.emplace_back(query.atoms[a]).terms) {
-      if (term.is_variable() && !bound[term.id()]) term = Term::variable(first.variables++);
+      if (term.is_variable() && !bound[term.id()])
+        term = Term::variable(first.uncounted.emplace_back(first.variables++));
     }
   }
-  return first.atoms.size() != atoms;
 }
 
 void connect(Split& split, const std::vector<VariableId>& live, bool weighted, std::size_t inputs) {
@@ -69,33 +67,25 @@ void connect(Split& split, const std::vector<VariableId>& live, bool weighted, s
   split.second.atoms.push_back(std::move(part));
 }
 
-// A variable that only passes from one atom to the last column can travel a word at a time, so it goes last.
-void put_carried_last(std::vector<VariableId>& live, const Query& query) {
-  const auto to_end = [&](const std::vector<Term>& terms) {
-    if (terms.empty() || !terms.back().is_variable()) return;
-    std::stable_partition(live.begin(), live.end(), [&](VariableId variable) { return variable != terms.back().id(); });
-  };
-  if (query.root) to_end(query.atoms[*query.root].terms);
-  to_end(query.head);
-}
-
 }  // namespace
 
 void multiply_sums(Query& query, VariableId weight) {
-  for (std::size_t c = 0; c < query.folds.size(); ++c) {
-    if (query.folds[c] != Fold::Sum) continue;
-    const Kind kind = query.kinds[c];
-    const Term term = query.head[c];
+  const auto multiply = [&](Term& term, Kind kind) {
     const Expression value{term.is_variable() ? Op::Variable : Op::Constant, kind, term.value};
     const Expression factor{Op::Convert, kind, 0, {Expression::variable(weight, Kind::Unsigned)}};
-    query.head[c] = Term::variable(query.variables++);
-    query.conditions.push_back({Comparison::Equal, Expression::variable(query.head[c].id(), kind),
-                                Expression{Op::Multiply, kind, 0, {value, factor}}});
+    term = Term::variable(query.variables++);
+    query.conditions.push_back(
+        {Comparison::Equal, Expression::variable(term.id(), kind), Expression{Op::Multiply, kind, 0, {value, factor}}});
+  };
+  for (std::size_t c = 0; c < query.folds.size(); ++c) {
+    if (query.folds[c] == Fold::Sum && query.kinds[c] != Kind::Float) multiply(query.head[c], query.kinds[c]);
   }
+  if (query.float_weight) multiply(*query.float_weight, Kind::Unsigned);
 }
 
-std::optional<Split> split_early(const Query& query, const Order& order, std::size_t inputs, SplitOptions options) {
-  if (query.sums_floats() || (work_from(order, 0) < options.least_work && !options.after_each_atom))
+std::optional<Split> split_early(const Query& query, const Order& order, std::size_t inputs,
+                                 const SplitOptions& options) {
+  if (query.visits_every_binding() || (work_from(order, 0) < options.least_work && !options.after_each_atom))
     return std::nullopt;
   std::vector<bool> bound(query.variables);
   std::vector<VariableId> sequence;
@@ -118,15 +108,15 @@ std::optional<Split> split_early(const Query& query, const Order& order, std::si
     }
     if ((!merges && !forced) || !stands_alone(split.first, bound)) continue;
     std::ranges::stable_sort(live, {}, [&](VariableId v) { return std::ranges::find(sequence, v) - sequence.begin(); });
-    put_carried_last(live, query);
+    for (const Term term : options.worded)
+      std::stable_partition(live.begin(), live.end(), [&](VariableId v) { return Term::variable(v) != term; });
     connect(split, live, query.counts_bindings(), inputs);
     // The second half must have fewer atoms or fewer columns to merge, or cutting would never end.
     const bool copies_root =
         split.first.atoms.size() == 1 && split.first.head.size() >= split.first.atoms[0].terms.size();
     if (copies_root) continue;
-    // A sum would count the rows of such an atom in both halves.
-    const bool twice = keep_proposers(split.first, query, std::span(order).first(level + 1), bound);
-    if (!twice || !query.counts_bindings()) return split;
+    keep_proposers(split.first, query, std::span(order).first(level + 1), bound);
+    return split;
   }
   return std::nullopt;
 }
@@ -142,6 +132,7 @@ NarrowedNegation narrow_negation(const Query& query, std::size_t negation, std::
   result.found.atoms = {negated, {static_cast<RelationId>(inputs), head}};
   result.asked.head = head;
   result.asked.folds.clear();
+  result.asked.float_weight.reset();
   result.asked.negations.erase(result.asked.negations.begin() + negation);
   result.rest.negations[negation] = {static_cast<RelationId>(inputs + 1), head};
   return result;

@@ -21,9 +21,11 @@ struct Split {
 struct SplitOptions {
   double least_work = 0;         // A cut has a fixed cost, so a join with less work than this stays whole.
   bool after_each_atom = false;  // As a pairwise engine would.
+  std::vector<Term> worded;      // These can travel a word at a time, so they go last in a partial result.
 };
 
-std::optional<Split> split_early(const Query& query, const Order& order, std::size_t inputs, SplitOptions options);
+std::optional<Split> split_early(const Query& query, const Order& order, std::size_t inputs,
+                                 const SplitOptions& options);
 
 // A negation, narrowed to the rows that can matter. `asked` and `found` become the two inputs after the query's last.
 struct NarrowedNegation {
@@ -34,7 +36,7 @@ struct NarrowedNegation {
 
 NarrowedNegation narrow_negation(const Query& query, std::size_t negation, std::size_t inputs);
 
-// Makes each binding count as often as the unsigned `weight` says. The sums are of integers.
+// Makes each binding count as often as the unsigned `weight` says.
 void multiply_sums(Query& query, VariableId weight);
 
 // Stores every binding, and only then aggregates. For comparison with the fused form.

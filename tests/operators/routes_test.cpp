@@ -39,6 +39,57 @@ TEST_CASE("a product of matrices applies the filters on its head") {
   }
 }
 
+TEST_CASE("a bit matrix with a narrow last column gives its rows in order") {
+  const std::string label = GENERATE("7", "x % 3");
+  const std::string program = edge_input("edge") + R"(
+    .decl same(x: number, y: number, label: number)
+    .output same
+    same(x, x, )" + label + R"() :- edge(1, x).
+    same(x, y, l) :- edge(a, x), same(a, b, l), edge(b, y).
+  )";
+  const Relations tree{{"edge", tree_edges(128)}};
+  const Rows expected = run(program, tree, {.tuning = {{"sparse-delta"}}}).outputs.at("same");
+  CHECK(expected.size() == 2 * (((1 << 12) - 1) / 3));
+  for (Tuning tuning : plain_and_tiny) {
+    tuning.operators = {"dense-delta"};
+    CHECK((run(program, tree, {.tuning = tuning}).outputs.at("same") == expected));
+  }
+}
+
+TEST_CASE("a sum of floats is exact where it counts bindings and does not visit them") {
+  const std::string program = edge_input("e") + R"(
+    .decl walks(s: float, n: number)
+    .decl cycles(s: float)
+    .output walks, cycles
+    walks(sum(to_float(a) + 0.1), count(a)) :- e(a, b), e(b, c), e(c, d), e(d, f), e(f, g), e(g, _).
+    cycles(sum(0.25)) :- e(x, y), e(y, z), e(z, w), e(w, x).
+  )";
+  constexpr std::uint64_t n = 65;
+  for (const Tuning& tuning : plain_and_tiny) {
+    const Outcome outcome = run(program, {{"e", edges_where(n, std::not_equal_to{})}}, {.tuning = tuning});
+    // Each node starts 2^36 walks, so the sum is 2^36 times the rounded sum over the nodes.
+    long double over_nodes = 0;
+    for (std::uint64_t a = 0; a < n; ++a) over_nodes += static_cast<double>(a) + 0.1;
+    const std::string row = outcome.outputs.at("walks").at(0);
+    CHECK(std::stod(row) == static_cast<double>(over_nodes) * 0x1p36);
+    CHECK(row.substr(row.find('\t') + 1) == std::to_string(n << 36));
+    CHECK(std::stod(outcome.outputs.at("cycles").at(0)) == static_cast<double>(closed_walks(n)) / 4);
+  }
+}
+
+TEST_CASE("a part of a recursive rule that shares no variable decides once for all rounds") {
+  const std::string start = R"(
+    .decl left(x: number)
+    .decl right(x: number)
+    left(range(0, 50)). right(range(49, 99)).
+    .decl count_up(x: number)
+    .printsize count_up
+    count_up(0).
+    count_up(x + 1) :- left(y), count_up(x), right(z), x < 200, )";
+  CHECK(size_of("count_up", start + "y = z.", {}, {}) == 201);
+  CHECK(size_of("count_up", start + "y > z.", {}, {}) == 1);
+}
+
 TEST_CASE("a closure is negated without being spelled out") {
   const std::string program = closure_program + R"(
     .decl apart(x: number, y: number)

@@ -1,4 +1,4 @@
-// The two closure operators on the CPU.
+// The closure by a search from each source, on the CPU.
 #include <mutex>
 
 #include "engine/cpu/operators.hpp"
@@ -7,20 +7,6 @@
 
 namespace xlog::cpu {
 namespace {
-
-// A block that is all zeros is not written, so its page is never touched.
-XLOG_CLONED void propagate_columns(const Propagation propagation, Range words, Range edges) {
-  for (std::uint64_t e = edges.begin; e < edges.end; ++e) {
-    const Value* __restrict from = propagation.bits + propagation.edges[e].from * propagation.row_words;
-    Value* __restrict to = propagation.bits + propagation.edges[e].to * propagation.row_words;
-    for (std::uint64_t block = words.begin; block < words.end; block += 16) {
-      Value any = 0;
-      for (std::uint64_t w = 0; w < 16; ++w) any |= from[block + w];
-      if (any == 0) continue;
-      for (std::uint64_t w = 0; w < 16; ++w) to[block + w] |= from[block + w];
-    }
-  }
-}
 
 // Hands out the memory that lists lie in.
 class ListArenas {
@@ -47,7 +33,7 @@ class Searcher {
  public:
   explicit Searcher(const SourceSearch& search)
       : search_(search),
-        registers_(make_registers(search.guard.join)),
+        registers_(make_registers(search.guard.rest.join)),
         own_seen_(search.result.bits != nullptr ? 0 : divide_up(search.steps.nodes, 64)) {}
 
   void run(NodeId source, ListArenas& arenas) {
@@ -57,8 +43,8 @@ class Searcher {
     visit(search_.seeds, source, seen, [](NodeId) { return true; });
     for (std::size_t next = 0; next < queue_.size(); ++next) {
       visit(search_.steps, queue_[next], seen, [&](NodeId state) {
-        return search_.guard.present() ? search_.admits(registers_.data(), source, state)
-                                       : search_.in_order(source, state);
+        const Guard& guard = search_.guard;
+        return guard.rest.present() ? guard.admits(registers_.data(), source, state) : guard.in_order(source, state);
       });
     }
     if (result.bits != nullptr) return;
@@ -90,21 +76,6 @@ class Searcher {
 };
 
 }  // namespace
-
-// Threads own columns, so they never wait for each other.
-void propagate(const Backend& backend, const Propagation& propagation) {
-  const std::uint64_t blocks = propagation.row_words / 16;
-  const std::uint64_t strips =
-      std::min(blocks, std::max<std::uint64_t>(thread_count(), std::min(2 * thread_count(), blocks / 8)));
-  const Workload workload(backend.options().monitor, strips * divide_up(propagation.edge_count, 4096));
-  in_parallel({0, strips}, 1, [&](Range part) {
-    const Range words{16 * (blocks * part.begin / strips), 16 * (blocks * part.end / strips)};
-    for (std::uint64_t e = 0; e < propagation.edge_count && !backend.stopping(); e += 4096) {
-      propagate_columns(propagation, words, {e, std::min<std::uint64_t>(e + 4096, propagation.edge_count)});
-      workload.advance(part.size());
-    }
-  });
-}
 
 std::vector<Array<NodeId>> search_sources(Backend& backend, const SourceSearch& search) {
   ListArenas arenas(backend);

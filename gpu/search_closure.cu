@@ -1,39 +1,9 @@
-// The two closure operators on the GPU. Neither returns to the host between the steps of a search.
+// The closure by a search from each source, on the GPU. It does not return to the host between the steps.
 #include "gpu/operators.hpp"
 #include "gpu/worker.cuh"
 
 namespace xlog::gpu {
 namespace {
-
-constexpr std::uint32_t propagation_threads = 512;
-
-// A block owns 2^width_bits words of every row, so a barrier of its own is all that it needs between levels.
-__global__ void __launch_bounds__(propagation_threads)
-    propagate_columns(const Propagation propagation, std::uint32_t width_bits) {
-  constexpr std::uint32_t ahead = 4;
-  Value* column = propagation.bits + (blockIdx.x << width_bits) + (threadIdx.x & low_bits(width_bits));
-  const std::uint32_t stride = propagation_threads >> width_bits;
-  for (std::uint32_t level = 0, begin = 0; level < propagation.levels; ++level) {
-    const std::uint32_t end = propagation.level_ends[level];
-    for (std::uint32_t first = begin + (threadIdx.x >> width_bits); first < end; first += ahead * stride) {
-      Value words[ahead] = {};
-      NodeId to[ahead] = {};
-#pragma unroll
-      for (std::uint32_t i = 0; i < ahead; ++i) {
-        if (first + i * stride >= end) break;
-        const Propagation::Edge edge = propagation.edges[first + i * stride];
-        words[i] = __ldcg(column + edge.from * propagation.row_words);
-        to[i] = edge.to;
-      }
-#pragma unroll
-      for (std::uint32_t i = 0; i < ahead; ++i) {
-        if (words[i] != 0) atomic_or(column + to[i] * propagation.row_words, words[i]);
-      }
-    }
-    begin = end;
-    __syncthreads();
-  }
-}
 
 // A source is unfinished while its length is zero or this.
 constexpr std::uint32_t too_large = UINT32_MAX;
@@ -75,7 +45,7 @@ class SmallSearch {
  public:
   __device__ SmallSearch(const SearchLaunch& launch, NodeId* slots, NodeId* queue)
       : launch_(launch),
-        registers_(own_registers<false>(launch.search.guard.join, launch.spilled)),
+        registers_(own_registers<false>(launch.search.guard.rest.join, launch.spilled)),
         slots_(slots),
         queue_(queue) {}
 
@@ -121,7 +91,7 @@ class SmallSearch {
 
   __device__ __forceinline__ bool insert(NodeId source, NodeId state, bool seeding) const {
     const SourceSearch& search = launch_.search;
-    if (!seeding && !(Guarded ? search.admits(registers_, source, state) : search.in_order(source, state)))
+    if (!seeding && !(Guarded ? search.guard.admits(registers_, source, state) : search.guard.in_order(source, state)))
       return false;
     for (std::uint32_t at = (state * 0x9e3779b1U) >> 23;; at = (at + 1) % small_slots) {
       const NodeId seen = atomicCAS(slots_ + at, empty, state);
@@ -169,7 +139,7 @@ class LargeSearch {
  public:
   __device__ LargeSearch(const SearchLaunch& launch, std::uint32_t* tail)
       : launch_(launch),
-        registers_(own_registers<false>(launch.search.guard.join, launch.spilled)),
+        registers_(own_registers<false>(launch.search.guard.rest.join, launch.spilled)),
         words_(2 * divide_up(launch.search.steps.nodes, 64)),
         seen_(launch.seen != nullptr ? launch.seen + std::uint64_t{blockIdx.x} * words_
                                      : reinterpret_cast<std::uint32_t*>(dynamic_shared)),
@@ -234,7 +204,8 @@ class LargeSearch {
       if (item >= total) continue;
       const NodeId state = steps.targets[edge];
       if (((seen_word(state / 32) >> (state % 32)) & 1) == 0 &&
-          (Guarded ? launch_.search.admits(registers_, source, state) : launch_.search.in_order(source, state)))
+          (Guarded ? launch_.search.guard.admits(registers_, source, state)
+                   : launch_.search.guard.in_order(source, state)))
         enter(state);
     }
   }
@@ -290,7 +261,7 @@ class SearchDriver {
   }
 
  private:
-  bool guarded() const { return launch_.search.guard.present(); }
+  bool guarded() const { return launch_.search.guard.rest.present(); }
 
   void run_large() {
     const Adjacency& steps = launch_.search.steps;
@@ -316,7 +287,7 @@ class SearchDriver {
   // Each time the arena is full, the sources finished so far say how large the next should be.
   void until_done(void (*kernel)(SearchLaunch), Shape shape, std::uint64_t sources, std::uint64_t longest_list) {
     const Array<Value> spilled =
-        backend_.allocate(std::uint64_t{shape.blocks} * shape.threads * launch_.search.guard.join.registers);
+        backend_.allocate(std::uint64_t{shape.blocks} * shape.threads * launch_.search.guard.rest.join.registers);
     launch_.spilled = spilled.get();
     const bool counts_large = launch_.queues == nullptr;
     std::uint64_t wanted = device_.tiny() ? 0 : std::min<std::uint64_t>(sources * longest_list, 1 << 23);
@@ -346,14 +317,6 @@ class SearchDriver {
 };
 
 }  // namespace
-
-void propagate(const Device& device, const Propagation& propagation) {
-  std::uint32_t width_bits = 4;
-  while (width_bits > 2 && propagation.row_words >> width_bits < 2 * device.multiprocessors()) --width_bits;
-  launch(device, propagate_columns,
-         {static_cast<std::uint32_t>(propagation.row_words >> width_bits), propagation_threads}, propagation,
-         width_bits);
-}
 
 std::vector<Array<NodeId>> search_sources(const Device& device, const SourceSearch& search) {
   return SearchDriver(device, search).run();

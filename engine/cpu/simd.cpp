@@ -1,0 +1,110 @@
+#include "engine/cpu/simd.hpp"
+
+// Highway includes this file again for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/cpu/simd.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace xlog::cpu::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::size_t block_words = 16;
+using Words = hn::CappedTag<Value, block_words>;
+using Ids = hn::CappedTag<NodeId, most_lanes>;
+
+// A block that gains nothing is not written, so the page of an empty one is never touched.
+template <class Gained>
+HWY_INLINE bool or_block(Value* to, const Gained& gained) {
+  const Words tag;
+  auto any = hn::Zero(tag);
+  for (std::size_t w = 0; w < block_words; w += hn::Lanes(tag)) any = hn::Or(any, gained(w));
+  if (hn::AllTrue(tag, hn::Eq(any, hn::Zero(tag)))) return false;
+  for (std::size_t w = 0; w < block_words; w += hn::Lanes(tag))
+    hn::StoreU(hn::Or(hn::LoadU(tag, to + w), gained(w)), tag, to + w);
+  return true;
+}
+
+bool or_edges(const Propagation& propagation, Range words, Range edges) {
+  const Words tag;
+  Value* bits = propagation.bits;
+  const Value* admitted = propagation.admitted;
+  bool changed = false;
+  for (std::uint64_t e = edges.begin; e < edges.end; ++e) {
+    const Value* from = bits + propagation.edges[e].from * propagation.row_words;
+    const std::uint64_t to = propagation.edges[e].to * propagation.row_words;
+    for (std::uint64_t block = words.begin; block < words.end; block += block_words) {
+      const auto offered = [&](std::size_t w) HWY_ATTR { return hn::LoadU(tag, from + block + w); };
+      const auto fresh = [&](std::size_t w) HWY_ATTR {
+        const auto wanted =
+            hn::AndNot(hn::LoadU(tag, bits + to + block + w), hn::LoadU(tag, admitted + to + block + w));
+        return hn::And(offered(w), wanted);
+      };
+      changed |= admitted == nullptr ? or_block(bits + to + block, offered) : or_block(bits + to + block, fresh);
+    }
+  }
+  return changed;
+}
+
+HWY_INLINE std::uint32_t mark_of(const std::uint32_t* marks, NodeId id) { return (marks[id / 32] >> (id % 32)) & 1; }
+
+// One or zero in each lane.
+template <class Vector>
+HWY_INLINE Vector marks_of(const std::uint32_t* marks, Vector ids) {
+  const Ids tag;
+  const Vector words = hn::GatherIndex(tag, marks, hn::BitCast(hn::RebindToSigned<Ids>(), hn::ShiftRight<5>(ids)));
+  return hn::And(hn::Shr(words, hn::And(ids, hn::Set(tag, 31))), hn::Set(tag, 1));
+}
+
+std::size_t count_ids(const std::uint32_t* marks, std::span<const NodeId> list) {
+  const Ids tag;
+  auto sums = hn::Zero(tag);
+  std::size_t at = 0;
+  for (; at + hn::Lanes(tag) <= list.size(); at += hn::Lanes(tag))
+    sums = hn::Add(sums, marks_of(marks, hn::LoadU(tag, list.data() + at)));
+  std::size_t count = at == 0 ? 0 : hn::GetLane(hn::SumOfLanes(tag, sums));
+  for (; at < list.size(); ++at) count += mark_of(marks, list[at]);
+  return count;
+}
+
+std::size_t copy_ids(const std::uint32_t* marks, std::span<const NodeId> list, NodeId* out) {
+  const Ids tag;
+  std::size_t count = 0;
+  std::size_t at = 0;
+  for (; at + hn::Lanes(tag) <= list.size(); at += hn::Lanes(tag)) {
+    const auto ids = hn::LoadU(tag, list.data() + at);
+    count += hn::CompressStore(ids, hn::Eq(marks_of(marks, ids), hn::Set(tag, 1)), tag, out + count);
+  }
+  for (; at < list.size(); ++at) {
+    out[count] = list[at];
+    count += mark_of(marks, list[at]);
+  }
+  return count;
+}
+
+}  // namespace xlog::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace xlog::cpu::simd {
+
+HWY_EXPORT(or_edges);
+HWY_EXPORT(count_ids);
+HWY_EXPORT(copy_ids);
+
+bool or_along_edges(const Propagation& propagation, Range words, Range edges) {
+  return HWY_DYNAMIC_DISPATCH(or_edges)(propagation, words, edges);
+}
+
+std::size_t count_marked(const std::uint32_t* marks, std::span<const NodeId> list) {
+  return HWY_DYNAMIC_DISPATCH(count_ids)(marks, list);
+}
+
+std::size_t copy_marked(const std::uint32_t* marks, std::span<const NodeId> list, NodeId* out) {
+  return HWY_DYNAMIC_DISPATCH(copy_ids)(marks, list, out);
+}
+
+}  // namespace xlog::cpu::simd
+#endif

@@ -1,0 +1,20 @@
+// The CPU's vector loops. Highway compiles each for several instruction sets, and picks the best one at run time.
+#pragma once
+
+#include <span>
+
+#include "engine/kernels/closure_kernels.hpp"
+
+namespace xlog::cpu::simd {
+
+// ORs some words of the rows along some edges, in order. Whether a bit was new is known only under a guard.
+bool or_along_edges(const Propagation& propagation, Range words, Range edges);
+
+// The most ids in a vector. An output needs room for this many more than it gets.
+inline constexpr std::size_t most_lanes = 64;
+
+// Both intersect a list with a set that has a bit for each id.
+std::size_t count_marked(const std::uint32_t* marks, std::span<const NodeId> list);
+std::size_t copy_marked(const std::uint32_t* marks, std::span<const NodeId> list, NodeId* out);
+
+}  // namespace xlog::cpu::simd

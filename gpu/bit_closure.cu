@@ -1,0 +1,171 @@
+// The closure of all sources at once, on the GPU.
+#include "gpu/operators.hpp"
+#include "gpu/warp.cuh"
+
+namespace xlog::gpu {
+namespace {
+
+constexpr std::uint32_t propagation_threads = 512;
+
+// Whether this thread set a bit, which is known only under a guard. `column` is its word of each row.
+template <bool Guarded>
+__device__ __forceinline__ bool propagate_level(const Propagation& propagation, std::uint64_t column,
+                                                std::uint32_t first, std::uint32_t end, std::uint32_t stride) {
+  constexpr std::uint32_t ahead = 4;
+  bool changed = false;
+  for (; first < end; first += ahead * stride) {
+    Value words[ahead] = {};
+    std::uint64_t to[ahead] = {};
+#pragma unroll
+    for (std::uint32_t i = 0; i < ahead; ++i) {
+      if (first + i * stride >= end) break;
+      const Propagation::Edge edge = propagation.edges[first + i * stride];
+      words[i] = __ldcg(propagation.bits + column + edge.from * propagation.row_words);
+      to[i] = column + edge.to * propagation.row_words;
+    }
+#pragma unroll
+    for (std::uint32_t i = 0; i < ahead; ++i) {
+      if (Guarded && words[i] != 0) words[i] &= __ldg(propagation.admitted + to[i]) & ~__ldcg(propagation.bits + to[i]);
+    }
+#pragma unroll
+    for (std::uint32_t i = 0; i < ahead; ++i) {
+      if (words[i] != 0) atomic_or(propagation.bits + to[i], words[i]);
+      changed = changed || words[i] != 0;
+    }
+  }
+  return changed;
+}
+
+// A block owns 2^width_bits words of every row, so a barrier of its own is all that it needs between levels.
+template <bool Guarded>
+__global__ void __launch_bounds__(propagation_threads)
+    propagate_columns(const __grid_constant__ Propagation propagation, std::uint32_t width_bits, Control* control) {
+  const std::uint64_t column = (blockIdx.x << width_bits) + (threadIdx.x & low_bits(width_bits));
+  bool changed = false;
+  for (std::uint32_t level = 0, begin = 0, sweeps = 0; level < propagation.levels; ++level) {
+    const std::uint32_t end = propagation.level_ends[level];
+    const std::uint32_t loop = Guarded ? propagation.repeats_from[level] : Propagation::once;
+    changed |= propagate_level<Guarded>(propagation, column, begin + (threadIdx.x >> width_bits), end,
+                                        propagation_threads >> width_bits);
+    begin = end;
+    __syncthreads();
+    if (loop == Propagation::once) continue;
+    sweeps = __syncthreads_or(changed) != 0 ? sweeps + 1 : 0;
+    changed = false;
+    if (sweeps == 0) continue;
+    if (sweeps == Propagation::most_sweeps) atomic_or(&control->stop, Control::full);
+    if (__syncthreads_or(atomic_load(&control->stop) != 0) != 0) return;
+    level = loop - 1;
+    begin = loop == 0 ? 0 : propagation.level_ends[level];
+  }
+}
+
+constexpr std::uint32_t sieve_threads = 128;
+
+// A thread's rows. The block's registers lie interleaved, as a join's do.
+template <bool InShared>
+struct ThreadBatch {
+  using Mask = std::uint32_t;
+  static constexpr std::uint32_t rows = 4;
+
+  Value* spilled;
+
+  __device__ __forceinline__ Value& at(Register reg, std::uint32_t row) const {
+    const std::uint32_t place = (reg * rows + row) * sieve_threads + threadIdx.x;
+    return InShared ? dynamic_shared[place] : spilled[place];
+  }
+};
+
+// What a warp works on: 32 words of one row, and the places of their ones.
+struct Strip {
+  std::uint32_t halves[64];
+  std::uint16_t ones[32 * 64];
+
+  // Each lane starts elsewhere in its part of the list, or full words would all write to one bank.
+  __device__ __forceinline__ std::uint32_t load(Value word) {
+    const std::uint32_t count = count_ones(word);
+    const WarpRanges ranges(count);
+    std::uint32_t at = count == 0 ? 0 : 2 * lane() % count;
+    for (std::uint32_t half = 0; half < 2; ++half) {
+      for (std::uint32_t rest = halves[2 * lane() + half] = word >> (32 * half); rest != 0; rest &= rest - 1) {
+        ones[ranges.start() + at] = 64 * lane() + 32 * half + __ffs(rest) - 1;
+        at = at + 1 == count ? 0 : at + 1;
+      }
+    }
+    __syncwarp();
+    return ranges.total();
+  }
+
+  __device__ __forceinline__ void clear(std::uint32_t place) { atomicAnd(halves + place / 32, ~(1U << (place % 32))); }
+  __device__ __forceinline__ Value own_word() const { return halves[2 * lane()] | Value{halves[2 * lane() + 1]} << 32; }
+};
+
+template <class Batch>
+__device__ __forceinline__ Value sift_strip(const Guard& guard, const Batch& batch, Strip& strip, Value word,
+                                            NodeId first_source, NodeId state) {
+  const std::uint32_t total = strip.load(word);
+  for (std::uint32_t first = lane(); first - lane() < total; first += 32 * Batch::rows) {
+    const auto place_at = [&](std::uint32_t row) { return strip.ones[least(first + 32 * row, total - 1)]; };
+    const auto source_at = [&](std::uint32_t row) { return first_source + place_at(row); };
+    const std::uint32_t admitted = guard.admitted(batch, source_at, state);
+    for (std::uint32_t rest = admitted ^ low_bits(Batch::rows); rest != 0; rest &= rest - 1)
+      strip.clear(place_at(__ffs(rest) - 1));
+  }
+  __syncwarp();
+  return strip.own_word();
+}
+
+// The control block's two scheduling words get the tally.
+template <bool InShared>
+__global__ void __launch_bounds__(sieve_threads)
+    sift_strips(const __grid_constant__ Sieve sieve, Value* spilled, Control* control) {
+  __shared__ Strip strips[sieve_threads / 32];
+  const JoinView& join = sieve.guard.rest.join;
+  const ThreadBatch<InShared> batch{spilled + std::uint64_t{blockIdx.x} * sieve_threads * batch.rows * join.registers};
+  load_batch_constants(join, batch);
+  const std::uint64_t per_row = divide_up(sieve.row_words, 32);
+  Sieve::Tally tally;
+  for (std::uint64_t item = thread_in_grid() / 32, turn = 0; item < sieve.states() * per_row;
+       item += threads_in_grid() / 32) {
+    if (++turn % 64 == 0 && warp_sees_stop(control)) break;
+    const auto state = static_cast<NodeId>(item / per_row * sieve.stride);
+    const std::uint64_t w = item % per_row * 32 + lane();
+    const Value word = w < sieve.row_words ? sieve.reached[sieve.row_of[state] * sieve.row_words + w] : 0;
+    if (!__any_sync(all_lanes, word != 0)) continue;
+    const Value kept = sift_strip(sieve.guard, batch, strips[warp_in_block()], word, 64 * (w - lane()), state);
+    if (kept != 0 && sieve.admitted != nullptr) sieve.admitted[state * sieve.row_words + w] = kept;
+    tally.asked += count_ones(word);
+    tally.rejected += count_ones(word ^ kept);
+  }
+  const Value sums[2] = {warp_inclusive_sum(tally.asked), warp_inclusive_sum(tally.rejected)};
+  for (std::uint32_t i = 0; i < 2 && lane() == 31; ++i) atomic_add(control->scheduling + i, sums[i]);
+}
+
+}  // namespace
+
+bool propagate(const Device& device, const Propagation& propagation) {
+  std::uint32_t width_bits = 4;
+  while (width_bits > 2 && propagation.row_words >> width_bits < 2 * device.multiprocessors()) --width_bits;
+  const bool guarded = propagation.admitted != nullptr;
+  const Array<Control> control = guarded ? device.new_control() : nullptr;
+  launch(device, guarded ? propagate_columns<true> : propagate_columns<false>,
+         {static_cast<std::uint32_t>(propagation.row_words >> width_bits), propagation_threads}, propagation,
+         width_bits, control.get());
+  return !guarded || device.finish(control.get()).stop == 0;
+}
+
+Sieve::Tally sift(const Device& device, const Sieve& sieve) {
+  const std::uint64_t bank_words =
+      std::uint64_t{sieve.guard.rest.join.registers} * ThreadBatch<true>::rows * sieve_threads;
+  const bool in_shared = 8 * bank_words + 20480 <= device.most_shared_bytes() && !device.tiny();
+  const std::uint64_t strips = sieve.states() * divide_up(sieve.row_words, 32);
+  const Shape shape{device.blocks_for(strips, sieve_threads / 32, in_shared ? 64 : 2), sieve_threads,
+                    static_cast<std::uint32_t>(in_shared ? 8 * bank_words : 0)};
+  const Array<Value> spilled = device.backend().allocate(in_shared ? 0 : shape.blocks * bank_words);
+  const Array<Control> control = device.new_control();
+  launch(device, in_shared ? sift_strips<true> : sift_strips<false>, shape, sieve, spilled.get(), control.get());
+  const Control result = device.finish(control.get());
+  return {result.scheduling[0], result.scheduling[1]};
+}
+
+}  // namespace xlog::gpu

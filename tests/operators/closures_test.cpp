@@ -1,0 +1,91 @@
+// Recursions that the closure operators take although they are more than one plain relation.
+#include <fmt/core.h>
+
+#include <set>
+
+#include "tests/operators/graphs.hpp"
+#include "tests/support/catch.hpp"
+
+namespace xlog::test {
+namespace {
+
+// The relations must equal those that rounds give, and the operator must be the one that is forced.
+Outcome as_in_rounds(const std::string& program, const Rows& edges, const std::string& name) {
+  const Outcome expected = run(program, {{"edge", edges}}, {.tuning = {{"sparse-delta"}}});
+  Outcome outcome = run(program, {{"edge", edges}}, {.tuning = {{name}}});
+  CAPTURE(program, name);
+  CHECK(outcome.sizes == expected.sizes);
+  CHECK((outcome.outputs == expected.outputs));
+  std::set<std::string> names;
+  for (const RuleStatistics& rule : outcome.statistics.rules) names.insert(rule.operator_name);
+  CHECK(names.contains(name));
+  return outcome;
+}
+
+// A grid whose streets go both ways, but for one column that can be crossed only to the right.
+Rows streets(std::uint64_t side) {
+  return edges_where(side * side, [&](std::uint64_t from, std::uint64_t to) {
+    const bool left = from == to + 1 && from % side != 0 && from % side != side / 2;
+    return left || (to == from + 1 && to % side != 0) || to == from + side || from == to + side;
+  });
+}
+
+}  // namespace
+
+TEST_CASE("mutually recursive relations share one closure, wherever each keeps the carried column") {
+  const std::string name = GENERATE("bit-closure", "search-closure");
+  const std::string program = edge_input("edge") + R"(
+    .decl odd(x: number, y: number)
+    .decl even(middle: number, z: number, x: number)
+    .output odd, even
+    .printsize odd, even
+    odd(x, y) :- edge(x, y).
+    even(y, z, x) :- odd(x, y), edge(y, z).
+    odd(x, z) :- even(w, y, x), edge(w, y), edge(y, z).
+  )";
+  const Outcome outcome = as_in_rounds(program, chain_edges(100), name);
+  CHECK(outcome.sizes.at("odd") == 50 * 50);
+  CHECK(outcome.sizes.at("even") == pairs_of(100) - 50 * 50);
+}
+
+TEST_CASE("a step of several atoms is stored beforehand") {
+  const std::string program = edge_input("edge") + R"(
+    .decl odd(x: number, y: number)
+    .printsize odd
+    odd(x, y) :- edge(x, y).
+    odd(x, w) :- edge(z, w), odd(x, y), edge(y, z).
+  )";
+  CHECK(as_in_rounds(program, chain_edges(100), GENERATE("bit-closure", "search-closure")).sizes.at("odd") == 50 * 50);
+}
+
+TEST_CASE("a filter on a carried column holds at every step, inside strong components too") {
+  const std::string name = GENERATE("bit-closure", "search-closure");
+  for (const std::string filter : {"x != z", "z < x", "(x + z) % 7 != 0", "100 / (x - z + 1000) = 0, z != x + 3",
+                                   "!edge(z, x)", "to_float(x) * 0.5 != to_float(z)"}) {
+    const std::string program = edge_input("edge") + fmt::format(R"(
+      .decl path(x: number, y: number)
+      .output path
+      path(x, y) :- edge(x, y).
+      path(x, z) :- path(x, y), edge(y, z), {0}.
+      path(x, z) :- path(x, y), edge(z, y), y % 50 = 0, {0}.
+    )",
+                                                                 filter);
+    as_in_rounds(program, streets(12), name);
+  }
+}
+
+TEST_CASE("a guarded closure that sweeps would not settle is searched") {
+  // The hub puts every node at one depth, and the chain runs against the order of the edges.
+  constexpr std::uint64_t nodes = 400;
+  const Rows edges =
+      edges_where(nodes, [](std::uint64_t from, std::uint64_t to) { return from == 0 || from == to + 1; });
+  const std::string program = edge_input("edge") + R"(
+    .decl path(x: number, y: number)
+    .printsize path
+    path(x, y) :- edge(x, y), x > 0, y > 0.
+    path(x, z) :- path(x, y), edge(y, z), x * z != 0.
+  )";
+  CHECK(run(program, {{"edge", edges}}, {.tuning = {{"bit-closure"}}}).sizes.at("path") == pairs_of(nodes - 1));
+}
+
+}  // namespace xlog::test
