@@ -1,15 +1,16 @@
-// Between the caller's typed columns and the engine's values.
+// From a caller's table to the engine's values.
 #pragma once
 
+#include "engine/host_table.hpp"
 #include "engine/io/context.hpp"
-#include "engine/job/job.hpp"
+#include "engine/io/endpoint.hpp"
+#include "engine/job/input_table.hpp"
 
 namespace xlog {
 
-// Throws ProgramError where the columns do not fit the relation, or a value does not fit its column.
-HostTable encode_columns(const std::vector<Column>& columns, const Endpoint& relation, const IoContext& context);
-
-// Throws Unprintable.
-std::vector<Column> decode_columns(const RowSource& rows, const Endpoint& relation, const IoContext& context);
+// Takes the columns by name where the table has every name of the relation, and else by position. Symbols get the ids
+// that a fact file of the same rows would give them. Throws ProgramError where a column or a value does not fit.
+HostTable encode_table(const InputTable& table, const Endpoint& relation, const std::vector<bool>& stored,
+                       const IoContext& context);
 
 }  // namespace xlog

@@ -1,12 +1,15 @@
 #include "engine/job/job.hpp"
 
 #include "engine/evaluator.hpp"
+#include "engine/io/fact_files.hpp"
 #include "engine/io/output_order.hpp"
 #include "engine/io/readers.hpp"
 #include "engine/io/text_writer.hpp"
 #include "engine/io/value_printer.hpp"
 #include "engine/job/columns.hpp"
 #include "engine/job/machine.hpp"
+#include "engine/job/packing.hpp"
+#include "parser/suggest.hpp"
 #include "planner/lower/liveness.hpp"
 
 namespace xlog {
@@ -34,6 +37,18 @@ EvaluationOptions with_warnings(EvaluationOptions options) {
   return options;
 }
 
+template <class Number>
+AnyColumn unpacked(std::vector<Number>&& numbers) {
+  return std::move(numbers);
+}
+
+AnyColumn unpacked(const PackedTexts& packed) {
+  Texts texts;
+  texts.reserve(packed.size());
+  for (std::size_t row = 0; row < packed.size(); ++row) texts.emplace_back(packed[row]);
+  return texts;
+}
+
 template <class Read>
 auto refusing_unprintable(std::string_view relation, const Read& read) {
   try {
@@ -58,13 +73,22 @@ struct Job::State {
         evaluator(std::move(program), dictionary, accelerator, options) {}
 
   const Directive& find(std::string_view name, Directive::Action action, Directive::Action other) const {
+    std::vector<std::string_view> names;
     for (const Directive& directive : schema.directives) {
-      if (directive.name == name && (directive.action == action || directive.action == other)) return directive;
+      if (directive.action != action && directive.action != other) continue;
+      if (directive.name == name) return directive;
+      names.emplace_back(directive.name);
     }
-    throw UsageError(fmt::format("error: the program has no {} {}",
-                                 action == Directive::Action::Input ? ".input" : ".output", name));
+    throw UsageError(fmt::format("error: the program has no {} {}{}",
+                                 action == Directive::Action::Input ? ".input" : ".output", name,
+                                 did_you_mean(name, names)));
   }
   const Directive& find(std::string_view name, Directive::Action action) const { return find(name, action, action); }
+
+  const Directive& input(std::string_view name) const {
+    require(Stage::Loading);
+    return find(name, Directive::Action::Input);
+  }
 
   Endpoint plain_endpoint(const Directive& directive) const {
     return {directive.name, attributes[directive.relation], directive.location};
@@ -94,21 +118,47 @@ struct Job::State {
 Job::Job(Program program, EvaluationOptions options, Accelerator* accelerator, bool strict)
     : state_(std::make_unique<State>(std::move(program), with_warnings(std::move(options)), accelerator, strict)) {}
 
+Job::Job(Job&&) noexcept = default;
+Job& Job::operator=(Job&&) noexcept = default;
 Job::~Job() = default;
 
-void Job::add(std::string_view relation, const std::vector<Column>& columns) {
-  const Directive& input = state_->find(relation, Directive::Action::Input);
-  state_->add(input, encode_columns(columns, state_->plain_endpoint(input), context()));
+void Job::add(std::string_view relation, const std::vector<AnyColumn>& columns) {
+  InputTable table;
+  for (const AnyColumn& column : columns)
+    table.columns.push_back(std::visit([](const auto& values) { return view_of(std::span(values)); }, column));
+  // Adding no columns makes a relation without columns hold.
+  table.rows = columns.empty() ? 1 : table.columns[0].rows;
+  add_table(relation, table);
+}
+
+void Job::add_table(std::string_view relation, const InputTable& table) {
+  const Directive& input = state_->input(relation);
+  state_->add(input, encode_table(table, state_->plain_endpoint(input), state_->stored[input.relation], context()));
+}
+
+void Job::add_file(std::string_view relation, const std::filesystem::path& path) {
+  Directive input = state_->input(relation);
+  if (input.parameters["IO"].empty() || input.parameters["IO"] == "stdin") input.parameters.erase("IO");
+  input.parameters.erase("dbname");
+  input.parameters.erase("fact-dir");
+  input.parameters["filename"] = path.string();
+  Diagnostics diagnostics;
+  Endpoint endpoint = make_endpoint(input, attributes(input), ".", diagnostics);
+  endpoint.standard_stream = false;
+  locate_input(endpoint, Need::Required, context(), diagnostics);
+  for (const std::string& warning : diagnostics.warnings(*schema().sources)) context().warn(warning);
+  diagnostics.throw_if_failed(*schema().sources);
+  load(input, endpoint);
 }
 
 void Job::add_text(std::string_view relation, std::string text) {
-  const Directive& input = state_->find(relation, Directive::Action::Input);
+  const Directive& input = state_->input(relation);
   const InputText source(std::move(text), input.name, context());
   state_->add(input, read_delimited(source, state_->plain_endpoint(input), state_->stored[input.relation], context()));
 }
 
 void Job::load(const Directive& input, const Endpoint& endpoint) {
-  state_->add(input, read_table(endpoint, state_->stored[input.relation], context()));
+  state_->add(input, xlog::read_table(endpoint, state_->stored[input.relation], context()));
 }
 
 void Job::run() {
@@ -134,16 +184,25 @@ std::uint64_t Job::size(const Directive& result) const {
 }
 
 RowSource Job::rows(const Directive& output) {
-  return [this, &output, count = size(output)](const SliceConsumer& consume) {
-    const auto scan = [&](const SliceConsumer& take) { state_->evaluator.scan(output.relation, take); };
-    scan_in_output_order(scan, count, attributes(output), context(), consume);
+  return [&state = *state_, relation = output.relation, count = size(output)](const SliceConsumer& consume) {
+    const auto scan = [&](const SliceConsumer& take) { state.evaluator.scan(relation, take); };
+    scan_in_output_order(scan, count, state.attributes[relation], state.context, consume);
   };
 }
 
-std::vector<Column> Job::read(std::string_view relation) {
+std::vector<AnyColumn> Job::read(std::string_view relation) {
+  const std::shared_ptr<PackedTable> table = read_table(relation);
+  std::vector<AnyColumn> columns;
+  for (PackedColumn& column : table->columns)
+    columns.push_back(std::visit([](auto& values) { return unpacked(std::move(values)); }, column.values));
+  return columns;
+}
+
+std::shared_ptr<PackedTable> Job::read_table(std::string_view relation) {
   const Directive& output = state_->find(relation, Directive::Action::Output);
-  return refusing_unprintable(relation,
-                              [&] { return decode_columns(rows(output), state_->plain_endpoint(output), context()); });
+  return refusing_unprintable(relation, [&] {
+    return std::make_shared<PackedTable>(pack_table(rows(output), size(output), attributes(output), context()));
+  });
 }
 
 std::string Job::read_text(std::string_view relation) {

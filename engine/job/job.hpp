@@ -3,9 +3,10 @@
 //   xlog::Job job(xlog::compile_text(source).program);
 //   job.add("edge", {xlog::Numbers{1, 2}, xlog::Numbers{2, 3}});
 //   job.run();
-//   const std::vector<xlog::Column> path = job.read("path");
+//   const std::vector<xlog::AnyColumn> path = job.read("path");
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -15,6 +16,8 @@
 #include "engine/accelerator.hpp"
 #include "engine/io/endpoint.hpp"
 #include "engine/io/row_source.hpp"
+#include "engine/job/input_table.hpp"
+#include "engine/job/packed_table.hpp"
 #include "engine/options.hpp"
 #include "engine/statistics.hpp"
 #include "parser/error.hpp"
@@ -22,12 +25,9 @@
 
 namespace xlog {
 
-using Numbers = std::vector<std::int64_t>;
-using Unsigneds = std::vector<std::uint64_t>;
-using Floats = std::vector<double>;
 using Texts = std::vector<std::string>;
 // Texts hold symbols, and records as in `[1, "a"]`. When added, they may spell numbers too.
-using Column = std::variant<Numbers, Unsigneds, Floats, Texts>;
+using AnyColumn = std::variant<Numbers, Unsigneds, Floats, Texts>;
 
 struct IoContext;
 
@@ -38,12 +38,18 @@ class Job {
   // The accelerator may be null, and must outlive the job. `strict` turns off all guessing about fact files.
   explicit Job(Program program, EvaluationOptions options = {}, Accelerator* accelerator = nullptr,
                bool strict = false);
+  Job(Job&&) noexcept;
+  Job& operator=(Job&&) noexcept;
   ~Job();
 
   // Before run(), for a relation with an `.input`. Rows may come in any order, with repeats, in several calls.
-  void add(std::string_view relation, const std::vector<Column>& columns);
+  void add(std::string_view relation, const std::vector<AnyColumn>& columns);
+  // Likewise, from the caller's own memory. Columns go by name where the table has all of the relation's names.
+  void add_table(std::string_view relation, const InputTable& table);
   // Likewise, from the text of a fact file.
   void add_text(std::string_view relation, std::string text);
+  // Likewise, from a file, with the other parameters of the `.input`.
+  void add_file(std::string_view relation, const std::filesystem::path& path);
 
   void run();
   // In place of run(): the plan for the rows added so far.
@@ -52,7 +58,9 @@ class Job {
   // After run(), for a relation with an `.output` or a `.printsize`.
   std::uint64_t size(std::string_view relation) const;
   // After run(), for a relation with an `.output`: its rows in sorted order.
-  std::vector<Column> read(std::string_view relation);
+  std::vector<AnyColumn> read(std::string_view relation);
+  // Likewise, with names, and with texts packed, as export_arrow() takes it.
+  std::shared_ptr<PackedTable> read_table(std::string_view relation);
   // Likewise, as the text of a tab-separated file.
   std::string read_text(std::string_view relation);
 

@@ -19,7 +19,7 @@ int main() try {
           {xlog::Texts{"Bern", "Olten", "Bern"}, xlog::Texts{"Olten", "Basel", "Basel"}, xlog::Numbers{67, 45, 130}});
   job.run();
 
-  const std::vector<xlog::Column> distance = job.read("distance");
+  const std::vector<xlog::AnyColumn> distance = job.read("distance");
   for (std::size_t row = 0; row < job.size("distance"); ++row) {
     std::cout << std::get<xlog::Texts>(distance[0])[row] << ' ' << std::get<xlog::Numbers>(distance[1])[row] << '\n';
   }

@@ -1,0 +1,14 @@
+// From the engine's values to a caller's table.
+#pragma once
+
+#include "engine/io/context.hpp"
+#include "engine/io/row_source.hpp"
+#include "engine/job/packed_table.hpp"
+
+namespace xlog {
+
+// `source` gives `rows` rows. Throws Unprintable.
+PackedTable pack_table(const RowSource& source, std::uint64_t rows, std::span<const Attribute> attributes,
+                       const IoContext& context);
+
+}  // namespace xlog
