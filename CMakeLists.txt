@@ -7,14 +7,23 @@ endif()
 
 option(XLOG_CUDA "Build the GPU backend where a CUDA toolkit is found" ON)
 option(XLOG_TESTS "Build the tests" ON)
+option(XLOG_PYTHON "Build the Python package, with nanobind" OFF)
+string(COMPARE EQUAL ${CMAKE_BUILD_TYPE} Release release)
+option(XLOG_UNITY "Compile each folder as one unit, which makes a whole build much faster" ${release})
 
 include(cmake/Toolchain.cmake)
+if(XLOG_UNITY)
+  include(cmake/Unity.cmake)
+endif()
 
 add_subdirectory(parser)
 add_subdirectory(planner)
 add_subdirectory(engine)
 add_subdirectory(gpu)
 add_subdirectory(apps)
+if(XLOG_PYTHON)
+  add_subdirectory(apps/python)
+endif()
 
 if(XLOG_TESTS)
   enable_testing()

@@ -15,6 +15,12 @@ endif()
 # A fused multiply-add rounds once where two operations round twice, so results would differ between machines.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-ffp-contract=off>")
 
+# The Python module is a shared library, and so may be a program that embeds an installed xlog.
+if(XLOG_PYTHON OR CMAKE_BUILD_TYPE STREQUAL Release)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+endif()
+
 # Makes the static library xlog_NAME from every C++ source below the current folder.
 function(xlog_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

@@ -1,0 +1,106 @@
+"""A result's rows, and the ways to hand them to other libraries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from xlog import _core
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+    import pyarrow
+    from numpy.typing import NDArray
+
+Value = int | float | str
+
+_ROWS_AT_A_TIME = 1 << 14
+_ROWS_SHOWN = 10
+
+
+class Table:
+    """The distinct rows of one relation, in sorted order. It cannot be changed.
+
+    Any library that reads the Arrow C stream interface takes it as it is, and so does `facts`.
+    """
+
+    def __init__(self, rows: _core.Rows, types: Mapping[str, str]) -> None:
+        self._rows = rows
+        self._types = dict(types)
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The name and the declared type of each column."""
+        return dict(self._types)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[tuple[Value, ...]]:
+        for start in range(0, len(self), _ROWS_AT_A_TIME):
+            yield from self._slice(start, start + _ROWS_AT_A_TIME)
+
+    def __repr__(self) -> str:
+        lines = [list(self._types), *([repr(value) for value in row] for row in self._slice(0, _ROWS_SHOWN))]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        text = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines if line]
+        rest = ["..."] if len(self) > _ROWS_SHOWN else []
+        return "\n".join([*text, *rest, f"({len(self)} {'row' if len(self) == 1 else 'rows'})"])
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._rows.to_arrow_stream()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a table lies in columns, so one array of all of them is a copy")
+        return self.to_numpy() if dtype is None else self.to_numpy().astype(dtype)
+
+    def to_list(self) -> list[tuple[Value, ...]]:
+        """A tuple for each row."""
+        return list(self)
+
+    def to_dict(self) -> dict[str, list[Value]]:
+        """A list for each column."""
+        return {name: self._rows.to_list(index, 0, len(self)) for index, name in enumerate(self._types)}
+
+    def to_numpy(self, column: str | None = None) -> NDArray[Any]:
+        """One column, which for numbers is read-only and no copy, or all of them.
+
+        All of them make a matrix where they are of one type, and else a structured array. Texts are objects.
+        """
+        import numpy
+
+        if column is not None:
+            index = {name: index for index, name in enumerate(self._types)}[column]
+            numbers = self._rows.to_array(index)
+            return numpy.array(self._rows.to_list(index, 0, len(self)), object) if numbers is None else numbers
+        arrays = self._arrays()
+        if len({array.dtype for array in arrays.values()}) > 1:
+            fields = [(name, array.dtype) for name, array in arrays.items()]
+            return numpy.asarray(numpy.rec.fromarrays(list(arrays.values()), fields))
+        return numpy.column_stack(list(arrays.values())) if arrays else numpy.empty((len(self), 0), numpy.int64)
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """A copy, which needs no pyarrow."""
+        import pandas
+
+        return pandas.DataFrame(self._arrays(), index=pandas.RangeIndex(len(self)))
+
+    def to_polars(self) -> polars.DataFrame:
+        import polars
+
+        return polars.DataFrame(self)
+
+    def to_arrow(self) -> pyarrow.Table:
+        """No copy."""
+        import pyarrow
+
+        return pyarrow.table(self)
+
+    def _arrays(self) -> dict[str, NDArray[Any]]:
+        return {name: self.to_numpy(name) for name in self._types}
+
+    def _slice(self, start: int, stop: int) -> Iterator[tuple[Value, ...]]:
+        columns = [self._rows.to_list(index, start, stop) for index in range(len(self._types))]
+        return zip(*columns, strict=True) if columns else iter([()] * len(self))
