@@ -1,4 +1,6 @@
 // The general join on the CPU: depth first, with any long range of candidates opened up to idle threads.
+#include <optional>
+
 #include "engine/cpu/operators.hpp"
 #include "engine/cpu/worker.hpp"
 
@@ -94,12 +96,37 @@ class Walker {
       }
     } else if (tail_.applies && depth + 1 == join_.level_count) {
       if (!tired(range.size())) copy_tail(join_.accesses[level.first_access].table.rows, range);
+    } else if (range.size() >= 2 * Batch::rows && suits_batches(depth)) {
+      walk_in_batches(level, range);
     } else {
       for (; !range.empty() && !tired(1); range.begin = advance(join_, level, registers_, range)) {
         if (take<true>(join_, level, registers_, range.begin) && descend(depth + 1) && first_will_do) return true;
       }
     }
     return false;
+  }
+
+  bool suits_batches(std::uint32_t depth) const {
+    const Level& level = join_.levels[depth];
+    return depth + 1 == join_.level_count && depth < join_.deciding_levels && level.form == Level::Form::Scan &&
+           !level.distinct && level.steps != 0;
+  }
+
+  XLOG_CLONED void walk_in_batches(const Level& level, Range range) {
+    if (!batch_bank_) batch_bank_.emplace(join_);
+    const Batch batch = batch_bank_->batch();
+    for (Register reg = 0; reg < level.own; ++reg) std::fill_n(&batch.at(reg, 0), Batch::rows, registers_[reg]);
+    const AccessView access = join_.accesses[level.first_access];
+    for (std::uint64_t next = range.begin; next < range.end && !tired(Batch::rows); next += Batch::rows) {
+      // The last batch overlaps the one before it.
+      const std::uint64_t first = std::min(next, range.end - Batch::rows);
+      for (const Column column : std::span(access.columns + access.prefix, access.column_count - access.prefix)) {
+        for (std::uint32_t i = 0; i < Batch::rows; ++i)
+          batch.at(column.reg, i) = column.field.get(access.table.rows[first + i]);
+      }
+      for (Value rows = run_steps_on_batch(join_, level, batch) & ~low_bits(next - first); rows != 0; rows &= rows - 1)
+        emitter_.emit(RowOf<Batch>{batch, first_one(rows)});
+    }
   }
 
   XLOG_INLINE void copy_tail(RowsView rows, Range range) {
@@ -126,6 +153,7 @@ class Walker {
   const Tail& tail_;
   std::vector<Value> bank_;
   Value* registers_;
+  std::optional<BatchBank> batch_bank_;
   std::uint64_t share_from_;
   std::int64_t patience_ = 16384;
   bool stopped_ = false;

@@ -1,5 +1,6 @@
 #include "engine/cpu/memory.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -69,11 +70,20 @@ Memory::Memory(const EvaluationOptions& options)
     budget_ = std::min(budget_, options.host_memory - std::min(options.host_memory, resident_bytes()));
 }
 
+// A growing relation leaves its earlier, smaller blocks behind in the heap, where no later one fits.
+void Memory::trim_heap(std::uint64_t held) {
+  next_trim_ = held + held / 8;
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
 std::shared_ptr<void> Memory::allocate(std::uint64_t bytes, bool zeroed) {
   if (bytes > available()) return nullptr;
   const bool mapped = bytes >= 2 * huge_page;
   void* data = mapped ? map_pages(bytes) : zeroed ? std::calloc(bytes, 1) : std::malloc(bytes);
   if (data == nullptr) return nullptr;
+  if (mapped && held_ + bytes > next_trim_) trim_heap(held_ + bytes);
   peak_ = std::max(peak_, held_ += bytes);
   return {data, [this, bytes, mapped](void* block) {
             mapped ? static_cast<void>(munmap(block, bytes)) : std::free(block);

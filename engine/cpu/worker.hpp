@@ -15,7 +15,7 @@ class BatchLog {
  public:
   XLOG_INLINE void add_row(const Sink& sink, Value key) {
     if (sink.form == Sink::Form::Append) return append(sink, key);
-    __builtin_prefetch(sink.slots + (mix(key) & sink.slot_mask));
+    __builtin_prefetch(sink.slots + ((mix(key) & sink.slot_mask) >> (sink.narrow ? 1 : 0)));
     hold(sink, {key, 0, nullptr});
   }
 

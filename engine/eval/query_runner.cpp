@@ -172,11 +172,13 @@ void QueryRunner::adopt(Split split) {
 
 bool QueryRunner::run_whole(const Inputs& inputs, Collector& out) {
   intersected_ = intersected_ || std::ranges::count(plan_.levels, Level::Form::Intersect, &Level::form) != 0;
-  // The join runs once for each choice of runs, so only a short body may read them apart.
+  // The join runs once for each choice of runs, so only a few indexes may be read apart. A match must not count in both.
   std::vector<const std::vector<Index>*> indexes{nullptr};
-  const auto readers = std::span(plan_.readers).subspan(1);
-  const bool in_runs = incremental_ && query_.atoms.size() <= 4 && query_.negations.empty();
-  for (const Reader& reader : readers) indexes.push_back(&inputs[reader.input]->index(reader.index, in_runs));
+  std::size_t apart = incremental_ && query_.negations.empty() && query_.uncounted.empty() ? 3 : 0;
+  for (const Reader& reader : std::span(plan_.readers).subspan(1)) {
+    indexes.push_back(&inputs[reader.input]->index(reader.index, apart != 0));
+    if (indexes.back()->size() > 1) --apart;
+  }
   const Reader& root = plan_.readers[0];
   if (root.input == no_input) return run_root(context_.unit(), indexes, out);
 

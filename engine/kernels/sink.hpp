@@ -99,6 +99,7 @@ struct Sink {
 
   Form form = Form::Append;
   bool combines = false;  // One key word and one plain accumulator, so that a worker can combine neighbouring rows.
+  bool narrow = false;  // The slots of a KeySet have 32 bits.
   std::uint32_t words = 1;
   std::uint32_t key_columns = 0;
   const Column* columns = nullptr;
@@ -134,14 +135,20 @@ XLOG_INLINE bool gives_up(const Sink& sink, std::uint64_t probes) {
   return probes % 16 == 15 && atomic_load(&sink.control->stop) != 0;
 }
 
-XLOG_INLINE bool insert_key(const Sink& sink, Value key) {
+template <class Slot>
+XLOG_INLINE bool insert_key_into(const Sink& sink, Value key) {
+  const auto entry = static_cast<Slot>(key + 1);
   for (std::uint64_t at = mix(key), probes = 0; !gives_up(sink, probes); ++at, ++probes) {
-    Value* slot = sink.slots + (at & sink.slot_mask);
-    Value seen = atomic_load(slot);
-    if (seen == 0) seen = atomic_swap_if(slot, 0, key + 1);
-    if (seen == 0 || seen == key + 1) return seen == 0;
+    Slot* slot = reinterpret_cast<Slot*>(sink.slots) + (at & sink.slot_mask);
+    Slot seen = atomic_load(slot);
+    if (seen == 0) seen = atomic_swap_if(slot, 0, entry);
+    if (seen == 0 || seen == entry) return seen == 0;
   }
   return false;
+}
+
+XLOG_INLINE bool insert_key(const Sink& sink, Value key) {
+  return sink.narrow ? insert_key_into<std::uint32_t>(sink, key) : insert_key_into<Value>(sink, key);
 }
 
 // A slot holds 24 bits of the hash, and below them the key's place in the log plus two. One means that the key is being

@@ -14,7 +14,12 @@ struct Rehash {
     const bool by_key = sink.form == Sink::Form::KeySet;
     const Value hash = by_key ? mix(key[0]) : wide_slot::hash([&](std::uint32_t w) { return key[w]; }, sink.words);
     const Value entry = by_key ? key[0] + 1 : (hash & ~wide_slot::place_mask) | (place + 2);
-    for (std::uint64_t at = hash; atomic_swap_if(sink.slots + (at & sink.slot_mask), 0, entry) != 0;) ++at;
+    sink.narrow ? enter<std::uint32_t>(hash, entry) : enter<Value>(hash, entry);
+  }
+
+  template <class Slot>
+  XLOG_INLINE void enter(Value at, Slot entry) const {
+    while (atomic_swap_if(reinterpret_cast<Slot*>(sink.slots) + (at & sink.slot_mask), 0, entry) != 0) ++at;
   }
 };
 

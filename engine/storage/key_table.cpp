@@ -5,7 +5,7 @@
 namespace xlog {
 
 KeyTable::KeyTable(Backend& backend, SharedLayout layout, Sink::Form form)
-    : backend_(backend), form_(form), log_{std::move(layout)} {}
+    : backend_(backend), form_(form), narrow_(form == Sink::Form::KeySet && layout->last_key() < UINT32_MAX), log_{std::move(layout)} {}
 
 Table KeyTable::keys(Range range) const {
   Table table = log_.slice(range);
@@ -14,21 +14,29 @@ Table KeyTable::keys(Range range) const {
 }
 
 Sink KeyTable::sink() const {
-  return {.form = form_,
+  return {.form = form_, .narrow = narrow_,
           .words = log_.layout->words(),
           .log = log_.data.get(),
           .capacity = capacity(),
           .slots = slots_.get(),
-          .slot_mask = 2 * capacity() - 1};
+          .slot_mask = slots_for(capacity()) - 1};
 }
 
 std::uint64_t KeyTable::bytes_for(std::uint64_t capacity) const {
-  return capacity * (2 + log_.layout->words()) * sizeof(Value);
+  return (slot_words(capacity) + capacity * log_.layout->words()) * sizeof(Value);
 }
+
+// A CPU finds the next slots in the same cache line, so it does better with a smaller, fuller table.
+std::uint64_t KeyTable::quarters_full() const { return backend_.traits().is_host ? 3 : 2; }
+
+std::uint64_t KeyTable::slots_for(std::uint64_t keys) const { return std::bit_ceil(divide_up(4 * keys, quarters_full())); }
+
+std::uint64_t KeyTable::slot_words(std::uint64_t keys) const { return divide_up(slots_for(keys), narrow_ ? 2 : 1); }
 
 std::uint64_t KeyTable::capacity_for(std::uint64_t keys) const {
   const std::uint64_t first = backend_.options().tuning.hash_slots;
-  return std::bit_ceil(std::max({keys, size_, first != 0 ? first : backend_.traits().is_host ? 64 : 8192}));
+  const std::uint64_t wanted = std::max({keys, size_, first != 0 ? first : backend_.traits().is_host ? 64 : 8192});
+  return slots_for(wanted) * quarters_full() / 4;
 }
 
 void KeyTable::reserve(std::uint64_t keys) {
@@ -36,7 +44,7 @@ void KeyTable::reserve(std::uint64_t keys) {
   Table log = allocate_table(backend_, log_.layout, capacity_for(keys));
   backend_.copy(log.data.get(), log_.data.get(), size_ * log_.stride() * sizeof(Value));
   log_ = std::move(log);
-  slots_ = backend_.allocate(2 * capacity(), Backend::Fill::Zero);
+  slots_ = backend_.allocate(slot_words(capacity()), Backend::Fill::Zero);
   backend_.for_each(size_, Rehash{sink()});
 }
 

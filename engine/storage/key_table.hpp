@@ -1,4 +1,4 @@
-// An open-addressing hash table, at most half full, beside a log of its keys in order of arrival.
+// An open-addressing hash table beside a log of its keys in order of arrival.
 #pragma once
 
 #include "engine/storage/table_ops.hpp"
@@ -18,14 +18,19 @@ class KeyTable {
 
   // After a join. Keys that found no room in the log are dropped by the reserve() that must follow.
   void note(const Control& control) { size_ = std::min(control.logged, capacity()); }
-  // The power of two that reserve() would give for so many keys.
+  // The capacity that reserve() would give for so many keys.
   std::uint64_t capacity_for(std::uint64_t keys) const;
   void reserve(std::uint64_t keys);
   void clear() { size_ = 0; }
 
  private:
+  std::uint64_t quarters_full() const;
+  std::uint64_t slots_for(std::uint64_t keys) const;
+  std::uint64_t slot_words(std::uint64_t keys) const;
+
   Backend& backend_;
   Sink::Form form_;
+  bool narrow_;
   Table log_;
   Array<Value> slots_;
   std::uint64_t size_ = 0;

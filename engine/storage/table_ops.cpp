@@ -94,6 +94,11 @@ Table sort_owned(Backend& backend, Table table, bool may_repeat) {
 Table sorted_copy(Backend& backend, std::span<const Table> parts, const SharedLayout& layout, bool worded) {
   const bool in_order = parts.size() == 1 && parts[0].sorted && parts[0].layout->order() == layout->order();
   if (in_order && parts[0].worded == worded && parts[0].layout->packs_like(*layout)) return parts[0];
+  // Plain rows are half as long as words, and sort without a permutation.
+  if (worded && !in_order && std::ranges::none_of(parts, &Table::worded)) {
+    const Table plain = sorted_copy(backend, parts, layout);
+    return sorted_copy(backend, {&plain, 1}, layout, true);
+  }
   Table table = gather_tables(backend, parts, layout, worded);
   if (!in_order) return sort_owned(backend, std::move(table), false);
   table.sorted = true;
