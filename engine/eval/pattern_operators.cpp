@@ -29,14 +29,16 @@ class PatternRun {
     if (all.span() <= 2 * std::ranges::max(ids_, {}, &Bounds::span).span()) ids_.assign(ids_.size(), all);
   }
 
-  bool suits(std::uint64_t rows) const {
+  const char* obstacle(std::uint64_t rows) const {
     const double most_ids = std::min<double>(8 * rows + 65536, 1 << 26);
     const bool dense = std::ranges::all_of(ids_, [&](Bounds ids) { return !ids.empty() && ids.span() <= most_ids; });
     const bool in_windows =
         pattern_.shape != Pattern::Shape::Cycle || ids_[2].span() <= backend_.traits().most_cycle_ids;
     std::uint64_t listed = 0;
     for (const auto& [ends, edge] : pattern_.edges) listed += inputs_[edge.atoms[0].relation]->size();
-    return dense && in_windows && rows < most_edges && 20 * listed < backend_.available();
+    if (!dense) return "the values are too sparse to number adjacency lists";
+    if (!in_windows || rows >= most_edges) return "the graph is too large";
+    return 20 * listed < backend_.available() ? nullptr : "adjacency lists would not fit in memory";
   }
 
   void run(Collector& out) {
@@ -201,20 +203,37 @@ class PatternRun {
   std::vector<std::pair<EdgeIdentity, Pattern::Ends>> built_;
 };
 
+std::uint64_t largest_input(const Query& query, const Inputs& inputs) {
+  std::uint64_t rows = 0;
+  for (const Atom& atom : query.atoms) rows = std::max(rows, inputs[atom.relation]->size());
+  return rows;
+}
+
+bool is_too_small(const Backend& backend, std::uint64_t rows) {
+  return rows < least_rows && !backend.forced("tuned-patterns");
+}
+
 }  // namespace
+
+bool patterns_forbidden(const Backend& backend, const Query& query) {
+  return backend.forced("wcoj") || backend.forced("pairwise") || (backend.forced("unfused") && !query.folds.empty());
+}
+
+const char* pattern_obstacle(Context& context, const Pattern& pattern, const Query& query, const Inputs& inputs) {
+  const std::uint64_t rows = largest_input(query, inputs);
+  if (is_too_small(context.backend(), rows)) return "the inputs are so small that the general join is quicker";
+  return PatternRun(context, pattern, inputs).obstacle(rows);
+}
 
 bool run_pattern(Context& context, const Query& query, const Inputs& inputs, Collector& out) {
   const Backend& backend = context.backend();
-  if (query.root || query.atoms.size() < 3) return false;
-  if (backend.forced("wcoj") || backend.forced("pairwise") || (backend.forced("unfused") && !query.folds.empty()))
-    return false;
-  std::uint64_t rows = 0;
-  for (const Atom& atom : query.atoms) rows = std::max(rows, inputs[atom.relation]->size());
-  if (rows < least_rows && !backend.forced("tuned-patterns")) return false;
+  if (query.root || query.atoms.size() < 3 || patterns_forbidden(backend, query)) return false;
+  const std::uint64_t rows = largest_input(query, inputs);
+  if (is_too_small(backend, rows)) return false;
   const std::optional<Pattern> pattern = find_pattern(query, inputs.size());
   if (!pattern) return false;
   PatternRun run(context, *pattern, inputs);
-  if (!run.suits(rows)) return false;
+  if (run.obstacle(rows) != nullptr) return false;
   run.run(out);
   return true;
 }

@@ -99,10 +99,15 @@ void add_root(Pattern& pattern, std::size_t inputs) {
 
 }  // namespace
 
-std::optional<Pattern> find_pattern(const Query& query, std::size_t inputs) {
-  if (query.root || query.atoms.size() < 3 || query.atoms.size() > 16) return std::nullopt;
+std::optional<Pattern> find_pattern(const Query& query, std::size_t inputs, std::string* refusal) {
+  const auto refuse = [&](const char* reason) {
+    if (refusal != nullptr) *refusal = reason;
+    return std::nullopt;
+  };
+  constexpr const char* other_shape = "the body is no triangle, 4-cycle or 4-clique";
+  if (query.root || query.atoms.size() < 3 || query.atoms.size() > 16) return refuse(other_shape);
   std::optional<BodyGraph> graph = body_graph(query);
-  if (!graph) return std::nullopt;
+  if (!graph) return refuse("an atom has more than two variables that matter, or one more that is counted");
   const auto size = std::pair{graph->nodes.size(), graph->links.size()};
   Pattern::Shape shape = Pattern::Shape::Triangle;
   if (size == std::pair<std::size_t, std::size_t>{4, 4}) {
@@ -110,16 +115,18 @@ std::optional<Pattern> find_pattern(const Query& query, std::size_t inputs) {
   } else if (size == std::pair<std::size_t, std::size_t>{4, 6}) {
     shape = Pattern::Shape::Clique;
   } else if (size != std::pair<std::size_t, std::size_t>{3, 3}) {
-    return std::nullopt;
+    return refuse(other_shape);
   }
 
   std::optional<Pattern> best;
+  bool has_shape = false;
   const auto rank = [](const Pattern& pattern) { return std::pair{!pattern.counted, reversed_edges(pattern)}; };
   do {
     const auto present = [&](Pattern::Ends ends) {
       return graph->linked(graph->nodes[ends.first], graph->nodes[ends.second]);
     };
     if (!std::ranges::all_of(walks_of(shape), present)) continue;
+    has_shape = true;
     Pattern pattern{.shape = shape, .variables = graph->nodes};
     deal_out(pattern, query);
     pattern.counted =
@@ -129,7 +136,12 @@ std::optional<Pattern> find_pattern(const Query& query, std::size_t inputs) {
     if (!pattern.counted && shape != Pattern::Shape::Triangle && !sums_out_y) continue;
     if (!best || rank(pattern) < rank(*best)) best = std::move(pattern);
   } while (std::ranges::next_permutation(graph->nodes).found);
-  if (best) add_root(*best, inputs);
+  if (!has_shape) return refuse(other_shape);
+  if (!best && query.sums_floats()) return refuse("a sum of floats needs each match of a 4-cycle or 4-clique");
+  if (!best)
+    return refuse(shape == Pattern::Shape::Cycle ? "the rule needs all four variables of the 4-cycle"
+                                                 : "the rule needs more than two variables of the 4-clique");
+  add_root(*best, inputs);
   return best;
 }
 

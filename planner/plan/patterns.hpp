@@ -23,6 +23,7 @@ struct Pattern {
   Query rest;
 };
 
-std::optional<Pattern> find_pattern(const Query& query, std::size_t inputs);
+// `refusal` gets the reason why a cyclic body is none.
+std::optional<Pattern> find_pattern(const Query& query, std::size_t inputs, std::string* refusal = nullptr);
 
 }  // namespace xlog
