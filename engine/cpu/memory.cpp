@@ -9,6 +9,8 @@
 #include <fstream>
 #include <optional>
 
+#include "engine/job/machine.hpp"
+
 namespace xlog::cpu {
 namespace {
 
@@ -43,8 +45,6 @@ std::uint64_t room_in_control_groups() {
   }
   return room;
 }
-
-std::uint64_t resident_bytes() { return number_in("/proc/self/status", "VmRSS:").value_or(0) * 1024; }
 
 // Huge pages save most of the page faults, and most of the misses in the TLB that hash tables cause.
 void* map_pages(std::uint64_t bytes) {

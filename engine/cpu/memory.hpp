@@ -21,7 +21,10 @@ class Memory {
   std::uint64_t peak() const { return peak_; }
 
  private:
+  void trim_heap(std::uint64_t held);
+
   std::uint64_t budget_;
+  std::uint64_t next_trim_ = 0;
   std::atomic<std::uint64_t> held_ = 0;
   std::uint64_t peak_ = 0;
 };

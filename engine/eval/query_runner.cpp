@@ -172,7 +172,8 @@ void QueryRunner::adopt(Split split) {
 
 bool QueryRunner::run_whole(const Inputs& inputs, Collector& out) {
   intersected_ = intersected_ || std::ranges::count(plan_.levels, Level::Form::Intersect, &Level::form) != 0;
-  // The join runs once for each choice of runs, so only a few indexes may be read apart. A match must not count in both.
+  // The join runs once for each choice of runs, so only a few indexes may be read apart. A match must not count in
+  // both.
   std::vector<const std::vector<Index>*> indexes{nullptr};
   std::size_t apart = incremental_ && query_.negations.empty() && query_.uncounted.empty() ? 3 : 0;
   for (const Reader& reader : std::span(plan_.readers).subspan(1)) {

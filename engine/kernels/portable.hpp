@@ -49,7 +49,9 @@ XLOG_INLINE Value atomic_max(Value* at, Value value) { return atomicMax(word_at(
 XLOG_INLINE Value atomic_swap_if(Value* at, Value expected, Value value) {
   return atomicCAS(word_at(at), expected, value);
 }
-XLOG_INLINE std::uint32_t atomic_load(const std::uint32_t* at) { return *static_cast<const volatile std::uint32_t*>(at); }
+XLOG_INLINE std::uint32_t atomic_load(const std::uint32_t* at) {
+  return *static_cast<const volatile std::uint32_t*>(at);
+}
 XLOG_INLINE std::uint32_t atomic_swap_if(std::uint32_t* at, std::uint32_t expected, std::uint32_t value) {
   return atomicCAS(at, expected, value);
 }
@@ -67,7 +69,9 @@ XLOG_INLINE std::uint32_t count_ones(Value word) { return __builtin_popcountll(w
 XLOG_INLINE std::uint32_t first_one(Value word) { return __builtin_ctzll(word); }
 XLOG_INLINE std::uint32_t bit_length(Value word) { return word == 0 ? 0 : 64 - __builtin_clzll(word); }
 template <class Word>
-XLOG_INLINE Word atomic_load(const Word* at) { return __atomic_load_n(at, __ATOMIC_RELAXED); }
+XLOG_INLINE Word atomic_load(const Word* at) {
+  return __atomic_load_n(at, __ATOMIC_RELAXED);
+}
 XLOG_INLINE void atomic_store(Value* at, Value value) { __atomic_store_n(at, value, __ATOMIC_RELAXED); }
 XLOG_INLINE Value atomic_add(Value* at, Value value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
 XLOG_INLINE Value atomic_or(Value* at, Value value) { return __atomic_fetch_or(at, value, __ATOMIC_RELAXED); }

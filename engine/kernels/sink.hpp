@@ -99,7 +99,7 @@ struct Sink {
 
   Form form = Form::Append;
   bool combines = false;  // One key word and one plain accumulator, so that a worker can combine neighbouring rows.
-  bool narrow = false;  // The slots of a KeySet have 32 bits.
+  bool narrow = false;    // The slots of a KeySet have 32 bits.
   std::uint32_t words = 1;
   std::uint32_t key_columns = 0;
   const Column* columns = nullptr;

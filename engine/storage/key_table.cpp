@@ -5,7 +5,10 @@
 namespace xlog {
 
 KeyTable::KeyTable(Backend& backend, SharedLayout layout, Sink::Form form)
-    : backend_(backend), form_(form), narrow_(form == Sink::Form::KeySet && layout->last_key() < UINT32_MAX), log_{std::move(layout)} {}
+    : backend_(backend),
+      form_(form),
+      narrow_(form == Sink::Form::KeySet && layout->last_key() < UINT32_MAX),
+      log_{std::move(layout)} {}
 
 Table KeyTable::keys(Range range) const {
   Table table = log_.slice(range);
@@ -14,7 +17,8 @@ Table KeyTable::keys(Range range) const {
 }
 
 Sink KeyTable::sink() const {
-  return {.form = form_, .narrow = narrow_,
+  return {.form = form_,
+          .narrow = narrow_,
           .words = log_.layout->words(),
           .log = log_.data.get(),
           .capacity = capacity(),
@@ -29,7 +33,9 @@ std::uint64_t KeyTable::bytes_for(std::uint64_t capacity) const {
 // A CPU finds the next slots in the same cache line, so it does better with a smaller, fuller table.
 std::uint64_t KeyTable::quarters_full() const { return backend_.traits().is_host ? 3 : 2; }
 
-std::uint64_t KeyTable::slots_for(std::uint64_t keys) const { return std::bit_ceil(divide_up(4 * keys, quarters_full())); }
+std::uint64_t KeyTable::slots_for(std::uint64_t keys) const {
+  return std::bit_ceil(divide_up(4 * keys, quarters_full()));
+}
 
 std::uint64_t KeyTable::slot_words(std::uint64_t keys) const { return divide_up(slots_for(keys), narrow_ ? 2 : 1); }
 
