@@ -24,9 +24,9 @@ if(cuda_release LESS 12)
   return()
 endif()
 
-# One architecture keeps the build short. The PTX serves any other GPU from Turing on, after a compile by its driver.
+# The code for sm_80 also runs on sm_86 to sm_89. The PTX of sm_90 serves later GPUs, after a compile by their driver.
 if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 90-real 75-virtual CACHE STRING "GPUs to compile for")
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPUs to compile for")
 endif()
 enable_language(CUDA)
 find_package(CUDAToolkit 12 REQUIRED)

@@ -1,4 +1,3 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
@@ -20,3 +19,4 @@ foreach(module IN LISTS modules)
 endforeach()
 
 install(TARGETS xlog_python DESTINATION xlog COMPONENT python EXCLUDE_FROM_ALL)
+install(FILES ${XLOG_NOTICES} DESTINATION xlog COMPONENT python EXCLUDE_FROM_ALL)

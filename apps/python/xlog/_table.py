@@ -74,7 +74,10 @@ class Table:
         if column is not None:
             index = {name: index for index, name in enumerate(self._types)}[column]
             numbers = self._rows.to_array(index)
-            return numpy.array(self._rows.to_list(index, 0, len(self)), object) if numbers is None else numbers
+            if numbers is None:
+                return numpy.array(self._rows.to_list(index, 0, len(self)), object)
+            # NumPy has two types of 64-bit integer, and its name gives the usual one.
+            return numbers.view(numbers.dtype.name)
         arrays = self._arrays()
         if len({array.dtype for array in arrays.values()}) > 1:
             fields = [(name, array.dtype) for name, array in arrays.items()]
