@@ -6,6 +6,7 @@
 
 #include "apps/command_line.hpp"
 #include "apps/signals.hpp"
+#include "engine/cluster/launch.hpp"
 #include "engine/io/descriptor.hpp"
 #include "engine/job/runner.hpp"
 #include "gpu/gpu.hpp"
@@ -41,21 +42,36 @@ void connect_streams(CommandLine& line) {
   line.request.evaluation.log = [logger](const std::string& message) { logger->info(message); };
 }
 
+// Only `xlog run` is shared among ranks, and only the first of them speaks. Returns whether this one takes part.
+bool take_place(CommandLine& line, Cluster& cluster) {
+  const bool runs = line.request.command == Request::Command::Run && !line.suite && !line.version && line.help.empty();
+  if (runs) line.request.evaluation.cluster = &cluster;
+  if (cluster.is_first()) return true;
+  line.request.stats.clear();
+  return runs;
+}
+
 // Never unwinds after a run: the system takes back a job's memory faster than its destructors would.
-int run_command(std::span<char* const> arguments) {
-  const PhaseClock clock;
+int run_command(std::span<char* const> arguments, const PhaseClock& clock, std::unique_ptr<Cluster>& cluster) {
   CommandLine line = parse_command_line(arguments);
+  if (cluster && !take_place(line, *cluster)) return 0;
+  const bool speaks = !cluster || cluster->is_first();
   if (!line.help.empty()) return print_result(line.help);
   const std::unique_ptr<Accelerator> accelerator = gpu::make_accelerator();
-  if (line.version) end_process(print_result(version_text(accelerator.get())));
+  if (line.version) {
+    const int status = print_result(version_text(accelerator.get()));
+    cluster = nullptr;
+    end_process(status);
+  }
 
-  connect_streams(line);
+  if (speaks) connect_streams(line);
   watch_signals(*line.request.evaluation.cancel, line.timeout);
   Runner runner(line.request, accelerator.get(), clock);
   const auto test = [&] { return run_suite(*line.suite, line.request, accelerator.get()); };
   const int status = line.suite ? status_of(test, print_message) : runner.run();
-  if (status != 0 && timed_out())
+  if (status != 0 && timed_out() && speaks)
     print_message(fmt::format("error: out of time: the run passed its --timeout of {} s", line.timeout));
+  cluster = nullptr;
   end_process(status);
 }
 
@@ -64,9 +80,13 @@ int run_command(std::span<char* const> arguments) {
 }  // namespace xlog
 
 int main(int argc, char** argv) {
-  return xlog::status_of(
-      [&] {
-        return xlog::run_command({argv + std::min(argc, 1), argv + argc});
-      },
-      xlog::print_message);
+  const xlog::PhaseClock clock;
+  std::unique_ptr<xlog::Cluster> cluster;
+  const auto run = [&] {
+    cluster = xlog::join_cluster();
+    return xlog::run_command({argv + std::min(argc, 1), argv + argc}, clock, cluster);
+  };
+  return xlog::status_of(run, [&](const std::string& message) {
+    if (!cluster || cluster->is_first()) xlog::print_message(message);
+  });
 }

@@ -4,10 +4,13 @@
 
 #include <chrono>
 
+#include "engine/cluster/rank_backend.hpp"
+#include "engine/cluster/results.hpp"
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/eval/explain.hpp"
 #include "engine/eval/strata.hpp"
 #include "engine/race.hpp"
+#include "engine/storage/divided_rows.hpp"
 
 namespace xlog {
 
@@ -16,7 +19,10 @@ struct Evaluator::State {
   Dictionary& dictionary;
   Accelerator* accelerator;
   EvaluationOptions options;
+  EvaluationOptions host_options;
   std::vector<std::vector<HostTable>> rows{program.relations.size()};
+  std::set<RelationId> in_shares;
+  std::vector<RankStatistics> ranks;
   double context_wait_seconds = 0;
   RuleLog log{options, accelerator};
   Progress progress;
@@ -38,7 +44,7 @@ struct Evaluator::State {
     log = {options, accelerator};
     log.use(*backend);
     progress = {.may_hand_over = may_hand_over};
-    database = std::make_unique<Database>(program, std::move(input), *backend, dictionary);
+    database = std::make_unique<Database>(program, std::move(input), *backend, dictionary, in_shares);
     run_strata(*database, log, progress);
     backend->wait();
   }
@@ -48,24 +54,122 @@ struct Evaluator::State {
     progress.may_hand_over = false;
     database = std::make_unique<Database>(std::move(*database), *next);
     backend = std::move(next);
-    rows.clear();
     run_strata(*database, log, progress);
     backend->wait();
   }
 
-  void run_on_gpu() {
+  void require_gpu() {
     const std::string problem = wait_for_gpu();
     if (!problem.empty()) throw LimitError(fmt::format("error: no usable GPU: {}; use --backend cpu", problem));
-    evaluate(accelerator->open(options), std::move(rows));
+  }
+
+  // `work` leaves the input as it is. What no route can fit on the GPU is its input, or a stratum with a host step.
+  void on_gpu_or_else_cpu(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const OutOfMemory& lack) {
+      const bool loaded = database != nullptr;
+      if (backend->traits().is_host || (loaded && !may_race(program))) throw;
+      options.log(lack.what());
+      loaded || !may_race(program) ? start_again_on_cpu() : on_gpu_or_else_cpu([&] { load_on_cpu(); });
+    }
+  }
+
+  // The sorted input then waits in host memory, and comes to the GPU in slices.
+  void load_on_cpu() {
+    std::unique_ptr<Backend> gpu = std::move(backend);
+    progress.routes.push_back({"", "load-on-cpu", 1});
+    options.log("the input does not fit the GPU's memory, so the CPU sorts it");
+    backend = make_cpu_backend(unbounded());
+    database = std::make_unique<Database>(program, rows, *backend, dictionary);
+    try {
+      resume(std::move(gpu));
+    } catch (const OutOfMemory&) {
+      if (!backend->traits().is_host) throw;
+      start_again_on_cpu();
+    }
+  }
+
+  void start_again_on_cpu() {
+    const std::string note = "the program does not fit the GPU's memory, and runs on the CPU";
+    options.log(note);
+    if (options.backend == BackendChoice::Gpu && options.warn) options.warn("warning: " + note);
+    evaluate(make_cpu_backend(unbounded()), std::move(rows));
+    progress.routes.push_back({"", "cpu", 1});
+  }
+
+  // For the CPU, where `--memory` was the GPU's.
+  const EvaluationOptions& unbounded() {
+    host_options = options;
+    host_options.memory = host_options.tuning.fail_allocation = 0;
+    return host_options;
+  }
+
+  void run_on_gpu() {
+    require_gpu();
+    on_gpu_or_else_cpu([&] { evaluate(accelerator->open(options), rows); });
   }
 
   void run_on_both() {
     const auto begin = [&](std::unique_ptr<Backend> cpu) { evaluate(std::move(cpu), rows, true); };
     const auto take_over = [&](std::unique_ptr<Backend> gpu) {
-      progress.resumable ? resume(std::move(gpu)) : evaluate(std::move(gpu), std::move(rows));
+      on_gpu_or_else_cpu([&] { progress.resumable ? resume(std::move(gpu)) : evaluate(std::move(gpu), rows); });
     };
-    race(*accelerator, options, {begin, take_over});
+    try {
+      race(*accelerator, options, {begin, take_over});
+    } catch (const OutOfMemory&) {
+      // The CPU ran out before the GPU was ready.
+      if (!progress.may_hand_over || !wait_for_gpu().empty()) throw;
+      run_on_gpu();
+    }
+  }
+
+  // There is no race, since all ranks must take the same steps.
+  void run_on_ranks(Cluster& cluster) {
+    if (options.backend == BackendChoice::Gpu) require_gpu();
+    const bool has_gpu = options.backend != BackendChoice::Cpu && wait_for_gpu().empty();
+    try {
+      evaluate(open_rank_backend(options, has_gpu ? accelerator : nullptr), std::move(rows));
+    } catch (const Handover&) {
+      cluster.check();
+    }
+    backend->hand_over_when({});
+    ranks = statistics_of_ranks(*backend);
+  }
+
+  void run() {
+    if (options.cluster != nullptr) {
+      run_on_ranks(*options.cluster);
+    } else if (options.backend == BackendChoice::Gpu) {
+      run_on_gpu();
+    } else if (options.backend == BackendChoice::Auto && accelerator != nullptr && may_race(program)) {
+      run_on_both();
+    } else {
+      evaluate(make_cpu_backend(options), std::move(rows));
+    }
     rows.clear();
+  }
+
+  void naming_limits(const std::function<void()>& work) const {
+    try {
+      work();
+    } catch (const Halt& error) {
+      throw LimitError(describe(error.what()));
+    } catch (const std::bad_alloc&) {
+      throw LimitError(describe("out of host memory"));
+    }
+  }
+
+  void scan(RelationId relation, const std::function<void(const HostTable&)>& consume) const {
+    const std::uint64_t step = std::min<std::uint64_t>(1 << 22, backend->traits().slice_rows);
+    const auto unpack = [&](const Table& table) {
+      for (std::uint64_t at = 0; at < table.count; at += step) {
+        backend->poll();
+        consume(database->to_host(relation, table.slice({at, std::min(at + step, table.count)})));
+      }
+    };
+    const StoredRelation& stored = database->relation(relation);
+    database->spread(relation) ? scan_shares(*database, relation, unpack) : scan_in_order(*backend, stored, unpack);
   }
 
   std::string describe(const std::string& problem) const {
@@ -86,7 +190,8 @@ struct Evaluator::State {
   std::vector<RelationStatistics> relation_sizes() const {
     std::vector<RelationStatistics> sizes;
     for (RelationId id = 0; database && id < program.relations.size(); ++id) {
-      if (!program.relations[id].auxiliary) sizes.push_back({program.relations[id].name, database->size(id)});
+      if (!program.relations[id].auxiliary)
+        sizes.push_back({program.relations[id].name, std::max(database->size(id), database->reached(id))});
     }
     return sizes;
   }
@@ -97,24 +202,21 @@ Evaluator::Evaluator(Program program, Dictionary& dictionary, Accelerator* accel
 
 Evaluator::~Evaluator() = default;
 
-void Evaluator::add(RelationId relation, HostTable rows) { state_->rows[relation].push_back(std::move(rows)); }
+void Evaluator::add(RelationId relation, HostTable rows, bool is_share) {
+  state_->rows[relation].push_back(std::move(rows));
+  if (is_share) state_->in_shares.insert(relation);
+}
 
 void Evaluator::run() {
-  State& state = *state_;
-  try {
-    if (state.options.backend == BackendChoice::Gpu) {
-      state.run_on_gpu();
-    } else if (state.options.backend == BackendChoice::Auto && state.accelerator != nullptr &&
-               may_race(state.program)) {
-      state.run_on_both();
-    } else {
-      state.evaluate(make_cpu_backend(state.options), std::move(state.rows));
-    }
-  } catch (const Halt& error) {
-    throw LimitError(state.describe(error.what()));
-  } catch (const std::bad_alloc&) {
-    throw LimitError(state.describe("out of host memory"));
-  }
+  state_->naming_limits([&] { state_->run(); });
+}
+
+void Evaluator::deliver(const std::function<void()>& read) {
+  const Cluster* cluster = state_->options.cluster;
+  if (cluster != nullptr && !cluster->is_first())
+    return state_->naming_limits([&] { serve_results(*state_->database); });
+  read();
+  if (cluster != nullptr) dismiss_ranks(*state_->database);
 }
 
 std::string Evaluator::explain() {
@@ -128,26 +230,25 @@ std::uint64_t Evaluator::size(RelationId relation) const {
   Database& database = *state_->database;
   if (!state_->program.relations[relation].holds_size) return database.size(relation);
   std::uint64_t size = 0;
-  database.relation(relation).scan([&](const Table& table) { size = database.to_host(relation, table).columns[0][0]; });
+  state_->naming_limits([&] { state_->scan(relation, [&](const HostTable& rows) { size = rows.columns[0][0]; }); });
   return size;
 }
 
 void Evaluator::scan(RelationId relation, const std::function<void(const HostTable&)>& consume) {
-  Database& database = *state_->database;
-  const StoredRelation& stored = database.relation(relation);
-  stored.rows().scan_sorted(database.backend(), stored.bounds(), [&](const Table& table) {
-    constexpr std::uint64_t step = 1 << 22;
-    for (std::uint64_t at = 0; at < table.count; at += step) {
-      database.backend().poll();
-      consume(database.to_host(relation, table.slice({at, std::min(at + step, table.count)})));
-    }
-  });
+  state_->naming_limits([&] { state_->scan(relation, consume); });
 }
 
 Statistics Evaluator::statistics() const {
-  const bool on_device = state_->backend && !state_->backend->traits().is_host;
-  return {state_->context_wait_seconds, on_device ? state_->backend->peak_bytes() : 0, state_->relation_sizes(),
-          state_->log.statistics(), state_->log.strata()};
+  const State& state = *state_;
+  const bool on_device = state.backend && !state.backend->traits().is_host;
+  return {.context_wait_seconds = state.context_wait_seconds,
+          .peak_device_bytes = on_device ? state.backend->peak_bytes() : 0,
+          .relations = state.relation_sizes(),
+          .rules = state.log.statistics(),
+          .strata = state.log.strata(),
+          .routes = state.progress.routes,
+          .parked_bytes = state.database ? state.database->depot().parked_bytes() : 0,
+          .ranks = state.ranks};
 }
 
 }  // namespace xlog

@@ -23,13 +23,18 @@ class Evaluator {
   ~Evaluator();
 
   // Rows in any order, with repeats. May be called several times for a relation, before run().
-  void add(RelationId relation, HostTable rows);
+  // In a cluster all ranks add the same rows, unless all of them say that theirs are a share.
+  void add(RelationId relation, HostTable rows, bool is_share = false);
 
   // Throws ProgramError or LimitError.
   void run();
 
   // In place of run(): the plan for the rows added so far, as text.
   std::string explain();
+
+  // After run(), calls `read`. In a cluster only the first rank does, while the others send it their rows, and only
+  // `read` may ask for sizes and rows.
+  void deliver(const std::function<void()>& read);
 
   // After run(), for a relation that a directive names.
   std::uint64_t size(RelationId relation) const;

@@ -48,7 +48,7 @@ struct StratumStatistics {
 
 // How a stratum was divided, where it was.
 struct RouteStatistics {
-  std::string relation;  // Its first.
+  std::string relation;  // Its first. Empty for the whole program.
   std::string route;
   std::uint64_t pieces = 0;  // Slices, visits to parts, or exchanges.
 };

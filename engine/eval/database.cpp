@@ -1,6 +1,9 @@
 #include "engine/eval/database.hpp"
 
+#include "engine/cluster/shares.hpp"
 #include "engine/dictionary.hpp"
+#include "engine/eval/strata.hpp"
+#include "engine/storage/parked_rows.hpp"
 
 namespace xlog {
 namespace {
@@ -18,73 +21,128 @@ Program without_facts(const Program& source) {
 }  // namespace
 
 Database::Database(const Program& source, std::vector<std::vector<HostTable>> rows, Backend& backend,
-                   Dictionary& dictionary)
+                   Dictionary& dictionary, const std::set<RelationId>& in_shares)
     : program_(without_facts(source)),
       dictionary_(dictionary),
-      context_(backend, dictionary),
-      domains_(program_),
-      host_(std::make_unique<HostOperators>(source, dictionary, backend.options())),
-      released_sizes_(source.relations.size()) {
+      depot_(std::make_shared<Depot>(backend)),
+      context_(std::make_shared<Context>(backend, dictionary)),
+      domains_(std::make_shared<Domains>(program_)),
+      host_(std::make_shared<HostOperators>(source, dictionary, backend.options())),
+      slots_(source.relations.size()) {
   std::vector<std::vector<StagedTable>> staged(rows.size());
   for (const Stratum& stratum : program_.strata) {
-    for (const std::vector<RelationId>& stage : stratum.stages) {
-      for (const RelationId id : stage) {
-        const Relation& relation = source.relations[id];
-        if (!relation.facts.empty())
-          rows[id].push_back(
-              HostTable::from_rows(relation.arity(), relation.facts.size() / relation.arity(), relation.facts));
-        for (const HostTable& table : std::exchange(rows[id], {})) staged[id].push_back(xlog::stage(backend, table));
-      }
+    for (const RelationId id : members_of(stratum)) {
+      const Relation& relation = source.relations[id];
+      if (!relation.facts.empty())
+        rows[id].push_back(
+            HostTable::from_rows(relation.arity(), relation.facts.size() / relation.arity(), relation.facts));
+      for (const HostTable& table : std::exchange(rows[id], {})) staged[id].push_back(stage(backend, table));
     }
   }
-  std::vector<std::optional<Domain>> domains = choose_domains(staged);
+  std::vector<std::optional<Domain>> domains = choose_domains(staged, in_shares);
   encode_rules(domains);
   for (RelationId id = 0; id < staged.size(); ++id) {
     const std::size_t arity = program_.relations[id].arity();
-    relations_.push_back(std::make_unique<StoredRelation>(backend, RowBounds(arity)));
+    set(id, RowBounds(arity), std::make_shared<TableRows>());
     if (staged[id].empty()) continue;
     backend.poll();
     Table packed = pack(backend, std::exchange(staged[id], {}), arity, domains_of(id, domains));
+    if (in_shares.contains(id)) packed = range_share(backend, std::move(packed));
     const Table table = sort_owned(backend, std::move(packed));
     set(id, table.layout->bounds(), std::make_shared<TableRows>(table));
+    if (in_shares.contains(id)) set_spread(id, {backend.options().cluster->sum(table.count), no_column, true});
   }
-  context_.set_domains(std::move(domains));
+  context_->set_domains(std::move(domains));
+}
+
+Database::Database(const Database& model, std::shared_ptr<Context> context, std::shared_ptr<Depot> depot)
+    : program_{model.program_.schema, model.program_.relations},
+      dictionary_(model.dictionary_),
+      depot_(std::move(depot)),
+      context_(std::move(context)),
+      domains_(model.domains_),
+      host_(model.host_),
+      slots_(model.slots_.size()) {
+  for (RelationId id = 0; id < slots_.size(); ++id)
+    set(id, RowBounds(program_.relations[id].arity()), std::make_shared<TableRows>());
 }
 
 Database::Database(Database&& other, Backend& backend)
-    : program_(other.program_),
-      dictionary_(other.dictionary_),
-      context_(backend, dictionary_),
-      domains_(other.domains_),
-      host_(std::move(other.host_)),
-      released_sizes_(other.released_sizes_) {
+    : Database(other, other.context_on(backend), std::make_shared<Depot>(backend)) {
+  program_ = std::move(other.program_);
   Backend& from = other.backend();
-  std::vector<std::optional<Domain>> domains = other.context_.domains();
-  for (std::optional<Domain>& domain : domains) {
-    if (domain) domain->values = backend.to_backend(from.to_host(domain->values.get(), domain->size));
-  }
-  context_.set_domains(std::move(domains));
-  for (const std::unique_ptr<StoredRelation>& relation : other.relations_) {
+  for (RelationId id = 0; id < slots_.size(); ++id) {
+    const StoredRelation& relation = other.relation(id);
+    slots_[id].released_size = other.slots_[id].released_size;
+    if (!relation.rows().worded() && plain_bytes(relation) > static_cast<double>(backend.available()) / 4) {
+      set(id, relation.bounds(), park_relation(*depot_, from, relation));
+      continue;
+    }
     auto rows = std::make_shared<TableRows>();
-    relation->scan([&](const Table& table) { rows->add(move_table(from, backend, table), count_rows(from, table)); });
-    relations_.push_back(std::make_unique<StoredRelation>(backend, relation->bounds(), std::move(rows)));
+    relation.scan([&](const Table& table) { rows->add(move_table(from, backend, table), count_rows(from, table)); });
+    set(id, relation.bounds(), std::move(rows));
   }
 }
 
+std::shared_ptr<Context> Database::context_on(Backend& backend) const {
+  std::vector<std::optional<Domain>> domains = context_->domains();
+  for (std::optional<Domain>& domain : domains) {
+    if (domain) domain->values = backend.to_backend(context_->backend().to_host(domain->values.get(), domain->size));
+  }
+  auto context = std::make_shared<Context>(backend, dictionary_);
+  context->set_domains(std::move(domains));
+  return context;
+}
+
+Database Database::fork(const std::vector<RelationId>& kept) const {
+  Database result(*this, context_, depot_);
+  for (Relation& relation : result.program_.relations) relation.mirrors_records = false;
+  for (const RelationId id : kept) result.adopt(id, *this, id);
+  return result;
+}
+
+Database Database::fork(const std::vector<RelationId>& kept, Backend& backend) const {
+  Database result = Database(*this, context_on(backend), depot_).fork({});
+  for (const RelationId id : kept) {
+    const StoredRelation& relation = *slots_[id].stored;
+    result.set(id, relation.bounds(), park_relation(*depot_, context_->backend(), relation));
+  }
+  return result;
+}
+
+RelationId Database::add_like(RelationId model, RowBounds bounds) {
+  program_.relations.push_back(Relation(program_.relations[model]));
+  slots_.emplace_back();
+  set(slots_.size() - 1, std::move(bounds), std::make_shared<TableRows>());
+  return slots_.size() - 1;
+}
+
+RelationId Database::add_set(std::string name, std::size_t arity) {
+  const RelationId id = add_like(0, RowBounds(arity));
+  program_.relations[id] = {std::move(name), std::vector<Attribute>(arity, {"", primitive_type(Kind::Unsigned)}), true};
+  return id;
+}
+
 // A recursion may hold a bit for each pair of ids, so there even a modest gain counts. A join needs only a directory.
-std::vector<std::optional<Domain>> Database::choose_domains(const std::vector<std::vector<StagedTable>>& staged) const {
-  std::vector<std::vector<StagedColumn>> columns(domains_.size());
+std::vector<std::optional<Domain>> Database::choose_domains(const std::vector<std::vector<StagedTable>>& staged,
+                                                            const std::set<RelationId>& in_shares) const {
+  std::vector<std::vector<StagedColumn>> columns(domains_->size());
   for (RelationId id = 0; id < staged.size(); ++id) {
     for (const StagedTable& table : staged[id]) {
       for (std::size_t c = 0; c < table.columns.size() && table.rows != 0; ++c)
-        columns[domains_.of(id, c)].push_back(table.columns[c]);
+        columns[domains_->of(id, c)].push_back(table.columns[c]);
     }
   }
-  std::vector<std::optional<Domain>> domains(domains_.size());
+  std::set<DomainId> partial;
+  for (const RelationId id : in_shares) {
+    for (std::size_t c = 0; c < program_.relations[id].arity(); ++c) partial.insert(domains_->of(id, c));
+  }
+  std::vector<std::optional<Domain>> domains(domains_->size());
   for (DomainId d = 0; d < domains.size(); ++d) {
-    const Domains::Facts& facts = domains_.facts(d);
+    const Domains::Facts& facts = domains_->facts(d);
     if (facts.computed || !(facts.joined || facts.recursive)) continue;
     if (!facts.constants.empty()) columns[d].push_back(stage(backend(), column_of(facts.constants)).columns[0]);
+    if (partial.contains(d)) columns[d] = {values_of_all_ranks(backend(), columns[d])};
     domains[d] = make_domain(backend(), columns[d], facts.recursive ? 0.75 : 0.25);
   }
   return domains;
@@ -93,14 +151,14 @@ std::vector<std::optional<Domain>> Database::choose_domains(const std::vector<st
 void Database::encode_rules(const std::vector<std::optional<Domain>>& domains) {
   std::map<std::pair<DomainId, Value>, Value> ids;
   for (DomainId d = 0; d < domains.size(); ++d) {
-    const std::vector<Value>& constants = domains_.facts(d).constants;
+    const std::vector<Value>& constants = domains_->facts(d).constants;
     if (!domains[d] || constants.empty()) continue;
     const StagedTable staged = stage(backend(), column_of(constants));
     const Table table = pack(backend(), {&staged, 1}, 1, {&*domains[d]});
     const std::vector<Value> found = backend().to_host(table.data.get(), table.count);
     for (std::size_t i = 0; i < found.size(); ++i) ids[{d, constants[i]}] = found[i];
   }
-  domains_.encode(
+  domains_->encode(
       program_, [&](DomainId d) { return domains[d].has_value(); },
       [&](DomainId d, Value value) {
         return ids.at({d, value});
@@ -110,29 +168,35 @@ void Database::encode_rules(const std::vector<std::optional<Domain>>& domains) {
 ColumnDomains Database::domains_of(RelationId id, const std::vector<std::optional<Domain>>& domains) const {
   ColumnDomains result;
   for (std::size_t c = 0; c < program_.relations[id].arity(); ++c) {
-    const std::optional<Domain>& domain = domains[domains_.of(id, c)];
+    const std::optional<Domain>& domain = domains[domains_->of(id, c)];
     result.push_back(domain ? &*domain : nullptr);
   }
   return result;
 }
 
 void Database::set(RelationId id, RowBounds bounds, std::shared_ptr<const Rows> rows) {
-  relations_[id] = std::make_unique<StoredRelation>(backend(), std::move(bounds), std::move(rows));
+  slots_[id].stored = std::make_shared<StoredRelation>(backend(), std::move(bounds), std::move(rows));
+  slots_[id].spread.reset();
 }
 
 void Database::release(RelationId id) {
-  released_sizes_[id] = size(id);
+  slots_[id].released_size = size(id);
   set(id, RowBounds(program_.relations[id].arity()), std::make_shared<TableRows>());
 }
 
-std::uint64_t Database::size(RelationId id) const { return released_sizes_[id] + relations_[id]->size(); }
+std::uint64_t Database::size(RelationId id) const {
+  const Slot& slot = slots_[id];
+  if (slot.spread) return slot.spread->rows;
+  const auto* divided = dynamic_cast<const DividedRows*>(&slot.stored->rows());
+  return divided != nullptr && !divided->counted() ? 0 : slot.released_size + slot.stored->size();
+}
 
 Inputs Database::inputs(const RuleQuery& query) {
   for (const RelationId id : query.inputs) {
     if (program_.relations[id].mirrors_records) update_mirror(id);
   }
   Inputs result;
-  for (const RelationId id : query.inputs) result.push_back(relations_[id].get());
+  for (const RelationId id : query.inputs) result.push_back(&relation(id));
   return result;
 }
 
@@ -177,7 +241,7 @@ Table Database::apply_host_step(RelationId id, const Rows& source) {
 }
 
 RowBounds Database::decoded_bounds(RelationId id, RowBounds bounds) const {
-  const ColumnDomains domains = domains_of(id, context_.domains());
+  const ColumnDomains domains = domains_of(id, context_->domains());
   for (std::size_t c = 0; c < bounds.size(); ++c) {
     if (domains[c] != nullptr) bounds[c] = domains[c]->bounds;
   }
@@ -185,7 +249,7 @@ RowBounds Database::decoded_bounds(RelationId id, RowBounds bounds) const {
 }
 
 HostTable Database::to_host(RelationId id, const Table& table) const {
-  return unpack(backend(), table, domains_of(id, context_.domains()));
+  return unpack(backend(), table, domains_of(id, context_->domains()));
 }
 
 }  // namespace xlog

@@ -1,31 +1,62 @@
 // A program's relations in one backend's memory.
 #pragma once
 
+#include <set>
+
 #include "engine/eval/context.hpp"
 #include "engine/host/host_operator.hpp"
+#include "engine/storage/depot.hpp"
 #include "planner/plan/closure.hpp"
 #include "planner/plan/domains.hpp"
 
 namespace xlog {
 
+// How a relation lies on the ranks of a cluster, where each holds only a share of its rows.
+struct Spread {
+  std::uint64_t rows = 0;         // Of all shares.
+  std::uint32_t key = no_column;  // If set, a rank holds the rows whose key is dealt to it.
+  bool ordered = false;           // The shares are sorted, and follow each other.
+};
+
 class Database {
  public:
-  // `rows` are each relation's input. They are released as they are loaded.
-  Database(const Program& source, std::vector<std::vector<HostTable>> rows, Backend& backend, Dictionary& dictionary);
+  // `rows` are each relation's input. They are released as they are loaded. For the relations `in_shares`, each rank of
+  // the cluster has other rows.
+  Database(const Program& source, std::vector<std::vector<HostTable>> rows, Backend& backend, Dictionary& dictionary,
+           const std::set<RelationId>& in_shares = {});
 
-  // Takes over the state of a database on another backend.
+  // Takes over the state of a database on the CPU. What does not fit the backend is parked.
   Database(Database&& other, Backend& backend);
+
+  // A database for other rules, that shares the `kept` relations with this one. Its other relations are empty, and
+  // set() on one of the two leaves the other as it is. On another backend the kept relations are parked.
+  Database fork(const std::vector<RelationId>& kept) const;
+  Database fork(const std::vector<RelationId>& kept, Backend& backend) const;
+  // Both add an empty relation to a fork.
+  RelationId add_like(RelationId model, RowBounds bounds);
+  RelationId add_set(std::string name, std::size_t arity);
+  // Shares a relation of a database on the same backend.
+  void adopt(RelationId id, const Database& other, RelationId other_id) { slots_[id] = other.slots_[other_id]; }
 
   // The source program, with its rules rewritten for dense ids.
   const Program& program() const { return program_; }
-  Context& context() { return context_; }
-  Backend& backend() const { return context_.backend(); }
+  Context& context() { return *context_; }
+  Backend& backend() const { return context_->backend(); }
+  Depot& depot() const { return *depot_; }
 
-  StoredRelation& relation(RelationId id) { return *relations_[id]; }
+  StoredRelation& relation(RelationId id) { return *slots_[id].stored; }
   void set(RelationId id, RowBounds bounds, std::shared_ptr<const Rows> rows);
   // Keeps only the size.
   void release(RelationId id);
+  // Over all ranks. Zero for a stream that has not been counted.
   std::uint64_t size(RelationId id) const;
+  // The most rows that it had when the memory ran out.
+  std::uint64_t reached(RelationId id) const { return slots_[id].reached; }
+  void note_reached(RelationId id) { slots_[id].reached = std::max(reached(id), size(id)); }
+
+  // Nothing if this rank has all of its rows, as it does after set().
+  const std::optional<Spread>& spread(RelationId id) const { return slots_[id].spread; }
+  void set_spread(RelationId id, Spread spread) { slots_[id].spread = spread; }
 
   // Brings the mirrors of records among them up to date.
   Inputs inputs(const RuleQuery& query);
@@ -38,18 +69,29 @@ class Database {
   HostTable to_host(RelationId id, const Table& table) const;
 
  private:
+  struct Slot {
+    std::shared_ptr<StoredRelation> stored;
+    std::optional<Spread> spread;
+    std::uint64_t released_size = 0;
+    std::uint64_t reached = 0;
+  };
+
+  Database(const Database& model, std::shared_ptr<Context> context, std::shared_ptr<Depot> depot);
+
+  std::shared_ptr<Context> context_on(Backend& backend) const;
   ColumnDomains domains_of(RelationId id, const std::vector<std::optional<Domain>>& domains) const;
-  std::vector<std::optional<Domain>> choose_domains(const std::vector<std::vector<StagedTable>>& staged) const;
+  std::vector<std::optional<Domain>> choose_domains(const std::vector<std::vector<StagedTable>>& staged,
+                                                    const std::set<RelationId>& in_shares) const;
   void encode_rules(const std::vector<std::optional<Domain>>& domains);
   void update_mirror(RelationId id);
 
   Program program_;
   Dictionary& dictionary_;
-  Context context_;
-  Domains domains_;
-  std::unique_ptr<HostOperators> host_;
-  std::vector<std::unique_ptr<StoredRelation>> relations_;
-  std::vector<std::uint64_t> released_sizes_;
+  std::shared_ptr<Depot> depot_;
+  std::shared_ptr<Context> context_;
+  std::shared_ptr<Domains> domains_;
+  std::shared_ptr<HostOperators> host_;
+  std::vector<Slot> slots_;
 };
 
 }  // namespace xlog

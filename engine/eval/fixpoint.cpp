@@ -18,10 +18,11 @@ struct Member {
   std::vector<RuleRunner> erasers;
   Table surviving;  // Under subsumption. The collector keeps the erased rows too, so that they cannot come back.
   std::vector<Member*> readers;
+  std::optional<StoredRelation> facts;  // Outside a recursion, until they are collected.
   bool awake = false;
 };
 
-class Fixpoint {
+class Fixpoint final : public Rounds {
  public:
   Fixpoint(Database& database, const Stratum& stratum, const std::vector<const Rule*>& rules,
            const std::map<RelationId, RowBounds>& bounds, RuleLog& log)
@@ -48,22 +49,48 @@ class Fixpoint {
   }
 
   // After an error, the statistics still ask each relation for its size.
-  ~Fixpoint() {
+  ~Fixpoint() override {
     for (auto& [id, member] : members_) {
       if (member.collector && member.collector->replaces_rows()) database_.relation(id).replace(nothing_);
     }
   }
 
-  void run() {
+  void start(Watcher watcher) {
+    watcher_ = std::move(watcher);
+    log_.restart_rounds();
     for (auto& entry : members_) begin(entry.second);
     for (auto& entry : members_) erase_subsumed(entry.second);
+  }
+
+  void run() {
     try {
-      run_rounds();
+      while (run_round() && stratum_.recursive && !limit_reached()) {
+      }
+    } catch (const OutOfMemory&) {
+      // Another route may follow, whose operators are the ones to tell.
+      if (backend_.traits().is_host && !backend_.divisible()) note_operators();
+      throw;
     } catch (const Error&) {
-      for (auto& entry : members_) note_operators(entry.second);
+      note_operators();
       throw;
     }
-    for (auto& entry : members_) note_operators(entry.second);
+    finish();
+  }
+
+  bool run_round() override {
+    ++round_;
+    gained_ = 0;
+    for (std::size_t stage = 0; stage < awake_.size(); ++stage) {
+      if (!awake_[stage].empty()) run_stage(std::exchange(awake_[stage], {}));
+    }
+    if (stratum_.recursive) log_.end_round(round_);
+    thin_rounds_ = gained_ <= ChasingJoin::widest / 4 ? thin_rounds_ + 1 : 0;
+    if (stratum_.recursive && gained_ != 0 && thin_rounds_ >= patience_) run_long_tail();
+    return gained_ != 0;
+  }
+
+  void finish() override {
+    note_operators();
     for (auto& entry : members_) {
       for (const RuleRunner& rule : entry.second.rules) {
         if (!forgets_) check_divisions(database_, rule.rule());
@@ -72,21 +99,33 @@ class Fixpoint {
     for (auto& entry : members_) end(entry.second);
   }
 
+  void offer(RelationId id, const Table& rows) override {
+    Member& member = members_.at(id);
+    StoredRelation offered(backend_, rows.layout->bounds(), std::make_shared<TableRows>(rows));
+    insert(member, offered);
+    wake(member);
+  }
+
+  void resume() override { whole_round_ = 0; }
+
+  void restore(RelationId id, const Table& rows) override {
+    offer(id, rows);
+    Watcher watcher = std::exchange(watcher_, {});
+    publish(members_.at(id));
+    members_.at(id).delta.replace(nothing_);
+    watcher_ = std::move(watcher);
+  }
+
+  void forget(RelationId id) override {
+    Member& member = members_.at(id);
+    database_.relation(id).replace(nothing_);
+    member.delta.replace(nothing_);
+    member.collector = nullptr;
+    member.collector = make_collector(member, 0);
+  }
+
  private:
   const Relation& declaration(const Member& member) const { return database_.program().relations[member.id]; }
-
-  void run_rounds() {
-    do {
-      ++round_;
-      gained_ = 0;
-      for (std::size_t stage = 0; stage < awake_.size(); ++stage) {
-        if (!awake_[stage].empty()) run_stage(std::exchange(awake_[stage], {}));
-      }
-      if (stratum_.recursive) log_.end_round(round_);
-      thin_rounds_ = gained_ <= ChasingJoin::widest / 4 ? thin_rounds_ + 1 : 0;
-      if (stratum_.recursive && gained_ != 0 && thin_rounds_ >= patience_) run_long_tail();
-    } while (stratum_.recursive && gained_ != 0 && !limit_reached());
-  }
 
   void add_reader(RelationId id, Member& reader) {
     const auto read = members_.find(id);
@@ -113,7 +152,7 @@ class Fixpoint {
       std::uint64_t scale = facts;
       for (const RuleRunner& rule : member.rules) {
         for (const RelationId id : rule.query().inputs)
-          scale = std::max(scale, members_.contains(id) ? 0 : database_.size(id));
+          scale = std::max(scale, members_.contains(id) ? 0 : database_.relation(id).size());
       }
       groups->expect(scale);
       return groups;
@@ -124,14 +163,18 @@ class Fixpoint {
   }
 
   void begin(Member& member) {
-    StoredRelation facts = std::move(database_.relation(member.id));
+    StoredRelation facts(backend_, database_.relation(member.id).bounds(), database_.relation(member.id).shared_rows());
     database_.set(member.id, member.delta.bounds(), std::make_shared<TableRows>());
     member.collector = make_collector(member, facts.size());
     member.surviving = {.layout = make_layout(member.delta.bounds()), .sorted = true};
     wake(member);
     if (facts.size() == 0) return;
-    insert(member, facts);
-    if (stratum_.recursive) publish(member);
+    if (stratum_.recursive) {
+      insert(member, facts);
+      publish(member);
+    } else {
+      member.facts.emplace(std::move(facts));
+    }
   }
 
   void insert(Member& member, StoredRelation& rows) {
@@ -146,6 +189,7 @@ class Fixpoint {
     for (Member* member : members) {
       member->awake = false;
       collect(*member->collector, [&] { derive(*member); });
+      member->facts.reset();
     }
     for (Member* member : members) publish(*member);
     for (Member* member : std::vector(members)) {
@@ -199,7 +243,9 @@ class Fixpoint {
     return rules;
   }
 
+  // A sum that outgrows its table starts again, so its facts are collected with the rest.
   void derive(Member& member) {
+    if (member.facts) insert(member, *member.facts);
     if (declaration(member).host) run_host_step(member, *declaration(member).host);
     std::optional<JoinBatch> batch;
     if (round_ > 1 && declaration(member).folds.empty() && !log_.profiles())
@@ -237,6 +283,7 @@ class Fixpoint {
   void publish(Member& member) {
     Delta delta = member.collector->publish();
     log_.published(member.id, delta.rows);
+    if (watcher_ && delta.rows != 0) watcher_(member.id, delta.table);
     StoredRelation& whole = database_.relation(member.id);
     if (!member.erasers.empty() && delta.rows != 0) {
       delta.table = sorted_copy(backend_, {&delta.table, 1}, member.surviving.layout);
@@ -273,6 +320,10 @@ class Fixpoint {
     return rule.recursive() ? member.collector->name() : join_name(backend_, rule.rule(), rule.intersected());
   }
 
+  void note_operators() {
+    for (const auto& entry : members_) note_operators(entry.second);
+  }
+
   void note_operators(const Member& member) {
     if (const auto& host = declaration(member).host) log_.note(host->location, host->origin, "cpu", "host", round_);
     for (const auto* rules : {&member.rules, &member.erasers}) {
@@ -297,6 +348,7 @@ class Fixpoint {
   std::vector<std::vector<Member*>> awake_;  // By stage. A round costs nothing for the others.
   std::vector<const Member*> limited_;
   std::shared_ptr<const Rows> nothing_ = std::make_shared<TableRows>();
+  Watcher watcher_;
   bool forgets_ = false;
   std::uint64_t gained_ = 0;  // Rows, in this round.
   std::uint64_t thin_rounds_ = 0;
@@ -309,7 +361,17 @@ class Fixpoint {
 
 void run_fixpoint(Database& database, const Stratum& stratum, const std::vector<const Rule*>& rules,
                   const std::map<RelationId, RowBounds>& bounds, RuleLog& log) {
-  Fixpoint(database, stratum, rules, bounds, log).run();
+  Fixpoint fixpoint(database, stratum, rules, bounds, log);
+  fixpoint.start({});
+  fixpoint.run();
+}
+
+std::unique_ptr<Rounds> begin_rounds(Database& database, const Stratum& stratum, const std::vector<const Rule*>& rules,
+                                     const std::map<RelationId, RowBounds>& bounds, RuleLog& log,
+                                     Rounds::Watcher watcher) {
+  auto fixpoint = std::make_unique<Fixpoint>(database, stratum, rules, bounds, log);
+  fixpoint->start(std::move(watcher));
+  return fixpoint;
 }
 
 }  // namespace xlog

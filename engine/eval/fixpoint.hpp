@@ -10,4 +10,29 @@ namespace xlog {
 void run_fixpoint(Database& database, const Stratum& stratum, const std::vector<const Rule*>& rules,
                   const std::map<RelationId, RowBounds>& bounds, RuleLog& log);
 
+// The same loop for a recursion whose members also get rows from elsewhere, a round at a time.
+class Rounds {
+ public:
+  // Gets each delta as it is published.
+  using Watcher = std::function<void(RelationId, const Table&)>;
+
+  virtual ~Rounds() = default;
+
+  // The rows are published in the next round, where they are new.
+  virtual void offer(RelationId id, const Table& rows) = 0;
+  // Before the first round, to go on from an earlier fixpoint: the rules have run on all that restore() gets.
+  virtual void resume() = 0;
+  virtual void restore(RelationId id, const Table& rows) = 0;
+  // Empties a member that no rule reads.
+  virtual void forget(RelationId id) = 0;
+  // Whether any member gained a row.
+  virtual bool run_round() = 0;
+  virtual void finish() = 0;
+};
+
+// The stratum, the rules and the bounds must outlive it.
+std::unique_ptr<Rounds> begin_rounds(Database& database, const Stratum& stratum, const std::vector<const Rule*>& rules,
+                                     const std::map<RelationId, RowBounds>& bounds, RuleLog& log,
+                                     Rounds::Watcher watcher);
+
 }  // namespace xlog

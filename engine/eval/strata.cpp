@@ -1,71 +1,82 @@
 #include "engine/eval/strata.hpp"
 
-#include <set>
-
-#include "engine/eval/closure_stratum.hpp"
-#include "engine/eval/fixpoint.hpp"
-#include "engine/eval/rule_runner.hpp"
-#include "engine/eval/stratum_bounds.hpp"
+#include "engine/cluster/on_ranks.hpp"
+#include "engine/scale/slices.hpp"
+#include "engine/scale/within_memory.hpp"
+#include "engine/storage/divided_rows.hpp"
 
 namespace xlog {
 namespace {
 
 class StrataRun {
  public:
-  StrataRun(Database& database, RuleLog& log)
-      : database_(database), program_(database.program()), log_(log), rules_(rules_by_head(program_)) {
-    for (const Stratum& unit : units_of(program_)) {
-      units_.push_back(eagerly_staged(unit));
-      numbers_.push_back(derives_rows(program_, unit, rules_) ? ++numbered_ : 0);
+  StrataRun(Database& database, RuleLog& log, Progress& progress)
+      : database_(database),
+        program_(database.program()),
+        log_(log),
+        progress_(progress),
+        rules_(rules_by_head(program_)),
+        units_(units_of(program_)) {
+    for (const Stratum& unit : units_) numbers_.push_back(derives_rows(program_, unit, rules_) ? ++numbered_ : 0);
+    for (const Directive& directive : program_.schema.directives) {
+      if (directive.action != Directive::Action::Input) results_.insert(directive.relation);
     }
   }
 
-  void run(Progress& progress) {
+  void run() {
     const std::vector<std::vector<RelationId>> last_read = last_reads();
-    std::vector<bool> written(program_.relations.size());
-    for (const Directive& directive : program_.schema.directives) {
-      if (directive.action != Directive::Action::Input) written[directive.relation] = true;
-    }
-    for (std::size_t& unit = progress.units; unit < units_.size(); ++unit) {
-      std::map<RelationId, std::pair<RowBounds, std::shared_ptr<const Rows>>> facts;
-      for (const RelationId id : members_of(units_[unit])) {
-        if (progress.may_hand_over) facts[id] = {database_.relation(id).bounds(), database_.relation(id).shared_rows()};
+    const Uses uses = find_uses();
+    for (std::size_t& unit = progress_.units; unit < units_.size(); ++unit) {
+      run_or_hand_over(unit, uses);
+      for (const RelationId id : last_read[unit]) {
+        count_stream(database_, id);
+        results_.contains(id) ? database_.relation(id).drop_indexes() : database_.release(id);
       }
-      try {
-        database_.backend().poll();
-        if (numbers_[unit] != 0)
-          log_.time_stratum(database_, units_[unit], numbers_[unit], numbered_, [&] { run_unit(units_[unit]); });
-      } catch (const Handover&) {
-        // What a recursion of sets has published is as good as facts. Anything else begins its stratum again.
-        for (const auto& [id, start] : facts) {
-          if (!only_grows(units_[unit]) || database_.size(id) == 0) database_.set(id, start.first, start.second);
-        }
-        progress.resumable = is_resumable(units_[unit]);
-        throw;
-      }
-      for (const RelationId id : last_read[unit])
-        written[id] ? database_.relation(id).drop_indexes() : database_.release(id);
     }
   }
 
  private:
-  bool only_grows(const Stratum& unit) const {
-    const auto is_set = [&](RelationId id) {
-      return program_.relations[id].folds.empty() && !program_.relations[id].host;
-    };
-    return unit.recursive && !unit.plain_rounds && std::ranges::all_of(members_of(unit), is_set);
+  void run_or_hand_over(std::size_t index, const Uses& uses) {
+    const Stratum& unit = units_[index];
+    std::map<RelationId, std::pair<RowBounds, std::shared_ptr<const Rows>>> facts;
+    for (const RelationId id : members_of(unit)) {
+      if (progress_.may_hand_over) facts[id] = {database_.relation(id).bounds(), database_.relation(id).shared_rows()};
+    }
+    try {
+      database_.backend().poll();
+      if (numbers_[index] != 0)
+        log_.time_stratum(database_, unit, numbers_[index], numbered_, [&] { run_unit(unit, uses); });
+    } catch (const Handover&) {
+      // What a recursion of sets has published is as good as facts. Anything else begins its stratum again.
+      for (const auto& [id, start] : facts) {
+        if (!only_grows(program_, unit) || database_.size(id) == 0) database_.set(id, start.first, start.second);
+      }
+      progress_.resumable = is_resumable(unit);
+      throw;
+    }
+  }
+
+  void run_unit(const Stratum& stratum, const Uses& uses) {
+    std::vector<Rule> rules;
+    for (const RelationId id : members_of(stratum)) {
+      for (const Rule* rule : rules_[id]) rules.push_back(*rule);
+    }
+    const Unit unit = make_unit(database_, stratum, std::move(rules));
+    const auto run = database_.backend().options().cluster != nullptr ? run_on_ranks : run_within_memory;
+    run(database_, unit, uses, {log_, progress_.routes});
   }
 
   // A host step remembers what it has seen, and a closure is quicker to make again than to spell out.
   bool is_resumable(const Stratum& unit) const {
     for (RelationId id = 0; id < program_.relations.size(); ++id) {
       const Rows& rows = database_.relation(id).rows();
-      if (rows.compact() && !rows.worded()) return false;
+      if ((rows.compact() && !rows.worded()) || dynamic_cast<const DividedRows*>(&rows) != nullptr) return false;
     }
     return std::ranges::none_of(members_of(unit),
                                 [&](RelationId id) { return program_.relations[id].host.has_value(); });
   }
 
+  // Once for each atom.
   std::vector<RelationId> read_by(RelationId id) const {
     std::vector<RelationId> read;
     if (program_.relations[id].host) read.push_back(program_.relations[id].host->source);
@@ -74,34 +85,6 @@ class StrataRun {
       for (const Atom& atom : rule->negations) read.push_back(atom.relation);
     }
     return read;
-  }
-
-  // Where order cannot matter, each relation is a stage of its own, after as many of those that it reads as the cycles
-  // allow. A row then travels a whole cycle in one round, and fewer, larger joins do the same work.
-  Stratum eagerly_staged(const Stratum& stratum) const {
-    const std::vector<RelationId> members = members_of(stratum);
-    if (stratum.stages.size() != 1 || !only_grows(stratum)) return stratum;
-    Stratum result{.recursive = true};
-    std::set<RelationId> unseen(members.begin(), members.end());
-    std::vector<std::pair<RelationId, std::vector<RelationId>>> path;
-    const auto enter = [&](RelationId id) {
-      if (unseen.erase(id) != 0) path.emplace_back(id, read_by(id));
-    };
-    while (!unseen.empty()) {
-      enter(*std::ranges::max_element(unseen, {}, [&](RelationId id) { return rules_[id].size(); }));
-      while (!path.empty()) {
-        auto& [id, unvisited] = path.back();
-        if (unvisited.empty()) {
-          result.stages.push_back({id});
-          path.pop_back();
-        } else {
-          const RelationId next = unvisited.back();
-          unvisited.pop_back();
-          enter(next);
-        }
-      }
-    }
-    return result;
   }
 
   std::vector<std::vector<RelationId>> last_reads() const {
@@ -117,65 +100,41 @@ class StrataRun {
     return by_unit;
   }
 
-  void run_unit(const Stratum& unit) {
-    const std::vector<RelationId> members = members_of(unit);
-    const Relation& first = program_.relations[members[0]];
-    if (!unit.recursive && first.host) return run_host_step(members[0], *first.host);
-    std::vector<const Rule*> rules;
-    for (const RelationId id : members) rules.insert(rules.end(), rules_[id].begin(), rules_[id].end());
-
-    const bool makes_records =
-        std::ranges::any_of(members, [&](RelationId id) { return program_.relations[id].host.has_value(); });
-    std::vector<RuleQuery> deriving;
-    for (const Rule* rule : rules) {
-      RuleQuery query = rule_query(program_, *rule);
-      for (const RelationId id : query.inputs) {
-        if (makes_records && program_.relations[id].mirrors_records) database_.loosen_mirror(id);
+  Uses find_uses() const {
+    constexpr std::size_t many = 2;
+    std::vector<std::size_t> reads(program_.relations.size());
+    for (const Directive& directive : program_.schema.directives) {
+      const bool holds_size = program_.relations[directive.relation].holds_size;
+      if (directive.action == Directive::Action::Output || holds_size) reads[directive.relation] += many;
+    }
+    for (const Stratum& unit : units_) {
+      const std::vector<RelationId> members = members_of(unit);
+      const std::set<RelationId> inside(members.begin(), members.end());
+      for (const RelationId id : members) {
+        for (const RelationId read : read_by(id)) reads[read] += inside.contains(read) ? 0 : unit.recursive ? many : 1;
       }
-      database_.inputs(query);
-      if (!rule->erases) deriving.push_back(std::move(query));
     }
-    const std::map<RelationId, RowBounds> bounds = infer_bounds(database_, members, deriving);
-    if (!run_as_closure(database_, unit, rules, bounds, log_)) run_fixpoint(database_, unit, rules, bounds, log_);
-    for (const RelationId id : members) tighten(id);
-  }
-
-  void run_host_step(RelationId id, const HostStep& step) {
-    const Rows& source = database_.relation(step.source).rows();
-    log_.note(step.location, step.origin, "cpu", "host", 1);
-    if (source.size() == 0) return;
-    log_.time(step.location, step.origin, [&] {
-      const Table table = sort_owned(database_.backend(), database_.apply_host_step(id, source));
-      database_.set(id, table.layout->bounds(), std::make_shared<TableRows>(table));
-    });
-    log_.derived(step.location, step.origin, database_.size(id));
-  }
-
-  // Arithmetic leaves bounds far wider than the values, and later strata pack their rows by them.
-  void tighten(RelationId id) {
-    StoredRelation& relation = database_.relation(id);
-    if (relation.rows().worded() || relation.rows().compact() || relation.size() == 0) return;
-    RowBounds bounds = relation.bounds();
-    for (std::uint32_t c = 0; c < bounds.size(); ++c) {
-      if (bounds[c].high - bounds[c].low < UINT32_MAX) continue;
-      bounds[c] = {};
-      relation.scan([&](const Table& table) { bounds[c] = bounds[c] | measure_column(database_.backend(), table, c); });
+    Uses uses;
+    for (RelationId id = 0; id < reads.size(); ++id) {
+      if (reads[id] < many) (reads[id] == 0 ? uses.only_counted : uses.read_once).insert(id);
     }
-    if (bounds != relation.bounds()) database_.set(id, std::move(bounds), relation.shared_rows());
+    return uses;
   }
 
   Database& database_;
   const Program& program_;
   RuleLog& log_;
+  Progress& progress_;
   std::vector<std::vector<const Rule*>> rules_;
   std::vector<Stratum> units_;
   std::vector<std::size_t> numbers_;  // As users see them, or zero for a unit with nothing to do.
   std::size_t numbered_ = 0;
+  std::set<RelationId> results_;
 };
 
 }  // namespace
 
-void run_strata(Database& database, RuleLog& log, Progress& progress) { StrataRun(database, log).run(progress); }
+void run_strata(Database& database, RuleLog& log, Progress& progress) { StrataRun(database, log, progress).run(); }
 
 std::vector<std::vector<const Rule*>> rules_by_head(const Program& program) {
   std::vector<std::vector<const Rule*>> rules(program.relations.size());

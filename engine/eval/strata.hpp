@@ -11,8 +11,10 @@ struct Progress {
   std::size_t units = 0;       // Finished.
   bool may_hand_over = false;  // Whether the backend may throw Handover.
   bool resumable = false;      // After a Handover: whether a copy of the database can go on from there.
+  std::vector<RouteStatistics> routes;
 };
 
+// The log and the progress must outlive the database.
 void run_strata(Database& database, RuleLog& log, Progress& progress);
 
 // For each relation, the rules that have it as their head.

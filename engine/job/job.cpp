@@ -1,5 +1,6 @@
 #include "engine/job/job.hpp"
 
+#include "engine/cluster/rank_files.hpp"
 #include "engine/evaluator.hpp"
 #include "engine/io/fact_files.hpp"
 #include "engine/io/output_order.hpp"
@@ -70,7 +71,9 @@ struct Job::State {
         stored(live_columns(program)),
         dictionary(schema),
         context{schema, dictionary, strict, options.warn, make_checkpoint(options)},
-        evaluator(std::move(program), dictionary, accelerator, options) {}
+        evaluator(std::move(program), dictionary, accelerator, options),
+        cluster(options.cluster),
+        cuts_any_file(options.tuning.parts != 0) {}
 
   const Directive& find(std::string_view name, Directive::Action action, Directive::Action other) const {
     std::vector<std::string_view> names;
@@ -100,9 +103,9 @@ struct Job::State {
                                               : "error: a job has results only after run() has succeeded");
   }
 
-  void add(const Directive& input, HostTable rows) {
+  void add(const Directive& input, HostTable rows, bool is_share = false) {
     require(Stage::Loading);
-    if (needed[input.relation]) evaluator.add(input.relation, std::move(rows));
+    if (needed[input.relation]) evaluator.add(input.relation, std::move(rows), is_share);
   }
 
   Schema schema;
@@ -112,6 +115,8 @@ struct Job::State {
   Dictionary dictionary;
   IoContext context;
   Evaluator evaluator;
+  Cluster* cluster;
+  bool cuts_any_file;
   Stage stage = Stage::Loading;
 };
 
@@ -158,7 +163,10 @@ void Job::add_text(std::string_view relation, std::string text) {
 }
 
 void Job::load(const Directive& input, const Endpoint& endpoint) {
-  state_->add(input, xlog::read_table(endpoint, state_->stored[input.relation], context()));
+  const std::vector<bool>& stored = state_->stored[input.relation];
+  if (state_->cluster == nullptr) return state_->add(input, xlog::read_table(endpoint, stored, context()));
+  RankInput read = read_on_ranks(*state_->cluster, endpoint, stored, context(), state_->cuts_any_file);
+  state_->add(input, std::move(read.rows), read.is_share);
 }
 
 void Job::run() {
@@ -166,6 +174,11 @@ void Job::run() {
   state_->stage = State::Stage::Spent;
   state_->evaluator.run();
   state_->stage = State::Stage::Evaluated;
+}
+
+void Job::deliver(const std::function<void()>& read) {
+  state_->require(State::Stage::Evaluated);
+  state_->evaluator.deliver(read);
 }
 
 std::string Job::explain() {

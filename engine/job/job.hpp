@@ -55,6 +55,8 @@ class Job {
   // In place of run(): the plan for the rows added so far.
   std::string explain();
 
+  // After run(), calls `read`. In a cluster only the first rank does, and only `read` may ask for results.
+  void deliver(const std::function<void()>& read);
   // After run(), for a relation with an `.output` or a `.printsize`.
   std::uint64_t size(std::string_view relation) const;
   // After run(), for a relation with an `.output`: its rows in sorted order.

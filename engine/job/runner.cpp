@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "engine/cluster/launch.hpp"
 #include "engine/io/staged_file.hpp"
 #include "engine/job/machine.hpp"
 
@@ -44,7 +45,7 @@ Runner::Runner(Request request, Accelerator* accelerator, PhaseClock clock)
 }
 
 int Runner::run() {
-  int status = attempt([&] { compile_and_run(); });
+  int status = attempt([&] { together(request_.evaluation.cluster, [&] { compile_and_run(); }); });
   for (const SetReport& report : reports_) status = std::max(status, report.status);
   if (request_.stats.empty()) return status;
   clock_.enter(Phase::Write);
@@ -68,7 +69,9 @@ void Runner::compile_and_run() {
   apply_pragmas(request_, compiled.program.schema.pragmas);
   for (const std::string& warning : compiled.warnings) request_.evaluation.warn(warning);
 
-  const int jobs = request_.jobs.value_or(0) > 0 ? *request_.jobs : usable_cores();
+  Cluster* cluster = request_.evaluation.cluster;
+  const int cores = cluster != nullptr ? share_of_cores(*cluster) : usable_cores();
+  const int jobs = request_.jobs.value_or(0) > 0 ? *request_.jobs : cores;
   request_.evaluation.log(fmt::format("compiled {} in {:.3f} s; threads: {}", request_.program.string(),
                                       clock_.enter(Phase::Startup), jobs));
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, jobs);
@@ -78,12 +81,13 @@ void Runner::compile_and_run() {
 void Runner::run_sets(Program program) {
   const std::vector<Folders> sets = folders_of(request_);
   const bool batch = sets.size() > 1;
+  Cluster* cluster = request_.evaluation.cluster;
   for (const Folders& folders : sets) {
     SetReport& report = reports_.emplace_back(SetReport{folders.facts.string()});
     report.status = attempt([&] {
       job_.reset();
       clock_.enter(Phase::Startup);
-      run_set(batch ? Program(program) : std::move(program), folders, batch);
+      together(cluster, [&] { run_set(batch ? Program(program) : std::move(program), folders, batch); });
     });
     if (job_ && !request_.stats.empty()) {
       clock_.enter(Phase::Write);
@@ -92,7 +96,8 @@ void Runner::run_sets(Program program) {
     }
     if (report.status == 0 || !batch || report.status == ClosedPipe().status()) continue;
     request_.fail(fmt::format("error: the facts in {} gave no results", report.facts));
-    if (request_.evaluation.cancel->load()) return;
+    const Value cancelled = request_.evaluation.cancel->load() ? 1 : 0;
+    if ((cluster != nullptr ? cluster->sum(cancelled) : cancelled) != 0) return;
   }
 }
 
@@ -103,7 +108,8 @@ void Runner::run_set(Program program, const Folders& folders, bool in_batch) {
   const bool runs = request_.command == Request::Command::Run;
   files.locate_inputs(runs);
   if (in_batch && files.reads_standard_input()) throw UsageError("error: a batch cannot read standard input");
-  if (runs) files.prepare_outputs();
+  const Cluster* cluster = request_.evaluation.cluster;
+  if (runs && (cluster == nullptr || cluster->is_first())) files.prepare_outputs();
   const bool may_use_gpu = runs && accelerator_ != nullptr && request_.evaluation.backend != BackendChoice::Cpu;
   if (may_use_gpu && files.input_bytes() >= large_input_bytes) accelerator_->start();
 
@@ -115,7 +121,7 @@ void Runner::run_set(Program program, const Folders& folders, bool in_batch) {
   if (!runs) return request_.print(heading + job.explain());
   job.run();
   request_.evaluation.log(fmt::format("evaluated in {:.3f} s", clock_.enter(Phase::Write)));
-  files.write(request_.print, heading);
+  job.deliver([&] { files.write(request_.print, heading); });
   request_.evaluation.log(fmt::format("wrote the results in {:.3f} s", clock_.enter(Phase::Write)));
 }
 

@@ -45,22 +45,23 @@ StagedTable stage(Backend& backend, const HostTable& table) {
   return staged;
 }
 
+Table distinct_values(Backend& backend, const std::vector<StagedColumn>& columns, Bounds bounds) {
+  std::uint64_t rows = 0;
+  for (const StagedColumn& column : columns) rows += column.rows;
+  const SharedLayout layout = make_layout({bounds});
+  const bool marks = rows != 0 && bounds.span() <= 128.0 * static_cast<double>(rows) + 65536;
+  return marks ? marked_distances(backend, columns, layout) : sorted_distances(backend, columns, layout, rows);
+}
+
 std::optional<Domain> make_domain(Backend& backend, const std::vector<StagedColumn>& columns, double dense_share) {
   Domain domain;
-  std::uint64_t rows = 0;
-  for (const StagedColumn& column : columns) {
-    domain.bounds = domain.bounds | column.bounds;
-    rows += column.rows;
-  }
+  for (const StagedColumn& column : columns) domain.bounds = domain.bounds | column.bounds;
   if (domain.bounds.span() <= 64) return std::nullopt;
-  const SharedLayout layout = make_layout({domain.bounds});
-  const bool marks = domain.bounds.span() <= 128.0 * static_cast<double>(rows) + 65536;
-  const Table distances =
-      marks ? marked_distances(backend, columns, layout) : sorted_distances(backend, columns, layout, rows);
+  const Table distances = distinct_values(backend, columns, domain.bounds);
   if (static_cast<double>(distances.count) > dense_share * domain.bounds.span()) return std::nullopt;
   domain.size = distances.count;
   domain.values = backend.allocate(domain.size);
-  backend.for_each(domain.size, UnpackColumn{distances.view(), layout->field(0), nullptr, {domain.values.get()}});
+  backend.for_each(domain.size, UnpackColumn{distances.view(), distances.field(0), nullptr, {domain.values.get()}});
   domain.distances.emplace(backend, distances);
   return domain;
 }

@@ -21,6 +21,9 @@ struct StagedTable {
 
 StagedTable stage(Backend& backend, const HostTable& table);
 
+// As a sorted table of one column. `bounds` hold them all.
+Table distinct_values(Backend& backend, const std::vector<StagedColumn>& columns, Bounds bounds);
+
 // The distinct values of some columns, in order. A value's place among them is its dense id.
 struct Domain {
   Bounds bounds;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/cluster/launch.hpp"
 #include "gpu/gpu.hpp"
 #include "tests/support/environment.hpp"
 #include "tests/support/session.hpp"
@@ -20,7 +21,15 @@ std::unique_ptr<Accelerator>& shared_accelerator() {
   return accelerator;
 }
 
+std::unique_ptr<Cluster>& shared_cluster() {
+  static std::unique_ptr<Cluster> cluster;
+  return cluster;
+}
+
 int run_tests(int argc, char** argv) {
+  shared_cluster() = join_cluster();
+  // All ranks come to the same verdicts.
+  if (cluster() != nullptr && !cluster()->is_first() && std::freopen("/dev/null", "w", stdout) == nullptr) return 1;
   if (backend() == BackendChoice::Gpu) {
     shared_accelerator() = gpu::make_accelerator();
     const std::string missing = accelerator() != nullptr ? accelerator()->wait() : "this build has no CUDA";
@@ -37,6 +46,7 @@ int run_tests(int argc, char** argv) {
 
 }  // namespace
 
+Cluster* cluster() { return shared_cluster().get(); }
 Accelerator* accelerator() { return shared_accelerator().get(); }
 
 }  // namespace xlog::test
@@ -49,5 +59,6 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "%s\n", error.what());
   }
   xlog::test::shared_accelerator().reset();
+  xlog::test::shared_cluster().reset();
   return status;
 }

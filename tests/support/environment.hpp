@@ -17,6 +17,9 @@ BackendChoice backend();
 // The one accelerator of the process. Null unless the backend is the GPU.
 Accelerator* accelerator();
 
+// The ranks that run the tests together, under mpirun. Else null.
+Cluster* cluster();
+
 // A file in the folder of the running test executable, such as "xlog".
 std::filesystem::path beside_executable(const std::string& name);
 

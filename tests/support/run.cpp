@@ -7,6 +7,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "engine/cluster/cluster.hpp"
 #include "engine/job/job.hpp"
 
 namespace xlog::test {
@@ -18,11 +19,22 @@ std::string as_text(const Rows& rows) {
   return text;
 }
 
+// Results are read on the first rank, and every rank checks them.
+std::string read_everywhere(Job& job, const std::function<std::string()>& read) {
+  std::string text;
+  job.deliver([&] { text = read(); });
+  return cluster() != nullptr ? from_first_rank(*cluster(), [&] { return text; }) : text;
+}
+
+std::uint64_t read_size(Job& job, const Directive& result) {
+  return std::stoull(read_everywhere(job, [&] { return std::to_string(job.size(result)); }));
+}
+
 Rows read_rows(Job& job, const Directive& output) {
   Rows rows;
-  std::istringstream text(job.read_text(output.name));
+  std::istringstream text(read_everywhere(job, [&] { return job.read_text(output.name); }));
   for (std::string row; std::getline(text, row);) rows.push_back(row);
-  if (rows.size() != job.size(output))
+  if (rows.size() != read_size(job, output))
     throw std::logic_error("the rows of " + output.name + " are not as many as its size");
   return rows;
 }
@@ -32,17 +44,19 @@ Outcome run_job(const std::string& program, const Relations& inputs, const RunOp
   Outcome outcome = {.warnings = std::move(compiled.warnings)};
   EvaluationOptions evaluation = {.backend = options.backend,
                                   .memory = options.memory,
+                                  .host_memory = options.host_memory,
                                   .tuning = options.tuning,
                                   .library_folders = options.library_folders,
                                   .libraries = options.libraries,
                                   .warn = [&](const std::string& warning) { outcome.warnings.push_back(warning); }};
+  evaluation.cluster = cluster();
   if (options.cancel) evaluation.cancel = options.cancel;
-  Job job(std::move(compiled.program), evaluation, accelerator(), /*strict=*/true);
+  Job job(std::move(compiled.program), evaluation, options.accelerator, /*strict=*/true);
   for (const auto& [name, rows] : inputs) job.add_text(name, as_text(rows));
   job.run();
   for (const Directive& directive : job.schema().directives) {
     if (directive.action == Directive::Action::Output) outcome.outputs[directive.name] = read_rows(job, directive);
-    if (directive.action == Directive::Action::PrintSize) outcome.sizes[directive.name] = job.size(directive);
+    if (directive.action == Directive::Action::PrintSize) outcome.sizes[directive.name] = read_size(job, directive);
   }
   outcome.statistics = job.statistics();
   return outcome;
@@ -51,7 +65,11 @@ Outcome run_job(const std::string& program, const Relations& inputs, const RunOp
 }  // namespace
 
 Outcome run(const std::string& program, const Relations& inputs, const RunOptions& options) {
-  const auto work = [&] { return run_job(program, inputs, options); };
+  const auto work = [&] {
+    Outcome outcome;
+    together(cluster(), [&] { outcome = run_job(program, inputs, options); });
+    return outcome;
+  };
   if (options.threads == 0) return work();
   // Lifts TBB's limit, so that a test can have more threads than the machine has cores.
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, options.threads);

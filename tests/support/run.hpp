@@ -22,6 +22,8 @@ struct RunOptions {
   Tuning tuning;
   int threads = 0;           // Zero means all.
   std::uint64_t memory = 0;  // As `--memory`.
+  std::uint64_t host_memory = 0;
+  Accelerator* accelerator = test::accelerator();
   CompileOptions compile;
   std::vector<std::filesystem::path> library_folders;
   std::vector<std::string> libraries;

@@ -1,0 +1,117 @@
+#include "engine/storage/dealing.hpp"
+
+namespace xlog {
+namespace {
+
+Table pick_entries(Backend& backend, const Table& table, std::uint32_t column, Pick test) {
+  test.rows = table.view();
+  test.key = table.field(column);
+  const Counted counted = backend.count(table.count, test);
+  if (counted.total == table.count) return table;
+  Table picked = allocate_table(backend, table.layout, counted.total, table.worded);
+  test.out = picked.data.get();
+  if (counted.total != 0) backend.write(table.count, test, counted);
+  picked.sorted = picked.sorted || table.sorted;
+  return picked;
+}
+
+// The field of the runs is as wide as that of the keys, so that one can replace the other in place.
+Table renumber(Backend& backend, const Table& table, std::uint32_t column, const RowBounds& bounds,
+               const Renumbering& renumbering, bool to_runs) {
+  RowBounds of_runs = bounds;
+  of_runs[column].low = renumbering.dealer.run_of(bounds[column].low);
+  of_runs[column].high = of_runs[column].low + (bounds[column].high - bounds[column].low);
+  const std::uint32_t word_column =
+      Renumbering::keeps_words(word_column_of(table), column, bounds) ? word_column_of(table) : no_column;
+  const SharedLayout from = layout_for(to_runs ? bounds : of_runs, word_column);
+  Table result = gather_tables(backend, {&table, 1}, from, word_column != no_column);
+  result.layout = layout_for(to_runs ? of_runs : bounds, word_column);
+  result.sorted = table.sorted && table.layout->order() == from->order();
+  backend.for_each(result.count, Renumber{result.data.get(), result.stride(), from->field(column), result.field(column),
+                                          renumbering.dealer, renumbering.hand, to_runs});
+  return result;
+}
+
+}  // namespace
+
+std::uint32_t word_column_of(const Table& table) { return table.worded ? table.layout->order().back() : no_column; }
+
+SharedLayout layout_for(const RowBounds& bounds, std::uint32_t word_column) {
+  if (word_column == no_column) return make_layout(bounds);
+  Columns order = first_columns(bounds.size());
+  std::erase(order, word_column);
+  order.push_back(word_column);
+  return make_layout(bounds, std::move(order), true);
+}
+
+double plain_bytes(const StoredRelation& relation) {
+  return static_cast<double>(relation.size()) * Layout(relation.bounds()).words() * sizeof(Value);
+}
+
+void spell_out(Backend& backend, const Table& table, const TableVisitor& visit) {
+  if (!table.worded) return visit(table);
+  const std::uint64_t pieces = count_rows(backend, table) / backend.traits().slice_rows + 1;
+  const std::uint64_t step = divide_up(table.count, pieces);
+  for (std::uint64_t at = 0; at < table.count; at += step)
+    visit(expand_words(backend, table.slice({at, std::min(at + step, table.count)})));
+}
+
+std::shared_ptr<const Rows> rows_of(Backend& backend, const std::vector<Table>& tables) {
+  const bool alike = std::ranges::all_of(
+      tables, [&](const Table& table) { return word_column_of(table) == word_column_of(tables[0]); });
+  auto rows = std::make_shared<TableRows>();
+  for (const Table& table : tables) {
+    const Table kept = alike ? table : expand_words(backend, table);
+    rows->add(kept, count_rows(backend, kept));
+  }
+  return rows;
+}
+
+void pick_rows(Backend& backend, const Table& table, std::uint32_t column, Pick test, const TableVisitor& visit) {
+  const Bounds keys = table.layout->bounds()[column];
+  if (table.count == 0) return;
+  if (test.test == Pick::Test::InRange && (keys & Bounds{test.low, test.high}).empty()) {
+    if (test.negated) visit(table);
+    return;
+  }
+  const auto pick = [&](const Table& entries) {
+    const Table picked = pick_entries(backend, entries, column, test);
+    if (picked.count != 0) visit(picked);
+  };
+  word_column_of(table) == column ? spell_out(backend, table, pick) : pick(table);
+}
+
+std::vector<Table> deal_rows(Backend& backend, const Table& table, std::uint32_t column, Address address,
+                             std::size_t destinations) {
+  if (table.count == 0) return {destinations, table};
+  Array<Value> sorted = backend.allocate(table.count);
+  Array<Value> order = backend.allocate(table.count);
+  address.rows = table.view();
+  if (column != no_column) address.key = table.field(column);
+  address.destinations = sorted.get();
+  address.order = order.get();
+  backend.for_each(table.count, address);
+  backend.sort(sorted, &order, table.count, bit_length(destinations - 1));
+  const Array<std::uint32_t> directory = backend.allocate<std::uint32_t>(destinations + 1);
+  backend.for_each(destinations + 1, FillDirectory{{sorted.get(), table.count}, destinations, 0, 1, directory.get()});
+  const std::vector<std::uint32_t> starts = backend.to_host(directory.get(), destinations + 1);
+  sorted = nullptr;
+
+  Table dealt = allocate_table(backend, table.layout, table.count, table.worded);
+  backend.for_each(table.count, Gather{table.view(), order.get(), dealt.data.get()});
+  dealt.sorted = table.sorted;
+  std::vector<Table> hands;
+  hands.reserve(destinations);
+  for (std::size_t d = 0; d < destinations; ++d) hands.push_back(dealt.slice({starts[d], starts[d + 1]}));
+  return hands;
+}
+
+Table Renumbering::to_runs(Backend& backend, const Table& table, std::uint32_t column, const RowBounds& bounds) const {
+  return renumber(backend, table, column, bounds, *this, true);
+}
+
+Table Renumbering::to_keys(Backend& backend, const Table& table, std::uint32_t column, const RowBounds& bounds) const {
+  return renumber(backend, table, column, bounds, *this, false);
+}
+
+}  // namespace xlog
