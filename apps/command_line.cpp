@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "apps/flag_values.hpp"
+#include "parser/suggest.hpp"
 
 namespace xlog {
 
@@ -15,10 +16,11 @@ namespace {
 constexpr const char* description = R"(xlog runs Datalog programs in Soufflé's dialect, on the GPU or the CPU.
 
 Commands:
-  xlog run PROGRAM       Evaluate the program. "run" may be left out.
-  xlog explain PROGRAM   Print the plan, without running it.
-  xlog check PROGRAM     Report errors and warnings only.
-  xlog test DIR...       Compare examples with their expected results; see xlog test --help.
+  xlog run PROGRAM        Evaluate the program. "run" may be left out.
+  xlog explain PROGRAM    Print the plan, without running it.
+  xlog why PROGRAM FACT   Print a shortest derivation of the fact, or why there is none.
+  xlog check PROGRAM      Report errors and warnings only.
+  xlog test DIR...        Compare examples with their expected results; see xlog test --help.
 )";
 
 constexpr const char* examples = R"(Examples:
@@ -26,9 +28,12 @@ constexpr const char* examples = R"(Examples:
   xlog run reach.dl --facts monday/ tuesday/ -D results/   One folder of results for each
   xlog -F graph -D - -j8 reach.dl                          As one would call souffle
   xlog explain reach.dl -F graph --backend gpu
+  xlog explain reach.dl --format dot | dot -Tsvg >plan.svg
+  xlog run reach.dl -F graph --profile report.html
+  xlog why reach.dl -F graph 'path("a", "b")'
 
-Exit status: 0 done, 1 an error in the program or its data, 2 wrong usage,
-3 out of memory or time, or no usable GPU.)";
+Exit status: 0 done, 1 an error in the program or its data, or a fact that does not hold,
+2 wrong usage, 3 out of memory or time, or no usable GPU.)";
 
 constexpr const char* test_description =
     R"(Runs every folder below DIR that holds a program.dl, on its facts/, and compares
@@ -80,6 +85,10 @@ void add_file_flags(Flags& flags, Request& request) {
                [&](Text folder) { request.output = folder; });
   flags.flag("--strict", "Guess nothing about fact files", request.strict);
   flags.option("--stats", "FILE", "Write times, memory and sizes as JSON", [&](Text file) { request.stats = file; });
+  flags.option("--profile", "FILE", "Write a page of HTML that shows where the time went",
+               [&](Text file) { request.profile = file; });
+  flags.option("--format", "text|json|dot", "How explain and why print (default text)",
+               [&](Text name) { request.format = format_value(name); });
 }
 
 void add_test_flags(Flags& flags, Suite& suite, Request& request) {
@@ -124,8 +133,8 @@ void add_program_flags(Flags& flags, CompileOptions& options) {
 
 void add_message_flags(Flags& flags, CommandLine& line) {
   flags.begin_group("Options");
-  flags.flag("-q,--quiet,-w,--no-warn", "Print no warnings or notes", line.quiet);
-  flags.flag("-v,--verbose", "Log each phase", line.verbose);
+  flags.flag("-q,--quiet,-w,--no-warn", "Print no warnings, notes or progress", line.quiet);
+  flags.flag("-v,--verbose", "Log each phase, stratum and decision", line.verbose);
   flags.flag("--version", "Name the version, the backends and the GPU", line.version);
 }
 
@@ -148,18 +157,31 @@ void add_hidden_flags(CLI::App& app, Flags& flags, Tuning& tuning) {
 bool take_command(const std::string& word, CommandLine& line) {
   if (word == "explain") line.request.command = Request::Command::Explain;
   if (word == "check") line.request.command = Request::Command::Check;
+  if (word == "why") line.request.command = Request::Command::Why;
   if (word == "test") line.suite.emplace();
   return word == "run" || line.suite || line.request.command != Request::Command::Run;
 }
 
-// `others` are the words that no flag took.
-std::vector<std::string> operands_of(const std::vector<std::string>& others) {
+std::string hint(const std::string& word, const std::vector<std::string>& candidates) {
+  const std::optional<std::string> meant = nearest_name(word, candidates);
+  return meant ? " (did you mean " + *meant + "?)" : "";
+}
+
+[[noreturn]] void refuse_flag(const CLI::App& app, const std::string& flag) {
+  std::vector<std::string> flags;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
+  }
+  refuse_usage("the flag " + flag + " is not supported" + (flag.size() > 2 ? hint(flag, flags) : ""));
+}
+
+// The words that no flag took.
+std::vector<std::string> operands_of(const CLI::App& app) {
   std::vector<std::string> operands;
   bool flags_ended = false;
-  for (const std::string& word : others) {
+  for (const std::string& word : app.remaining()) {
     if (word == "--" && !std::exchange(flags_ended, true)) continue;
-    if (word.starts_with('-') && !flags_ended)
-      refuse_usage("the flag " + word.substr(0, word.find('=')) + " is not supported");
+    if (word.starts_with('-') && !flags_ended) refuse_flag(app, word.substr(0, word.find('=')));
     operands.push_back(word);
   }
   return operands;
@@ -184,8 +206,34 @@ void take_program(std::vector<std::string> programs, bool has_command, Request& 
     return;
   }
   const bool like_command = !has_command && programs[0].find('.') == std::string::npos;
-  refuse_usage(like_command ? "there is no command " + programs[0]
+  refuse_usage(like_command ? "there is no command " + programs[0] +
+                                  hint(programs[0], {"run", "explain", "why", "check", "test"})
                             : "name one program, not " + programs[0] + " and " + programs[1]);
+}
+
+// The fact is the last word with a bracket. It may be among those of --facts, too.
+void take_fact(std::vector<std::string>& operands, Request& request) {
+  const auto take_from = [&](auto& words) {
+    const auto last = std::find_if(words.rbegin(), words.rend(), [](const std::string& word) {
+      std::error_code error;
+      return word.find('(') != std::string::npos && !std::filesystem::exists(word, error);
+    });
+    if (last == words.rend()) return false;
+    request.fact = *last;
+    words.erase(std::next(last).base());
+    return true;
+  };
+  if (!take_from(operands) && !take_from(request.facts))
+    refuse_usage("name the fact, as in xlog why reach.dl 'path(1, 9)'");
+}
+
+void refuse_misplaced_flags(const Request& request) {
+  const bool why = request.command == Request::Command::Why;
+  if (!request.profile.empty() && request.command != Request::Command::Run)
+    refuse_usage("--profile goes with xlog run");
+  if (request.format != ShownAs::Text && !why && request.command != Request::Command::Explain)
+    refuse_usage("--format goes with xlog explain and xlog why");
+  if (why && request.facts.size() > 1) refuse_usage("xlog why takes one folder of facts");
 }
 
 }  // namespace
@@ -214,12 +262,14 @@ CommandLine parse_command_line(std::span<char* const> arguments) {
     refuse_usage(error.what());
   }
   if (line.version) return line;
-  const std::vector<std::string> operands = operands_of(app.remaining());
+  std::vector<std::string> operands = operands_of(app);
   if (line.suite && operands.empty()) refuse_usage("name a folder of examples");
   if (line.suite) {
     line.suite->folders.assign(operands.begin(), operands.end());
   } else {
+    if (line.request.command == Request::Command::Why) take_fact(operands, line.request);
     take_program(operands, has_command, line.request);
+    refuse_misplaced_flags(line.request);
   }
   return line;
 }

@@ -5,6 +5,8 @@ _xlog() {
   local xlog=$1 word=$2 previous=$3 choices=
   if [[ $previous == --backend ]]; then
     choices="auto cpu gpu"
+  elif [[ $previous == --format ]]; then
+    choices="text json dot"
   elif [[ $previous == --word-size ]]; then
     choices="32 64"
   elif [[ $word == -* ]]; then
@@ -12,7 +14,7 @@ _xlog() {
     if [[ ${COMP_WORDS[1]} == test ]]; then command="test"; fi
     choices=$("$xlog" $command --help | grep -o -e '--[a-z-]*' | sort -u)
   elif [[ $COMP_CWORD == 1 ]]; then
-    choices="run explain check test"
+    choices="run explain why check test"
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

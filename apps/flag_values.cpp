@@ -55,6 +55,13 @@ BackendChoice backend_value(const std::string& text) {
   return BackendChoice::Auto;
 }
 
+ShownAs format_value(const std::string& text) {
+  if (text == "text") return ShownAs::Text;
+  if (text == "json") return ShownAs::Json;
+  if (text != "dot" && text != "graphviz") refuse_value("--format", text, "text, json or dot");
+  return ShownAs::Dot;
+}
+
 int jobs_value(const std::string& text) {
   const std::optional<int> jobs = parse_jobs(text);
   if (!jobs) refuse_value("--jobs", text, "a number of threads up to 1024, or auto");

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/options.hpp"
+#include "engine/show/text.hpp"
 
 namespace xlog {
 
@@ -16,6 +17,7 @@ std::uint64_t size_value(const std::string& flag, const std::string& text);
 double seconds_value(const std::string& flag, const std::string& text);
 std::uint64_t count_value(const std::string& flag, const std::string& text);
 BackendChoice backend_value(const std::string& text);
+ShownAs format_value(const std::string& text);
 int jobs_value(const std::string& text);
 int word_size_value(const std::string& text);
 std::string operator_value(const std::string& text);

@@ -2,9 +2,10 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-#include <cstdio>
+#include <unistd.h>
 
 #include "apps/command_line.hpp"
+#include "apps/console.hpp"
 #include "apps/signals.hpp"
 #include "engine/cluster/launch.hpp"
 #include "engine/io/descriptor.hpp"
@@ -14,8 +15,6 @@
 namespace xlog {
 
 namespace {
-
-void print_message(const std::string& message) { std::fputs((message + '\n').c_str(), stderr); }
 
 int print_result(const std::string& text) {
   Descriptor::standard_output([] {}).write(text);
@@ -29,17 +28,26 @@ std::string version_text(Accelerator* accelerator) {
                      missing.empty() ? accelerator->name() : "none (" + missing + ")");
 }
 
-void connect_streams(CommandLine& line) {
-  const Checkpoint stop_waiting = [cancel = line.request.evaluation.cancel] {
+void connect_streams(CommandLine& line, Console& console) {
+  Request& request = line.request;
+  const Checkpoint stop_waiting = [cancel = request.evaluation.cancel] {
     if (cancel->load()) throw LimitError("error: the run was stopped while it was printing");
   };
-  line.request.print = [stop_waiting](std::string_view text) { Descriptor::standard_output(stop_waiting).write(text); };
-  line.request.fail = print_message;
-  if (!line.quiet) line.request.evaluation.warn = print_message;
-  if (!line.verbose) return;
-  const auto logger = std::make_shared<spdlog::logger>("xlog", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-  logger->set_pattern("[%T.%e] %v");
-  line.request.evaluation.log = [logger](const std::string& message) { logger->info(message); };
+  request.print = [stop_waiting, &console, on_screen = isatty(STDOUT_FILENO) != 0](std::string_view text) {
+    if (on_screen) console.step_aside();
+    Descriptor::standard_output(stop_waiting).write(text);
+  };
+  request.style = style_for(STDOUT_FILENO);
+  request.fail = [&console](const std::string& message) { console.interrupt([&] { print_message(message); }); };
+  if (!line.quiet) request.evaluation.warn = request.fail;
+  std::function<void(const std::string&)> log;
+  if (line.verbose) {
+    const auto logger = std::make_shared<spdlog::logger>("xlog", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    logger->set_pattern(style_for(STDERR_FILENO).faint("[%T.%e]") + " %v");
+    log = [logger](const std::string& message) { logger->info(message); };
+    request.evaluation.log = [log, &console](const std::string& message) { console.interrupt([&] { log(message); }); };
+  }
+  if (!line.quiet && !line.suite) request.evaluation.monitor = console.watch(log);
 }
 
 // Only `xlog run` is shared among ranks, and only the first of them speaks. Returns whether this one takes part.
@@ -48,6 +56,7 @@ bool take_place(CommandLine& line, Cluster& cluster) {
   if (runs) line.request.evaluation.cluster = &cluster;
   if (cluster.is_first()) return true;
   line.request.stats.clear();
+  line.request.profile.clear();
   return runs;
 }
 
@@ -64,11 +73,13 @@ int run_command(std::span<char* const> arguments, const PhaseClock& clock, std::
     end_process(status);
   }
 
-  if (speaks) connect_streams(line);
+  Console console;
+  if (speaks) connect_streams(line, console);
   watch_signals(*line.request.evaluation.cancel, line.timeout);
   Runner runner(line.request, accelerator.get(), clock);
   const auto test = [&] { return run_suite(*line.suite, line.request, accelerator.get()); };
   const int status = line.suite ? status_of(test, print_message) : runner.run();
+  console.close();
   if (status != 0 && timed_out() && speaks)
     print_message(fmt::format("error: out of time: the run passed its --timeout of {} s", line.timeout));
   cluster = nullptr;

@@ -219,11 +219,11 @@ void Evaluator::deliver(const std::function<void()>& read) {
   if (cluster != nullptr) dismiss_ranks(*state_->database);
 }
 
-std::string Evaluator::explain() {
+PlanDescription Evaluator::plan() {
   State& state = *state_;
   state.backend = make_cpu_backend(state.options);
   state.database = std::make_unique<Database>(state.program, std::move(state.rows), *state.backend, state.dictionary);
-  return explain_plan(state.program, *state.database);
+  return describe_plan(state.program, *state.database, state.accelerator);
 }
 
 std::uint64_t Evaluator::size(RelationId relation) const {

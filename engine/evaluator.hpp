@@ -14,6 +14,7 @@
 namespace xlog {
 
 class Dictionary;
+struct PlanDescription;
 
 // Runs on the threads of the caller's TBB arena. The dictionary and the accelerator, which may be null, must outlive
 // it.
@@ -29,8 +30,8 @@ class Evaluator {
   // Throws ProgramError or LimitError.
   void run();
 
-  // In place of run(): the plan for the rows added so far, as text.
-  std::string explain();
+  // In place of run(): the plan for the rows added so far.
+  PlanDescription plan();
 
   // After run(), calls `read`. In a cluster only the first rank does, while the others send it their rows, and only
   // `read` may ask for sizes and rows.

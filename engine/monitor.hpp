@@ -18,6 +18,7 @@ struct Activity {
   std::uint64_t new_rows = 0;    // In the last of them.
   std::uint64_t total_rows = 0;  // Derived by the stratum so far.
   std::uint64_t device_bytes = 0;
+  double stratum_seconds = 0;  // Until the end of that round.
 };
 
 class Monitor {

@@ -44,6 +44,7 @@ struct StratumStatistics {
   std::uint64_t rounds = 0;  // Zero where it ran without rounds.
   double seconds = 0;
   std::vector<DeltaSeries> deltas;
+  std::uint64_t rows = 0;  // Once it is finished.
 };
 
 // How a stratum was divided, where it was.

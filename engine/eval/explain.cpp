@@ -2,62 +2,89 @@
 
 #include <fmt/format.h>
 
+#include "engine/eval/pattern_operators.hpp"
 #include "engine/eval/strata.hpp"
+#include "engine/race.hpp"
 #include "planner/lower/print.hpp"
+#include "planner/plan/body_shape.hpp"
 #include "planner/plan/patterns.hpp"
 #include "planner/plan/split.hpp"
 
 namespace xlog {
 namespace {
 
+using DescribedRule = PlanDescription::Rule;
+
+// The backend, and why.
+std::pair<std::string, std::string> backend_for(const Program& program, BackendChoice choice,
+                                                Accelerator* accelerator) {
+  if (choice == BackendChoice::Cpu) return {"cpu", ""};
+  const std::string problem = accelerator == nullptr ? "this build has no CUDA backend" : accelerator->wait();
+  if (choice == BackendChoice::Gpu)
+    return {"gpu", problem.empty() ? accelerator->name() : "a run would fail: " + problem};
+  if (!problem.empty()) return {"cpu", problem};
+  if (!may_race(program)) return {"cpu", "the program calls user-defined functors"};
+  return {"auto", fmt::format("the CPU begins, and the GPU ({}) takes over if work is left once it is ready",
+                              accelerator->name())};
+}
+
+std::vector<std::string> variable_names(const Rule& rule, const std::vector<VariableId>& variables) {
+  std::vector<std::string> names;
+  names.reserve(variables.size());
+  for (const VariableId v : variables)
+    names.push_back(rule.variables[v].empty() ? fmt::format("${}", v) : rule.variables[v]);
+  return names;
+}
+
+std::string shape_name(const Query& query) {
+  if (query.atoms.empty()) return "no atom to read";
+  if (query.atoms.size() == 1) return query.conditions.empty() && query.negations.empty() ? "projection" : "selection";
+  const BodyShape shape = body_shape(query);
+  return fmt::format("{} of {} atoms",
+                     shape.cyclic      ? "cyclic join"
+                     : shape.connected ? "acyclic join"
+                                       : "cross product",
+                     query.atoms.size());
+}
+
+bool intersects(const PlanDescription::Order& order) {
+  return std::ranges::any_of(order.levels, [](const PlanDescription::Level& level) { return level.atoms.size() > 1; });
+}
+
 class Explainer {
  public:
   Explainer(const Program& source, Database& database)
-      : source_(source), database_(database), rules_(rules_by_head(source)) {}
+      : source_(source), database_(database), backend_(database.backend()), rules_(rules_by_head(source)) {}
 
-  std::string run() {
-    const BackendChoice choice = database_.backend().options().backend;
-    backend_ = choice == BackendChoice::Cpu   ? "cpu"
-               : choice == BackendChoice::Gpu ? "gpu"
-                                              : "cpu, or gpu once that is ready";
-    std::size_t number = 0;
-    for (const Stratum& stratum : source_.strata) explain_stratum(stratum, number);
-    return std::move(text_);
+  PlanDescription run(Accelerator* accelerator) {
+    std::tie(plan_.backend, plan_.backend_reason) = backend_for(source_, backend_.options().backend, accelerator);
+    plan_.sources = source_.schema.sources;
+    for (const Stratum& unit : units_of(source_)) {
+      const bool derives = derives_rows(source_, unit, rules_);
+      for (const RelationId id : members_of(unit)) {
+        if (!derives || database_.size(id) != 0) plan_.inputs.push_back({name_of(id), database_.size(id)});
+        if (derives) guess_size(id);
+      }
+      if (derives) plan_.strata.push_back(describe_stratum(unit));
+    }
+    return std::move(plan_);
   }
 
  private:
-  void line(std::string_view label, std::string_view what) { text_ += fmt::format("    {:<9} {}\n", label, what); }
+  struct Recursion {
+    std::vector<RelationId> members;
+    std::optional<Closure> closure;
+    std::string refusal = "--operator asks for rounds";
+  };
 
-  void explain_stratum(const Stratum& stratum, std::size_t& number) {
-    const std::vector<RelationId> members = members_of(stratum);
-    std::vector<const Rule*> rules;
-    std::vector<std::string> names;
-    for (const RelationId id : members) {
-      rules.insert(rules.end(), rules_[id].begin(), rules_[id].end());
-      names.push_back(source_.relations[id].name);
-      guess_size(id);
-    }
-    if (rules.empty() && !source_.relations[members[0]].host) {
-      text_ += fmt::format("{}: {} rows of input\n", names[0], database_.size(members[0]));
-      return;
-    }
-    const char* kind = stratum.plain_rounds ? " (recursive, in plain rounds)" : stratum.recursive ? " (recursive)" : "";
-    text_ += fmt::format("stratum {}{}: {}\n", ++number, kind, fmt::join(names, ", "));
-    const std::optional<Closure> closure =
-        rounds_forced(database_.backend()) ? std::nullopt : find_closure(source_, stratum, rules);
-    for (const RelationId id : members) {
-      if (const auto& host = source_.relations[id].host) {
-        text_ += fmt::format("  line {}: {}\n", host->location.line, to_string(source_, *host));
-        line("operator", "host");
-        line("backend", "cpu, since this step needs the host's strings, records or libraries");
-      }
-      for (const Rule* rule : rules_[id]) explain_rule(*rule, members, closure);
-    }
+  const std::string& name_of(RelationId id) const { return source_.relations[id].name; }
+
+  double rows_of(RelationId id) const {
+    return guesses_.contains(id) ? guesses_.at(id).rows() : static_cast<double>(database_.size(id));
   }
 
   void guess_size(RelationId id) {
     const std::optional<HostStep>& host = source_.relations[id].host;
-    if (rules_[id].empty() && !host) return;
     double rows = std::max(rows_of(id), host ? rows_of(host->source) : 1);
     for (const Rule* rule : rules_[id]) {
       for (const Atom& atom : rule->atoms) rows = std::max(rows, rows_of(atom.relation));
@@ -66,104 +93,203 @@ class Explainer {
                          nullptr);
   }
 
-  double rows_of(RelationId id) const {
-    return guesses_.contains(id) ? guesses_.at(id).rows() : static_cast<double>(database_.size(id));
+  PlanDescription::Stratum describe_stratum(const Stratum& unit) {
+    PlanDescription::Stratum result{.recursive = unit.recursive};
+    Recursion recursion{members_of(unit)};
+    std::vector<const Rule*> rules;
+    for (const RelationId id : recursion.members) {
+      rules.insert(rules.end(), rules_[id].begin(), rules_[id].end());
+      result.relations.push_back(name_of(id));
+    }
+    if (unit.recursive && !rounds_forced(backend_))
+      recursion.closure = find_closure(source_, unit, rules, &recursion.refusal);
+    for (const RelationId id : recursion.members) {
+      if (const auto& host = source_.relations[id].host) result.rules.push_back(describe_host_step(id, *host));
+      for (const Rule* rule : rules_[id]) result.rules.push_back(describe_rule(*rule, recursion));
+    }
+    return result;
   }
 
-  void explain_rule(const Rule& rule, const std::vector<RelationId>& members, const std::optional<Closure>& closure) {
-    text_ += fmt::format("  line {}: {}\n", rule.location.line, to_string(source_, rule));
-    const Rule& encoded = database_.program().rules[&rule - source_.rules.data()];
-    RuleQuery query = rule_query(database_.program(), encoded);
-    std::vector<std::size_t> recursive;
-    for (std::size_t a = 0; a < rule.atoms.size(); ++a) {
-      if (std::ranges::count(members, rule.atoms[a].relation) != 0) recursive.push_back(a);
+  DescribedRule describe_host_step(RelationId id, const HostStep& step) const {
+    DescribedRule result{
+        step.location, name_of(id) + " = " + to_string(source_, step), name_of(id), {name_of(step.source)}};
+    result.operator_name = "host";
+    result.backend = "cpu";
+    const auto say = [&](const char* pattern, const char* method, const char* reason) {
+      result.pattern = pattern;
+      result.method = method;
+      if (plan_.backend != "cpu") result.reasons.push_back(fmt::format("not on the GPU: {}", reason));
+    };
+    switch (step.action) {
+      case HostStep::Action::Evaluate:
+        say("functor or record", "once for each distinct row of arguments",
+            "strings, records and libraries are on the host");
+        break;
+      case HostStep::Action::Equivalence: say("equivalence", "a union-find", "the union-find is on the host"); break;
+      case HostStep::Action::Choose:
+        say("choice", "the candidates in sorted order", "each choice depends on those before");
     }
-    if (closure && !recursive.empty()) {
-      explain_closure(*closure, source_.relations[closure->members[0].id]);
-    } else if (recursive.empty()) {
-      explain_once(query);
+    return result;
+  }
+
+  DescribedRule describe_rule(const Rule& rule, const Recursion& recursion) {
+    DescribedRule result{rule.location, to_string(source_, rule), name_of(rule.head.relation)};
+    result.backend = plan_.backend;
+    std::vector<std::size_t> deltas;
+    for (const Atom& atom : rule.atoms) {
+      if (std::ranges::count(recursion.members, atom.relation) != 0) deltas.push_back(result.reads.size());
+      result.reads.push_back(name_of(atom.relation));
+    }
+    for (const Atom& atom : rule.negations) result.negates.push_back(name_of(atom.relation));
+    const RuleQuery query = rule_query(database_.program(), database_.program().rules[&rule - source_.rules.data()]);
+    if (deltas.empty()) {
+      describe_join(query, result);
+    } else if (recursion.closure) {
+      describe_closure(*recursion.closure, rule, result);
     } else {
-      line("operator", !query.query.folds.empty() ? "fused-aggregate" : delta_operator());
-      line("why", "rounds are needed: no columns pass through one linear recursion over a stored graph");
-      for (const std::size_t atom : recursive) {
-        query.query.root = atom;
-        line("order", describe_order(query).first);
+      describe_rounds(query, deltas, result);
+      result.reasons.push_back("no closure operator: " + recursion.refusal);
+    }
+    if (!query.query.folds.empty()) describe_folds(result);
+    return result;
+  }
+
+  void describe_folds(DescribedRule& rule) const {
+    const bool unfused = backend_.forced("unfused");
+    const std::string join = rule.orders.empty() || rule.orders[0].from_delta || rule.operator_name == "scan"
+                                 ? ""
+                                 : fmt::format(" of {} ({})", rule.operator_name, rule.method);
+    rule.pattern += ", aggregated";
+    rule.method = fmt::format("each match{} {}", join, unfused ? "is stored first" : "goes straight to its group");
+    rule.operator_name = unfused ? "unfused" : "fused-aggregate";
+  }
+
+  void describe_closure(const Closure& closure, const Rule& rule, DescribedRule& result) const {
+    const Closure::Member& member = *std::ranges::find(closure.members, rule.head.relation, &Closure::Member::id);
+    const auto columns = [&](const Columns& picked) {
+      std::vector<std::string> names;
+      for (const std::uint32_t c : picked) names.push_back(source_.relations[member.id].columns[c].name);
+      return fmt::format("({})", fmt::join(names, ", "));
+    };
+    result.pattern = member.source.empty() ? fmt::format("closure over {} from one source", columns(member.state))
+                                           : fmt::format("closure over {} that carries {}", columns(member.state),
+                                                         columns(member.source));
+    if (closure.steps.empty()) result.pattern += ", made linear";
+    if (closure.guard) result.pattern += ", with a filter on what it carries";
+    const bool searches =
+        backend_.forced("search-closure") || (member.source.empty() && !backend_.forced("bit-closure"));
+    result.operator_name = searches ? "search-closure" : "bit-closure";
+    result.method = searches ? "a breadth-first search from each source, without rounds"
+                             : "rows of bits flow along the graph, without rounds";
+    if (!searches && !backend_.forced("bit-closure")) result.method += "; search-closure if a source reaches little";
+  }
+
+  void describe_rounds(RuleQuery query, const std::vector<std::size_t>& deltas, DescribedRule& result) {
+    result.pattern = query.rule->erases   ? "subsumption"
+                     : deltas.size() == 1 ? "linear recursion"
+                                          : "non-linear recursion";
+    if (query.query.atoms.size() > 1) result.pattern += ", " + shape_name(query.query);
+    result.operator_name = "sparse-delta";
+    result.method = "rounds into a hash set; dense-delta once a bit matrix is as small";
+    for (const char* name : {"dense-delta", "sparse-delta", "sorted-runs"}) {
+      if (backend_.forced(name)) std::tie(result.operator_name, result.method) = std::pair(name, "as --operator asks");
+    }
+    for (const std::size_t atom : deltas) {
+      query.query.root = atom;
+      result.orders.push_back(describe_order(query));
+    }
+  }
+
+  void describe_join(const RuleQuery& query, DescribedRule& result) {
+    result.pattern = shape_name(query.query);
+    if (!query.query.atoms.empty()) result.orders.push_back(describe_order(query));
+    const bool cyclic = body_shape(query.query).cyclic;
+    if (cyclic && describe_pattern(query, result)) return;
+    const bool worst_case_optimal = !result.orders.empty() && intersects(result.orders[0]);
+    result.operator_name = join_name(backend_, *query.rule, worst_case_optimal);
+    if (result.operator_name != "scan")
+      result.method = worst_case_optimal ? "the general join, with intersections" : "the general join, through indexes";
+  }
+
+  // Returns whether a tuned operator takes the rule.
+  bool describe_pattern(const RuleQuery& query, DescribedRule& result) {
+    std::string refusal;
+    const std::optional<Pattern> pattern = find_pattern(query.query, query.inputs.size(), &refusal);
+    const bool known = std::ranges::none_of(query.inputs, [&](RelationId id) { return guesses_.contains(id); });
+    if (pattern) {
+      constexpr std::array shapes{"triangle", "4-cycle", "4-clique"};
+      result.pattern = shapes[static_cast<std::size_t>(pattern->shape)];
+      const char* obstacle =
+          known ? pattern_obstacle(database_.context(), *pattern, query.query, database_.inputs(query)) : nullptr;
+      refusal = patterns_forbidden(backend_, query.query) ? "--operator asks for another"
+                : obstacle != nullptr                     ? obstacle
+                                                          : "";
+    }
+    if (!pattern || !refusal.empty()) {
+      result.reasons.push_back("no tuned operator: " + refusal);
+      return false;
+    }
+    result.operator_name = "wcoj";
+    result.method = fmt::format("tuned for the {}{}{}", result.pattern, pattern->counted ? ", counting in place" : "",
+                                known ? "" : ", unless its inputs are small or sparse");
+    result.orders = {pattern_order(query, *pattern)};
+    return true;
+  }
+
+  PlanDescription::Order pattern_order(const RuleQuery& query, const Pattern& pattern) const {
+    PlanDescription::Order order;
+    for (std::uint32_t v = 1; v < pattern.variables.size(); ++v) {
+      PlanDescription::Level& level = order.levels.emplace_back();
+      level.variables = variable_names(
+          *query.rule, {pattern.variables.begin() + (v == 1 ? 0 : v), pattern.variables.begin() + v + 1});
+      for (const auto& [ends, edge] : pattern.edges) {
+        if (std::max(ends.first, ends.second) == v)
+          level.atoms.push_back(name_of(query.inputs[edge.atoms[0].relation]));
       }
     }
-    line("backend", backend_);
+    return order;
   }
 
-  std::string delta_operator() const {
-    for (const char* name : {"sorted-runs", "sparse-delta", "dense-delta"}) {
-      if (database_.backend().forced(name)) return name;
-    }
-    return "sparse-delta, then dense-delta once a bit matrix is small beside its rows";
-  }
-
-  void explain_closure(const Closure& closure, const Relation& relation) {
-    std::vector<std::string> carried;
-    for (const std::uint32_t c : closure.members[0].source) carried.push_back(relation.columns[c].name);
-    line("pattern", carried.empty() ? "closure from one source"
-                                    : fmt::format("closure that carries {}", fmt::join(carried, ", ")));
-    line("operator", "bit-closure, or search-closure if a source reaches few states");
-  }
-
-  void explain_once(const RuleQuery& query) {
-    const bool general = database_.backend().forced("wcoj") || database_.backend().forced("pairwise");
-    const std::optional<Pattern> pattern = general ? std::nullopt : find_pattern(query.query, query.inputs.size());
-    auto [order, intersects] = describe_order(query);
-    if (pattern) {
-      constexpr const char* shapes[] = {"triangle", "4-cycle", "4-clique"};
-      line("pattern",
-           fmt::format("{}{}", shapes[static_cast<int>(pattern->shape)], pattern->counted ? ", counted" : ""));
-      order = names_of(*query.rule, pattern->variables);
-    }
-    const char* join = join_name(database_.backend(), *query.rule, pattern || intersects);
-    line("operator", query.query.folds.empty() ? join : fmt::format("fused-aggregate over {}", join));
-    if (query.query.atoms.size() > 1) line("order", order);
-  }
-
-  static std::string names_of(const Rule& rule, const std::vector<VariableId>& variables) {
-    std::vector<std::string> names;
-    names.reserve(variables.size());
-    for (const VariableId v : variables) names.push_back(rule.variables[v]);
-    return fmt::format("{}", fmt::join(names, ", "));
-  }
-
-  // Also says whether the order has an intersection.
-  std::pair<std::string, bool> describe_order(const RuleQuery& query) {
+  PlanDescription::Order describe_order(const RuleQuery& query) {
     std::vector<InputProfile> profiles;
-    for (const RelationId id : query.inputs) {
+    profiles.reserve(query.inputs.size());
+    for (const RelationId id : query.inputs)
       profiles.push_back(guesses_.contains(id) ? InputProfile{&guesses_.at(id)} : database_.relation(id).profile());
-    }
-    const Order order = choose_order(query.query, profiles, {database_.backend().forced("pairwise")});
-    std::vector<std::string> moves;
+    const bool pairwise = backend_.forced("pairwise");
+    const Order order = choose_order(query.query, profiles, {pairwise});
+    PlanDescription::Order result{query.query.root.has_value()};
     for (const Move& move : order) {
-      std::vector<std::string> atoms;
-      for (const std::size_t a : move.atoms)
-        atoms.push_back((a == query.query.root ? "new " : "") + source_.relations[query.inputs[a]].name);
-      moves.push_back(fmt::format("({}) from {}", names_of(*query.rule, move.variables), fmt::join(atoms, " & ")));
+      PlanDescription::Level& level = result.levels.emplace_back();
+      level.variables = variable_names(*query.rule, move.variables);
+      for (const std::size_t a : move.atoms) level.atoms.push_back(name_of(query.inputs[a]));
     }
-    std::string text = fmt::format("{}", fmt::join(moves, ", then "));
+    if (order.empty() || backend_.forced("wcoj") || backend_.forced("unfused")) return result;
+    Query rooted = query.query;
+    rooted.root = order[0].atoms[0];
     if (const auto split =
-            split_early(query.query, order, query.inputs.size(), {database_.backend().traits().least_cut_work})) {
+            split_early(rooted, order, query.inputs.size(), {backend_.traits().least_cut_work, pairwise})) {
       std::vector<VariableId> kept;
-      for_each_variable(split->first.head, [&](VariableId v) { kept.push_back(v); });
-      text += fmt::format("; projected early to ({})", names_of(*query.rule, kept));
+      for_each_variable(split->first.head, [&](VariableId v) {
+        if (v < query.rule->variables.size()) kept.push_back(v);
+      });
+      result.projects_early = true;
+      result.projected = variable_names(*query.rule, kept);
     }
-    return {text, std::ranges::any_of(order, [](const Move& move) { return move.atoms.size() > 1; })};
+    return result;
   }
 
   const Program& source_;
   Database& database_;
+  const Backend& backend_;
   std::vector<std::vector<const Rule*>> rules_;
   std::map<RelationId, Estimates> guesses_;
-  std::string backend_;
-  std::string text_;
+  PlanDescription plan_;
 };
 
 }  // namespace
 
-std::string explain_plan(const Program& source, Database& database) { return Explainer(source, database).run(); }
+PlanDescription describe_plan(const Program& source, Database& database, Accelerator* accelerator) {
+  return Explainer(source, database).run(accelerator);
+}
 
 }  // namespace xlog

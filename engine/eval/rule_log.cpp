@@ -8,6 +8,7 @@
 #include "engine/accelerator.hpp"
 #include "engine/eval/strata.hpp"
 #include "engine/monitor.hpp"
+#include "engine/show/text.hpp"
 #include "engine/storage/collector.hpp"
 
 namespace xlog {
@@ -40,12 +41,6 @@ void spread_over_rounds(DeltaSeries& series, Range rounds, std::uint64_t rows) {
     series.rows[entry] += each * static_cast<double>(next - at);
     at = next;
   }
-}
-
-std::string list_briefly(const std::vector<std::string>& names) {
-  constexpr std::size_t most = 3;
-  if (names.size() <= most) return fmt::format("{}", fmt::join(names, ", "));
-  return fmt::format("{} and {} more", fmt::join(names.begin(), names.begin() + most, ", "), names.size() - most);
 }
 
 }  // namespace
@@ -90,7 +85,7 @@ RuleLog::StratumScope::~StratumScope() {
 void RuleLog::use(Backend& backend) {
   backend_ = &backend;
   budget_ = backend.available();
-  options_->log(fmt::format("evaluating on the {}, with {} MiB to spend", backend.traits().name, budget_ >> 20));
+  options_->log(fmt::format("evaluating on the {}, with {} to spend", backend.traits().name, brief_bytes(budget_)));
 }
 
 bool RuleLog::profiles() const { return options_->profile; }
@@ -112,7 +107,7 @@ void RuleLog::begin_stratum(const Database& database, const Stratum& stratum, st
   std::vector<std::string> names;
   names.reserve(members.size());
   for (const RelationId id : members) names.push_back(database.program().relations[id].name);
-  const std::string subject = list_briefly(names);
+  const std::string subject = list_briefly(names, 3);
   options_->log(fmt::format("stratum {} of {}: {}", number, count, subject));
   if (options_->monitor != nullptr) {
     options_->monitor->update([&](Activity& now) { now = {subject, number, count, 0, 0, 0, device_bytes()}; });
@@ -131,11 +126,12 @@ void RuleLog::begin_stratum(const Database& database, const Stratum& stratum, st
 }
 
 void RuleLog::finish_stratum(const Database& database, const Stratum& stratum) {
-  if (profiles()) strata_.back().finished = true;
   std::uint64_t rows = 0;
   for (const RelationId id : members_of(stratum)) rows += database.size(id);
-  options_->log(fmt::format("  {} rows in {:.3f} s{}", rows, seconds_since(stratum_start_),
-                            round_ == 0 ? "" : fmt::format(" and {} rounds", round_)));
+  if (profiles()) std::tie(strata_.back().finished, strata_.back().rows) = std::pair(true, rows);
+  options_->log(
+      fmt::format("  {} in {}{}", rows_text(rows), brief_seconds(seconds_since(stratum_start_)),
+                  round_ == 0 ? "" : fmt::format(" and {} round{}", with_commas(round_), round_ == 1 ? "" : "s")));
 }
 
 void RuleLog::end_round(std::uint64_t round) {
@@ -149,6 +145,7 @@ void RuleLog::end_round(std::uint64_t round) {
       now.new_rows = rows / rounds.size();
       now.total_rows += rows;
       now.device_bytes = device_bytes();
+      now.stratum_seconds = seconds_since(stratum_start_);
     });
   }
   if (!profiles()) return;

@@ -10,6 +10,7 @@
 #include "engine/job/columns.hpp"
 #include "engine/job/machine.hpp"
 #include "engine/job/packing.hpp"
+#include "engine/show/plan.hpp"
 #include "parser/suggest.hpp"
 #include "planner/lower/liveness.hpp"
 
@@ -181,10 +182,12 @@ void Job::deliver(const std::function<void()>& read) {
   state_->evaluator.deliver(read);
 }
 
-std::string Job::explain() {
+std::string Job::explain() { return format_plan(plan()); }
+
+PlanDescription Job::plan() {
   state_->require(State::Stage::Loading);
   state_->stage = State::Stage::Spent;
-  return state_->evaluator.explain();
+  return state_->evaluator.plan();
 }
 
 std::uint64_t Job::size(std::string_view relation) const {

@@ -30,6 +30,7 @@ using Texts = std::vector<std::string>;
 using AnyColumn = std::variant<Numbers, Unsigneds, Floats, Texts>;
 
 struct IoContext;
+struct PlanDescription;
 
 // One evaluation of one program. It runs on the threads of the caller's TBB arena, and shares nothing with other jobs
 // but the accelerator. Every method throws an xlog::Error whose message is ready to print.
@@ -54,6 +55,7 @@ class Job {
   void run();
   // In place of run(): the plan for the rows added so far.
   std::string explain();
+  PlanDescription plan();  // The same as data. See engine/show/plan.hpp.
 
   // After run(), calls `read`. In a cluster only the first rank does, and only `read` may ask for results.
   void deliver(const std::function<void()>& read);

@@ -9,18 +9,23 @@
 #include <vector>
 
 #include "engine/job/file_job.hpp"
+#include "engine/show/text.hpp"
 
 namespace xlog {
 
 struct Request {
-  enum class Command { Run, Explain, Check };
+  enum class Command { Run, Explain, Check, Why };
 
   Command command = Command::Run;
   std::filesystem::path program;
   CompileOptions compile;
   EvaluationOptions evaluation;
   bool strict = false;
-  std::filesystem::path stats;  // Empty for none.
+  std::filesystem::path stats;  // Empty for none. So is the next.
+  std::filesystem::path profile;
+  std::string fact;                // For Why.
+  ShownAs format = ShownAs::Text;  // Of a plan or a derivation. So is the next.
+  Style style;
 
   // Where these are not given, the program's pragmas decide.
   std::vector<std::filesystem::path> facts;  // More than one make a batch.

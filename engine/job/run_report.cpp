@@ -1,50 +1,40 @@
 #include "engine/job/run_report.hpp"
 
+#include <fmt/core.h>
+
 #include <utility>
 
-#include "engine/io/encoding.hpp"
-#include "engine/io/value_printer.hpp"
 #include "engine/job/machine.hpp"
+#include "engine/show/text.hpp"
 
 namespace xlog {
 
 namespace {
-
-// A folder's name need not be UTF-8.
-std::string json_text(const std::string& text) {
-  TextBuffer json;
-  append_json_string(json, as_utf8(text));
-  return fmt::to_string(json);
-}
-
-std::string json_lines(const std::vector<std::string>& objects) {
-  return objects.empty() ? "[]" : fmt::format("[\n  {}]", fmt::join(objects, ",\n  "));
-}
 
 // One array of the file. In a batch it holds the items of every set, each marked with its folder.
 template <class Item, class Members>
 std::string json_array(const std::vector<SetReport>& sets, std::vector<Item> Statistics::*items, Members members) {
   std::vector<std::string> objects;
   for (const SetReport& set : sets) {
-    const std::string mark = sets.size() > 1 ? fmt::format(R"(, "facts": {})", json_text(set.facts)) : "";
+    const std::string mark = sets.size() > 1 ? fmt::format(R"(, "facts": {})", json_string(set.facts)) : "";
     for (const Item& item : set.statistics.*items) objects.push_back(fmt::format("{{{}{}}}", members(item), mark));
   }
   return json_lines(objects);
 }
 
 std::string relation_members(const RelationStatistics& relation) {
-  return fmt::format(R"("name": {}, "rows": {})", json_text(relation.name), relation.rows);
+  return fmt::format(R"("name": {}, "rows": {})", json_string(relation.name), relation.rows);
 }
 
 std::string rule_members(const RuleStatistics& rule) {
   return fmt::format(R"("line": {}, "head": {}, "backend": {}, "operator": {}, "rounds": {}, "seconds": {:.6f})",
-                     rule.line, json_text(rule.head), json_text(rule.backend), json_text(rule.operator_name),
+                     rule.line, json_string(rule.head), json_string(rule.backend), json_string(rule.operator_name),
                      rule.rounds, rule.seconds);
 }
 
 std::string route_members(const RouteStatistics& route) {
-  return fmt::format(R"("relation": {}, "route": {}, "pieces": {})", json_text(route.relation), json_text(route.route),
-                     route.pieces);
+  return fmt::format(R"("relation": {}, "route": {}, "pieces": {})", json_string(route.relation),
+                     json_string(route.route), route.pieces);
 }
 
 std::string rank_members(const RankStatistics& rank) {
@@ -73,7 +63,7 @@ std::string statistics_json(const PhaseClock& clock, const std::vector<SetReport
   std::vector<std::string> statuses;
   for (const SetReport& set : sets) {
     device_bytes = std::max(device_bytes, set.statistics.peak_device_bytes);
-    statuses.push_back(fmt::format(R"({{"facts": {}, "status": {}}})", json_text(set.facts), set.status));
+    statuses.push_back(fmt::format(R"({{"facts": {}, "status": {}}})", json_string(set.facts), set.status));
     parked_bytes += set.statistics.parked_bytes;
   }
   return fmt::format(

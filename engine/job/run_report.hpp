@@ -31,6 +31,7 @@ struct SetReport {
   std::string facts;
   int status = 0;
   Statistics statistics;
+  std::string error;
 };
 
 // For a batch, the relations and rules are those of all its sets, each marked with its folder.

@@ -9,6 +9,9 @@
 #include "engine/cluster/launch.hpp"
 #include "engine/io/staged_file.hpp"
 #include "engine/job/machine.hpp"
+#include "engine/job/why_command.hpp"
+#include "engine/monitor.hpp"
+#include "engine/show/plan.hpp"
 
 namespace xlog {
 
@@ -42,32 +45,56 @@ Accelerator& require_gpu_build(Accelerator* accelerator) {
 Runner::Runner(Request request, Accelerator* accelerator, PhaseClock clock)
     : request_(std::move(request)), accelerator_(accelerator), clock_(clock) {
   if (!request_.evaluation.warn) request_.evaluation.warn = [](const std::string&) {};
+  request_.evaluation.profile = !request_.profile.empty();
+  profiled_.name = request_.program.string();
 }
 
 int Runner::run() {
-  int status = attempt([&] { together(request_.evaluation.cluster, [&] { compile_and_run(); }); });
+  const auto work = [&] {
+    int answer = 0;
+    together(request_.evaluation.cluster, [&] { answer = compile_and_run(); });
+    return answer;
+  };
+  int status = attempt(work, profiled_.error);
   for (const SetReport& report : reports_) status = std::max(status, report.status);
-  if (request_.stats.empty()) return status;
   clock_.enter(Phase::Write);
-  return std::max(status, attempt([&] { write_file(request_.stats, statistics_json(clock_, reports_, status)); }));
+  status = std::max(status, write_report(request_.profile, [&] { return profile_page(profiled_, clock_, reports_); }));
+  clock_.enter(Phase::Write);
+  return std::max(status, write_report(request_.stats, [&] { return statistics_json(clock_, reports_, status); }));
 }
 
-int Runner::attempt(const std::function<void()>& work) const {
-  const auto succeed = [&] {
-    work();
+int Runner::attempt(const std::function<int()>& work, std::string& error) const {
+  return status_of(work, [&](const std::string& message) { request_.fail(error = message); });
+}
+
+int Runner::write_report(const std::filesystem::path& file, const std::function<std::string()>& content) const {
+  const auto write = [&] {
+    if (!file.empty()) write_file(file, content());
     return 0;
   };
-  return status_of(succeed, request_.fail);
+  return status_of(write, request_.fail);
 }
 
-void Runner::compile_and_run() {
+void Runner::announce(const char* subject) const {
+  if (Monitor* monitor = request_.evaluation.monitor) monitor->update([&](Activity& now) { now = {subject}; });
+}
+
+int Runner::compile_and_run() {
   if (request_.evaluation.backend == BackendChoice::Gpu && request_.command == Request::Command::Run) {
     require_gpu_build(accelerator_).start();
   }
-  if (!request_.stats.empty()) prepare_target(request_.stats);
+  for (std::filesystem::path* report : {&request_.stats, &request_.profile}) {
+    // One that cannot be written is not tried again at the end.
+    const std::filesystem::path file = std::exchange(*report, {});
+    if (!file.empty()) prepare_target(file);
+    *report = file;
+  }
   Compiled compiled = compile_file(request_.program, request_.compile);
   apply_pragmas(request_, compiled.program.schema.pragmas);
   for (const std::string& warning : compiled.warnings) request_.evaluation.warn(warning);
+
+  profiled_.sources = compiled.program.schema.sources;
+  if (request_.evaluation.profile) profiled_.graph = relation_graph(compiled.program);
 
   Cluster* cluster = request_.evaluation.cluster;
   const int cores = cluster != nullptr ? share_of_cores(*cluster) : usable_cores();
@@ -75,7 +102,16 @@ void Runner::compile_and_run() {
   request_.evaluation.log(fmt::format("compiled {} in {:.3f} s; threads: {}", request_.program.string(),
                                       clock_.enter(Phase::Startup), jobs));
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, jobs);
+  if (request_.command == Request::Command::Why)
+    return tbb::task_arena(jobs).execute([&] { return answer_why(compiled.program); });
   tbb::task_arena(jobs).execute([&] { run_sets(std::move(compiled.program)); });
+  return 0;
+}
+
+int Runner::answer_why(const Program& program) {
+  const Derivation derivation = derive_fact(request_, program, accelerator_);
+  request_.print(format_derivation(derivation, request_.format, request_.style));
+  return derivation.holds ? 0 : 1;
 }
 
 void Runner::run_sets(Program program) {
@@ -84,12 +120,14 @@ void Runner::run_sets(Program program) {
   Cluster* cluster = request_.evaluation.cluster;
   for (const Folders& folders : sets) {
     SetReport& report = reports_.emplace_back(SetReport{folders.facts.string()});
-    report.status = attempt([&] {
+    const auto run = [&] {
       job_.reset();
       clock_.enter(Phase::Startup);
       together(cluster, [&] { run_set(batch ? Program(program) : std::move(program), folders, batch); });
-    });
-    if (job_ && !request_.stats.empty()) {
+      return 0;
+    };
+    report.status = attempt(run, report.error);
+    if (job_ && (!request_.stats.empty() || !request_.profile.empty())) {
       clock_.enter(Phase::Write);
       report.statistics = job_->statistics();
       clock_.move(report.statistics.context_wait_seconds, Phase::Evaluate, Phase::Startup);
@@ -114,13 +152,17 @@ void Runner::run_set(Program program, const Folders& folders, bool in_batch) {
   if (may_use_gpu && files.input_bytes() >= large_input_bytes) accelerator_->start();
 
   clock_.enter(Phase::Load);
+  announce(files.reads_standard_input() ? "" : "reading the facts");
   files.load();
+  announce("sorting the facts");
   request_.evaluation.log(fmt::format("loaded {} bytes from {} in {:.3f} s", files.input_bytes(),
                                       folders.facts.string(), clock_.enter(Phase::Evaluate)));
-  const std::string heading = in_batch ? fmt::format("==> {} <==\n", folders.facts.string()) : "";
-  if (!runs) return request_.print(heading + job.explain());
+  const std::string heading =
+      in_batch && request_.format == ShownAs::Text ? fmt::format("==> {} <==\n", folders.facts.string()) : "";
+  if (!runs) return request_.print(heading + format_plan(job.plan(), request_.format, request_.style));
   job.run();
   request_.evaluation.log(fmt::format("evaluated in {:.3f} s", clock_.enter(Phase::Write)));
+  announce("writing the results");
   job.deliver([&] { files.write(request_.print, heading); });
   request_.evaluation.log(fmt::format("wrote the results in {:.3f} s", clock_.enter(Phase::Write)));
 }

@@ -5,6 +5,7 @@
 
 #include "engine/job/request.hpp"
 #include "engine/job/run_report.hpp"
+#include "engine/show/profile.hpp"
 
 namespace xlog {
 
@@ -24,8 +25,11 @@ class Runner {
   int run();
 
  private:
-  int attempt(const std::function<void()>& work) const;
-  void compile_and_run();
+  int attempt(const std::function<int()>& work, std::string& error) const;
+  int write_report(const std::filesystem::path& file, const std::function<std::string()>& content) const;
+  void announce(const char* subject) const;
+  int answer_why(const Program& program);
+  int compile_and_run();
   void run_sets(Program program);
   void run_set(Program program, const Folders& folders, bool in_batch);
 
@@ -34,6 +38,7 @@ class Runner {
   PhaseClock clock_;
   std::optional<Job> job_;
   std::vector<SetReport> reports_;
+  ProfiledProgram profiled_;
 };
 
 }  // namespace xlog

@@ -25,7 +25,11 @@ TEST_CASE("wrong usage has status 2, and names what is wrong") {
   const auto [words, message] = GENERATE(table<std::string, std::string>({
       {"", "name the program"},
       {"run", "name the program"},
-      {"rnu reach.dl", "no command rnu"},
+      {"rnu reach.dl", "no command rnu (did you mean run?)"},
+      {"reach.dl --profil p.html", "did you mean --profile?"},
+      {"check reach.dl --profile p.html", "--profile goes with"},
+      {"reach.dl --format json", "--format goes with"},
+      {"explain reach.dl --format xml", "text, json or dot"},
       {"run reach.dl other.dl", "one program"},
       {"reach.dl -o binary", "flag -o "},
       {"--provenance=explain reach.dl", "flag --provenance "},
@@ -94,7 +98,7 @@ TEST_CASE("notes go to standard error, --quiet drops them, --strict refuses, and
   CHECK_THAT(terminal.run("xlog reach.dl $B").err, has_text("note: skipped the header"));
   CHECK(terminal.run("xlog reach.dl --quiet $B").err.empty());
   CHECK_THAT(terminal.run("xlog reach.dl --quiet --strict $B").err, has_text("edge.facts:1:8: error"));
-  CHECK_THAT(terminal.run("xlog reach.dl -v $B").err, has_text("evaluated in"));
+  CHECK_THAT(terminal.run("xlog reach.dl -v $B").err, has_text("stratum 1 of 1: path") && has_text("evaluated in"));
 }
 
 TEST_CASE("include folders, macros and the word size reach the compiler") {

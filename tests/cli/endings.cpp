@@ -34,9 +34,11 @@ TEST_CASE("a memory limit has status 3, and still writes the statistics") {
   const EarlierResult terminal;
   terminal.put("wide.dl",
                ".decl n, r(a: number, b: number)\n.input n\n.output r\nr(a * 1000003 + b, c * d * 1000003) :- n(a, c), "
-               "n(b, d).\n");
+               "n(b, d).\n.limitsize r(n=1000000000)\n");
+  // The size limit keeps the work from being divided, and the GPU would finish on the CPU.
   const std::string flag = GENERATE("--memory 4M", "--host-memory 1M");
-  const Reply reply = terminal.run("seq 8000 | paste - - >n.facts; xlog wide.dl -D out --stats stats.json $B " + flag);
+  const Reply reply =
+      terminal.run("seq 8000 | paste - - >n.facts; xlog wide.dl -D out --stats stats.json --backend cpu " + flag);
   CHECK(reply.status == 3);
   CHECK_THAT(reply.err, has_text("memory"));
   CHECK_THAT(terminal.get("stats.json"), has_text("\"status\": 3"));

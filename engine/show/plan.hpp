@@ -1,0 +1,62 @@
+// The plan of an evaluation as plain data, and the forms in which `xlog explain` prints it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/show/text.hpp"
+
+namespace xlog {
+
+struct PlanDescription {
+  struct Input {
+    std::string name;
+    std::uint64_t rows = 0;
+  };
+
+  // One atom gives the variables, or several are intersected on one.
+  struct Level {
+    std::vector<std::string> variables;
+    std::vector<std::string> atoms;
+  };
+
+  struct Order {
+    bool from_delta = false;  // The first level reads only the new rows of its relation.
+    std::vector<Level> levels;
+    bool projects_early = false;
+    std::vector<std::string> projected;  // The variables that it then keeps.
+  };
+
+  struct Rule {
+    Location location;  // Of the user's rule that it comes from.
+    std::string text;   // As it runs, after the rewrites.
+    std::string head;
+    std::vector<std::string> reads;
+    std::vector<std::string> negates;
+    std::string pattern;
+    std::string operator_name;         // As in the statistics.
+    std::string method;                // What that means here, and what may take its place as the data grows.
+    std::vector<Order> orders;         // In a recursion, one for each atom that has a delta.
+    std::string backend;               // "cpu", "gpu" or "auto".
+    std::vector<std::string> reasons;  // Why no faster route is taken.
+  };
+
+  struct Stratum {
+    std::vector<std::string> relations;
+    bool recursive = false;
+    std::string division;  // How it can be divided where it does not fit, or among processes.
+    std::vector<Rule> rules;
+  };
+
+  std::string backend;
+  std::string backend_reason;
+  std::vector<Input> inputs;
+  std::vector<Stratum> strata;  // They are numbered from 1.
+  std::shared_ptr<const Sources> sources;
+};
+
+std::string format_plan(const PlanDescription& plan, ShownAs format = ShownAs::Text, Style style = {});
+
+}  // namespace xlog
