@@ -22,15 +22,14 @@ function(xlog_backend_test name)
   set_tests_properties(${name}.gpu PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
-add_test(NAME installed
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/prefix ${PROJECT_BINARY_DIR})
+add_test(NAME installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/prefix ${PROJECT_BINARY_DIR})
 set_tests_properties(installed PROPERTIES
   ENVIRONMENT "CMAKE_GENERATOR=${CMAKE_GENERATOR};CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS}")
 
 if(XLOG_PYTHON)
   xlog_backend_test(python ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
   add_test(NAME docs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-           COMMAND ${Python_EXECUTABLE} tests/docs/snippets.py docs/python.md docs/seeing.md)
+           COMMAND ${Python_EXECUTABLE} tests/docs/snippets.py docs/python.md docs/seeing.md docs/tutorial.md)
   set_tests_properties(python.cpu python.gpu docs PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION
     "PATH=path_list_prepend:${PROJECT_BINARY_DIR};PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python")
 endif()

@@ -121,7 +121,7 @@ def test_explain_prints_the_plan_of_the_command_line(tmp_path):
 def test_running_out_of_memory_leaves_the_module_usable(run):
     grows = ".decl n(x: number) n(0). n(2 * x) :- n(x). n(2 * x + 1) :- n(x). .printsize n"
     with pytest.raises(xlog.LimitError, match="memory"):
-        run(grows, memory=8 << 20, host_memory=1 << 30)
+        run(grows + " .limitsize n(n=1000000000)", memory=8 << 20, backend="cpu")
     assert run(PATHS, CHAIN, jobs=1).sizes["path"] == 5050
 
 
