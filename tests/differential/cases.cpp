@@ -38,6 +38,10 @@ std::vector<xlog::test::RunOptions> routes(Random& random, std::uint64_t work) {
   for (const std::string& name : names)
     all.push_back({.tuning = random.percent(35) ? tiny({name}) : xlog::Tuning{{name}}});
   all.push_back({.tuning = tiny({random.pick(names), random.pick(names)})});
+  for (xlog::Tuning tuning : {xlog::Tuning{}, tiny({})}) {
+    tuning.parts = random.between(2, 5);
+    all.push_back({.tuning = tuning});
+  }
   if (const std::uint64_t count = xlog::test::environment_number("XLOG_TEST_ROUTES", all.size()); count < all.size()) {
     random.shuffle(all);
     all.resize(count);

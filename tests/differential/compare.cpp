@@ -112,8 +112,8 @@ std::optional<Difference> difference(const Program& program, const Answer& answe
 std::string describe(const RunOptions& route) {
   const xlog::Tuning& tuning = route.tuning;
   return "backend " + xlog::test::backend_name() + ", operators [" + join(tuning.operators, " ") + "], hash slots " +
-         std::to_string(tuning.hash_slots) + ", slice work " + std::to_string(tuning.slice_work) + ", threads " +
-         std::to_string(route.threads);
+         std::to_string(tuning.hash_slots) + ", slice work " + std::to_string(tuning.slice_work) + ", parts " +
+         std::to_string(tuning.parts) + ", threads " + std::to_string(route.threads);
 }
 
 std::string describe(Program program) {

@@ -1,10 +1,10 @@
 // xlog against the oracle, and against itself.
 #include <algorithm>
 #include <array>
-#include <iostream>
 
 #include "tests/differential/cases.hpp"
 #include "tests/differential/compare.hpp"
+#include "tests/differential/seeds.hpp"
 #include "tests/differential/shrink.hpp"
 #include "tests/differential/variants.hpp"
 #include "tests/support/catch.hpp"
@@ -12,22 +12,7 @@
 namespace oracle {
 namespace {
 
-using xlog::test::environment_number;
 using xlog::test::RunOptions;
-
-// Calls `test` with a generator for each seed. A test whose programs are slow takes one `share` of the number.
-// The test returns false for a failure, and a few of those are enough.
-void for_each_seed(std::uint64_t share, const std::function<bool(Random&)>& test) {
-  const std::uint64_t first = environment_number("XLOG_TEST_SEED", 1);
-  const std::uint64_t programs = environment_number("XLOG_TEST_PROGRAMS", xlog::test::is_light() ? 12 : 120);
-  const std::uint64_t count = std::max<std::uint64_t>(programs / share, 1);
-  std::uint64_t allowed = environment_number("XLOG_TEST_FAILURES", 3);
-  for (std::uint64_t seed = first; seed < first + count && allowed > 0; ++seed) {
-    INFO("XLOG_TEST_SEED=" << seed << " XLOG_TEST_PROGRAMS=1");
-    Random random(Random(seed).bits());
-    if (!test(random)) --allowed;
-  }
-}
 
 std::string shrunk_report(const Program& program, const RunOptions& route, Difference found) {
   const Program small = shrink(program, [&](const Program& candidate) {
@@ -44,31 +29,29 @@ std::string shrunk_report(const Program& program, const RunOptions& route, Diffe
   return describe(small) + found.text;
 }
 
-// The report goes past Catch2, which would break the program's long lines.
-bool passes(const std::string& report) {
-  const bool results_agree = report.empty();
-  CHECK(results_agree);
-  if (!results_agree) std::cout << report << "\n\n" << std::flush;
-  return results_agree;
-}
-
-bool agrees(const Case& sample, const RunOptions& route) {
-  INFO(describe(route));  // Catch2 prints this and the seed after a crash too.
+Complaint check(const Case& sample, const RunOptions& route) {
   const std::optional<Difference> found = difference(sample.program, sample.answer, route);
-  return passes(found ? shrunk_report(sample.program, route, *found) : "");
+  return found ? describe(route) + "\n" + shrunk_report(sample.program, route, *found) : "";
 }
 
-bool agrees_on_every_route(Random& random, const Case& sample, std::uint64_t work) {
-  return std::ranges::all_of(routes(random, work), [&](const RunOptions& route) { return agrees(sample, route); });
+template <class Items, class Check>
+Complaint first_complaint(const Items& items, const Check& check_item) {
+  for (const auto& item : items) {
+    if (Complaint complaint = check_item(item); !complaint.empty()) return complaint;
+  }
+  return "";
+}
+
+Complaint check_every_route(Random& random, const Case& sample, std::uint64_t work) {
+  return first_complaint(routes(random, work), [&](const RunOptions& route) { return check(sample, route); });
 }
 
 // Each route against one thread on the CPU.
-bool routes_agree(const Program& program, const std::vector<RunOptions>& all) {
+Complaint compare_routes(const Program& program, const std::vector<RunOptions>& all) {
   const xlog::test::Outcome expected = run_on_xlog(program, {.backend = xlog::BackendChoice::Cpu, .threads = 1});
-  return std::ranges::all_of(all, [&](const RunOptions& route) {
-    INFO(describe(route));
+  return first_complaint(all, [&](const RunOptions& route) {
     const std::optional<Difference> found = difference(run_on_xlog(program, route), expected);
-    return passes(found ? describe(program) + found->text : "");
+    return found ? describe(route) + "\n" + describe(program) + found->text : "";
   });
 }
 
@@ -80,43 +63,39 @@ Case case_without_fault(Random& random) {
 }
 
 // The oracle confirms that the change does to the results what `expected` says, and xlog must agree on both sides.
-bool variant_agrees(const Case& original, const Program& variant, const Answer& expected) {
+Complaint check_variant(const Case& original, const Program& variant, const Answer& expected) {
   const Answer answer = evaluate(variant, 20 * oracle_steps);
-  INFO(describe(variant));
-  REQUIRE(answer.verdict == expected.verdict);
-  REQUIRE((answer.relations == expected.relations));
-  return agrees(original, {}) && agrees({variant, expected}, {});
+  if (answer.verdict != expected.verdict || answer.relations != expected.relations)
+    return "the oracle itself gives other results for this variant:\n" + describe(variant);
+  return check(original, {}) + check({variant, expected}, {});
 }
 
 }  // namespace
 
 TEST_CASE("programs in the core language agree with the oracle", "[oracle][core]") {
-  for_each_seed(1, [](Random& random) { return agrees_on_every_route(random, random_case(random, Dialect::Core), 1); });
+  for_each_seed(1, [](Random& random) { return check_every_route(random, random_case(random, Dialect::Core), 1); });
 }
 
 TEST_CASE("programs in the whole language agree with the oracle", "[oracle][whole]") {
-  for_each_seed(1,
-                [](Random& random) { return agrees_on_every_route(random, random_case(random, Dialect::Whole), 1); });
+  for_each_seed(1, [](Random& random) { return check_every_route(random, random_case(random, Dialect::Whole), 1); });
 }
 
 TEST_CASE("patterns in graphs agree with the oracle", "[oracle][joins]") {
-  for_each_seed(
-      3, [](Random& random) { return agrees_on_every_route(random, graph_case(random, join_program, 1000), 40); });
+  for_each_seed(3,
+                [](Random& random) { return check_every_route(random, graph_case(random, join_program, 1000), 40); });
 }
 
 TEST_CASE("closures agree with the oracle", "[oracle][closures]") {
-  for_each_seed(3,
-                [](Random& random) { return agrees_on_every_route(random, graph_case(random, closure_program), 40); });
+  for_each_seed(3, [](Random& random) { return check_every_route(random, graph_case(random, closure_program), 40); });
 }
 
 TEST_CASE("other recursions over graphs agree with the oracle", "[oracle][recursions]") {
-  for_each_seed(
-      3, [](Random& random) { return agrees_on_every_route(random, graph_case(random, recursion_program), 40); });
+  for_each_seed(3, [](Random& random) { return check_every_route(random, graph_case(random, recursion_program), 40); });
 }
 
 TEST_CASE("routes agree with each other on graphs too large for the oracle", "[metamorphic][large][heavy]") {
   for_each_seed(20, [](Random& random) {
-    return routes_agree(closure_program(random, random.between(400, 700)), routes(random, 20'000));
+    return compare_routes(closure_program(random, random.between(400, 700)), routes(random, 20'000));
   });
 }
 
@@ -124,7 +103,7 @@ TEST_CASE("autoinc and ord give the same numbers on every route", "[metamorphic]
   for_each_seed(6, [](Random& random) {
     Program program = case_without_fault(random).program;
     add_numbering(random, program);
-    return routes_agree(program, routes(random, 1));
+    return compare_routes(program, routes(random, 1));
   });
 }
 
@@ -133,7 +112,7 @@ TEST_CASE("the order of rules, atoms and facts changes nothing", "[metamorphic][
     const Case sample = random_case(random, Dialect::Whole);
     Program variant = sample.program;
     reorder(random, variant);
-    return variant_agrees(sample, variant, sample.answer);
+    return check_variant(sample, variant, sample.answer);
   });
 }
 
@@ -142,7 +121,7 @@ TEST_CASE("hints change nothing", "[metamorphic][hints]") {
     const Case sample = case_without_fault(random);
     Program variant = sample.program;
     add_hints(random, variant);
-    return variant_agrees(sample, variant, sample.answer);
+    return check_variant(sample, variant, sample.answer);
   });
 }
 
@@ -157,7 +136,7 @@ TEST_CASE("renamed constants give renamed results", "[metamorphic][names]") {
         for (Datum& datum : row) datum = names.at(datum);
       }
     }
-    return variant_agrees(sample, variant, expected);
+    return check_variant(sample, variant, expected);
   });
 }
 
@@ -166,8 +145,8 @@ TEST_CASE("the number of threads changes nothing", "[metamorphic][threads]") {
     const Case sample = random.percent(30)
                             ? random_case(random, Dialect::Whole)
                             : graph_case(random, random.one_of({join_program, closure_program, recursion_program}));
-    return std::ranges::all_of(std::array{1, 3, 8}, [&](int threads) {
-      return agrees(sample, {.tuning = {.slice_work = random.one_of<std::uint64_t>({0, 100})}, .threads = threads});
+    return first_complaint(std::array{1, 3, 8}, [&](int threads) {
+      return check(sample, {.tuning = {.slice_work = random.one_of<std::uint64_t>({0, 100})}, .threads = threads});
     });
   });
 }
