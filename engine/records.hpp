@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "engine/symbols_index.hpp"
+#include "engine/id_index.hpp"
 #include "planner/value.hpp"
 
 namespace xlog {

@@ -13,28 +13,29 @@ constexpr std::size_t first_block_bytes = 1 << 16;
 constexpr std::size_t block_doublings = 9;
 }  // namespace
 
-Value SymbolTable::intern(std::string_view text) {
-  const std::uint64_t hash = hash_bytes(text);
-  IdIndex& shard = shards_[shard_of(hash)];
-  IdIndex::Slot& slot = shard.find(hash, [&](std::uint32_t id) { return texts_[id] == text; });
+Value SymbolTable::intern(std::string_view text, SymbolKey key) {
+  const std::size_t shard = SymbolIndex::shard_of(key.hash());
+  if (index_.room(shard) == 0) index_.grow();
+  SymbolIndex::Slot& slot = index_.find(key, key.hash(), [&](std::uint32_t id) { return texts_[id] == text; });
   if (slot.empty()) {
     require_ids(1);
     char* place = allocate(text.size() + 1);
     texts_.push_back(store(text, place));
-    shard.fill(slot, hash, static_cast<std::uint32_t>(size() - 1));
+    slot = {key.head, key.tail, static_cast<std::uint32_t>(size() - 1)};
+    index_.count_filled(shard, 1);
   }
   return slot.id;
 }
 
 void SymbolTable::require_ids(std::size_t count) const {
-  if (size() + count >= IdIndex::max_ids) throw LimitError("error: the run has more than 4 billion distinct symbols");
+  if (size() + count >= UINT32_MAX) throw LimitError("error: the run has more than 4 billion distinct symbols");
 }
 
 char* SymbolTable::allocate(std::size_t bytes) {
   if (bytes > free_bytes_) {
-    const std::size_t block = std::max(first_block_bytes << std::min(blocks_.size(), block_doublings), bytes);
+    const std::size_t block = std::max(first_block_bytes << std::min(blocks_.size(), block_doublings), bytes + padding);
     free_ = static_cast<char*>(blocks_.emplace_back(allocate_host_bytes(block)).get());
-    free_bytes_ = block;
+    free_bytes_ = block - padding;
   }
   free_bytes_ -= bytes;
   return std::exchange(free_, free_ + bytes);

@@ -1,7 +1,6 @@
 // Gives each distinct string an id.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -15,7 +14,10 @@ namespace xlog {
 // Ids are dense from 0, in order of first appearance. Any number of threads may call text() while none interns.
 class SymbolTable {
  public:
-  Value intern(std::string_view text);
+  // So many bytes after any text may be read.
+  static constexpr std::size_t padding = 16;
+
+  Value intern(std::string_view text) { return intern(text, SymbolKey::of(text)); }
 
   // The bytes never move, and a zero byte follows them.
   std::string_view text(Value id) const { return texts_[id]; }
@@ -23,12 +25,12 @@ class SymbolTable {
 
   // For an id that will be read soon, and then for one that will be read sooner. Any number may stand for the id.
   void prefetch_place(Value id) const {
-    if (id < size()) __builtin_prefetch(&texts_[id]);
+    if (id < size()) prefetch_line(&texts_[id]);
   }
   void prefetch_text(Value id) const {
     if (id >= size()) return;
-    __builtin_prefetch(texts_[id].data());
-    __builtin_prefetch(texts_[id].data() + texts_[id].size());
+    prefetch_line(texts_[id].data());
+    prefetch_line(texts_[id].data() + texts_[id].size());
   }
 
   // Sorts distinct ids by their bytes, in parallel.
@@ -42,9 +44,7 @@ class SymbolTable {
  private:
   friend class SymbolBatch;
 
-  static constexpr int shard_bits = 6;
-  static std::size_t shard_of(std::uint64_t hash) { return hash >> (64 - shard_bits); }
-
+  Value intern(std::string_view text, SymbolKey key);
   // Throws LimitError unless that many more ids are left.
   void require_ids(std::size_t count) const;
   char* allocate(std::size_t bytes);
@@ -52,7 +52,7 @@ class SymbolTable {
   static std::string_view store(std::string_view text, char*& place);
 
   HostVector<std::string_view> texts_;
-  std::array<IdIndex, 1 << shard_bits> shards_;
+  SymbolIndex index_;
   std::vector<std::shared_ptr<void>> blocks_;
   char* free_ = nullptr;
   std::size_t free_bytes_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "engine/io/for_each.hpp"
 
@@ -9,46 +10,52 @@ namespace xlog {
 
 namespace {
 
-// How many lookups are under way at once. A lookup misses the cache three times: the slot, the view and the bytes.
-constexpr std::size_t lookups_in_flight = 32;
+constexpr std::size_t misses_ahead = 16;
 // Fewer misses than this do not repay waking other threads.
 constexpr std::size_t parallel_misses = 4096;
 
 }  // namespace
 
-void SymbolBatch::look_up(const SymbolTable& table) {
-  hashes_.resize(texts.size());
-  ids_.resize(texts.size());
+void SymbolBatch::clear() {
+  count_ = 0;
   misses_.clear();
-  const auto shard = [&](std::size_t i) -> const IdIndex& { return table.shards_[SymbolTable::shard_of(hashes_[i])]; };
-  for (std::size_t begin = 0; begin < texts.size(); begin += lookups_in_flight) {
-    const std::size_t end = std::min(texts.size(), begin + lookups_in_flight);
-    for (std::size_t i = begin; i < end; ++i) {
-      hashes_[i] = hash_bytes(texts[i]);
-      shard(i).prefetch(hashes_[i]);
-    }
-    for (std::size_t i = begin; i < end; ++i) {
-      ids_[i] = shard(i).id_of(hashes_[i], [](std::uint32_t) { return true; });
-      table.prefetch_place(ids_[i]);
-    }
-    for (std::size_t i = begin; i < end; ++i) table.prefetch_text(ids_[i]);
-    for (std::size_t i = begin; i < end; ++i) {
-      const auto matches = [&](std::uint32_t id) { return same_bytes(table.text(id), texts[i]); };
-      if (ids_[i] != IdIndex::max_ids && !matches(ids_[i])) ids_[i] = shard(i).id_of(hashes_[i], matches);
-      if (ids_[i] == IdIndex::max_ids) misses_.push_back({hashes_[i], static_cast<std::uint32_t>(i), 0, nullptr});
+}
+
+// A long text misses the cache twice more: at its view, and at its bytes.
+void SymbolBatch::prefetch_long_texts() {
+  std::array<std::uint32_t, most_waiting> ids;
+  std::size_t found = 0;
+  for (const Entry& entry : std::span(waiting_).first(count_)) {
+    if (entry.key.whole()) continue;
+    const SymbolIndex::Slot& slot = table_.index_.find(entry.key, entry.hash, [](std::uint32_t) { return true; });
+    if (!slot.empty()) table_.prefetch_place(ids[found++] = slot.id);
+  }
+  for (const std::uint32_t id : std::span(ids).first(found)) table_.prefetch_text(id);
+}
+
+void SymbolBatch::look_up() {
+  prefetch_long_texts();
+  for (const Entry& entry : std::span(waiting_).first(std::exchange(count_, 0))) {
+    const SymbolIndex::Slot& slot =
+        table_.index_.find(entry.key, entry.hash, [&](std::uint32_t id) { return table_.text(id) == entry.text; });
+    if (!slot.empty()) {
+      values_[entry.place] = slot.id;
+    } else if (access_ == Access::Alone) {
+      values_[entry.place] = table_.intern(entry.text, entry.key);
+    } else {
+      misses_.push_back({entry});
     }
   }
-  group_misses();
 }
 
 void SymbolBatch::group_misses() {
   // Counted two places up, so that filling moves each shard's start into its own place.
-  shard_starts_.assign((1 << SymbolTable::shard_bits) + 2, 0);
-  for (const Miss& miss : misses_) ++shard_starts_[SymbolTable::shard_of(miss.hash) + 2];
+  shard_starts_.assign(SymbolIndex::shards + 2, 0);
+  for (const Miss& miss : misses_) ++shard_starts_[SymbolIndex::shard_of(miss.hash) + 2];
   std::partial_sum(shard_starts_.begin(), shard_starts_.end(), shard_starts_.begin());
   by_shard_.resize(misses_.size());
   for (std::uint32_t i = 0; i < misses_.size(); ++i) {
-    by_shard_[shard_starts_[SymbolTable::shard_of(misses_[i].hash) + 1]++] = i;
+    by_shard_[shard_starts_[SymbolIndex::shard_of(misses_[i].hash) + 1]++] = i;
   }
 }
 
@@ -57,7 +64,7 @@ void SymbolBatch::group_misses() {
 class SymbolBatch::Merge {
  public:
   Merge(SymbolTable& table, std::span<SymbolBatch* const> batches)
-      : table_(table), batches_(batches), known_(table.size()), shares_(batches.size() + 1) {
+      : table_(table), index_(table.index_), batches_(batches), known_(table.size()), shares_(batches.size() + 1) {
     for (std::size_t b = 0; b < batches.size(); ++b) {
       shares_[b + 1].first_miss = shares_[b].first_miss + batches[b]->misses_.size();
     }
@@ -68,7 +75,11 @@ class SymbolBatch::Merge {
     if (misses == 0) return;
     table_.require_ids(misses);
     const bool parallel = misses >= parallel_misses;
-    for_each_index(table_.shards_.size(), parallel, [&](std::size_t shard) { claim_slots(shard); });
+    for_each_index(batches_.size(), parallel, [&](std::size_t b) { batches_[b]->group_misses(); });
+    for (;; grow_index()) {
+      for_each_index(SymbolIndex::shards, parallel, [&](std::size_t shard) { claim_slots(shard); });
+      if (std::ranges::all_of(cursors_, [&](const Cursor& cursor) { return cursor.batch == batches_.size(); })) break;
+    }
     for_each_index(batches_.size(), parallel, [&](std::size_t b) { count_new(b); });
     place_new();
     for_each_index(batches_.size(), parallel, [&](std::size_t b) { store_new(b); });
@@ -84,41 +95,60 @@ class SymbolBatch::Merge {
     char* place = nullptr;
   };
 
-  // The batch that holds a miss, and the miss's index into its texts.
-  std::pair<const SymbolBatch*, std::uint32_t> locate(std::size_t miss) const {
-    const auto share = std::ranges::upper_bound(shares_, miss, {}, &Share::first_miss) - 1;
-    const SymbolBatch* batch = batches_[share - shares_.begin()];
-    return {batch, batch->misses_[miss - share->first_miss].index};
+  // How far a shard has come through its misses.
+  struct Cursor {
+    std::size_t batch = 0;
+    std::size_t done = 0;  // In that batch.
+  };
+
+  // The miss with that number, and its batch.
+  std::pair<SymbolBatch*, Miss*> locate(std::size_t number) const {
+    const auto share = std::ranges::upper_bound(shares_, number, {}, &Share::first_miss) - 1;
+    SymbolBatch* batch = batches_[share - shares_.begin()];
+    return {batch, &batch->misses_[number - share->first_miss]};
   }
 
+  // Stops where the shard is full.
   void claim_slots(std::size_t shard) {
-    IdIndex& index = table_.shards_[shard];
-    const auto misses_of = [&](const SymbolBatch& batch) {
+    const std::size_t room = index_.room(shard);
+    std::size_t filled = 0;
+    Cursor cursor = cursors_[shard];
+    for (; cursor.batch < batches_.size(); cursor = {cursor.batch + 1}) {
+      SymbolBatch& batch = *batches_[cursor.batch];
       const std::uint32_t begin = batch.shard_starts_[shard];
-      return std::span(batch.by_shard_).subspan(begin, batch.shard_starts_[shard + 1] - begin);
-    };
-    std::size_t most = index.size();
-    for (const SymbolBatch* batch : batches_) most += misses_of(*batch).size();
-    index.reserve(most);
-    for (std::size_t b = 0; b < batches_.size(); ++b) {
-      SymbolBatch& batch = *batches_[b];
-      for (const std::uint32_t m : misses_of(batch)) index.prefetch(batch.misses_[m].hash);
-      for (const std::uint32_t m : misses_of(batch)) claim_slot(index, batch, m, shares_[b].first_miss + m);
+      const auto own = std::span(batch.by_shard_).subspan(begin, batch.shard_starts_[shard + 1] - begin);
+      for (const std::uint32_t m : own) index_.prefetch(batch.misses_[m].hash);
+      for (; cursor.done < own.size() && filled < room; ++cursor.done) {
+        const std::uint32_t m = own[cursor.done];
+        if (claim_slot(batch.misses_[m], shares_[cursor.batch].first_miss + m)) ++filled;
+      }
+      if (cursor.done < own.size()) break;
     }
+    cursors_[shard] = cursor;
+    index_.count_filled(shard, filled);
   }
 
-  void claim_slot(IdIndex& index, SymbolBatch& batch, std::size_t m, std::size_t number) const {
-    Miss& miss = batch.misses_[m];
-    IdIndex::Slot& slot = index.find(miss.hash, [&](std::uint32_t id) {
-      if (id < known_) return false;
-      const auto [other, text] = locate(id - known_);
-      return other->texts[text] == batch.texts[miss.index];
+  // Returns whether the text is new.
+  bool claim_slot(Miss& miss, std::size_t number) const {
+    SymbolIndex::Slot& slot = index_.find(miss.key, miss.hash, [&](std::uint32_t id) {
+      return id >= known_ && locate(id - known_).second->text == miss.text;
     });
     if (slot.empty()) {
-      index.fill(slot, miss.hash, static_cast<std::uint32_t>(known_ + number));
+      slot = {miss.key.head, miss.key.tail, static_cast<std::uint32_t>(known_ + number)};
       miss.slot = &slot;
     }
-    miss.first = static_cast<std::uint32_t>(slot.id - known_);
+    miss.first = slot.id - known_;
+    return miss.slot != nullptr;
+  }
+
+  void grow_index() {
+    index_.grow();
+    const std::size_t size = index_.slots().size() / SymbolIndex::shards;
+    for_each_index(SymbolIndex::shards, size >= parallel_misses, [&](std::size_t shard) {
+      for (SymbolIndex::Slot& slot : index_.slots().subspan(shard * size, size)) {
+        if (slot.id >= known_ && !slot.empty()) locate(slot.id - known_).second->slot = &slot;
+      }
+    });
   }
 
   void count_new(std::size_t b) {
@@ -126,7 +156,7 @@ class SymbolBatch::Merge {
     for (const Miss& miss : batches_[b]->misses_) {
       if (miss.slot == nullptr) continue;
       ++share.symbols;
-      share.bytes += batches_[b]->texts[miss.index].size() + 1;
+      share.bytes += miss.text.size() + 1;
     }
     shares_[b] = share;
   }
@@ -146,27 +176,28 @@ class SymbolBatch::Merge {
     auto id = static_cast<std::uint32_t>(shares_[b].first_id);
     char* place = shares_[b].place;
     for (std::size_t m = 0; m < batch.misses_.size(); ++m) {
-      if (m + lookups_in_flight < batch.misses_.size())
-        __builtin_prefetch(batch.misses_[m + lookups_in_flight].slot, 1);
+      if (m + misses_ahead < batch.misses_.size()) __builtin_prefetch(batch.misses_[m + misses_ahead].slot, 1);
       const Miss& miss = batch.misses_[m];
       if (miss.slot == nullptr) continue;
-      table_.texts_[id] = SymbolTable::store(batch.texts[miss.index], place);
-      batch.ids_[miss.index] = miss.slot->id = id++;
+      table_.texts_[id] = SymbolTable::store(miss.text, place);
+      batch.values_[miss.place] = miss.slot->id = id++;
     }
   }
 
   void number_repeats(std::size_t b) {
     for (const Miss& miss : batches_[b]->misses_) {
       if (miss.slot != nullptr) continue;
-      const auto [other, text] = locate(miss.first);
-      batches_[b]->ids_[miss.index] = other->ids_[text];
+      const auto [other, first] = locate(miss.first);
+      batches_[b]->values_[miss.place] = other->values_[first->place];
     }
   }
 
   SymbolTable& table_;
+  SymbolIndex& index_;
   std::span<SymbolBatch* const> batches_;
   std::size_t known_;
   std::vector<Share> shares_;  // One for each batch, and one for the end.
+  std::array<Cursor, SymbolIndex::shards> cursors_;
 };
 
 void SymbolBatch::intern(SymbolTable& table, std::span<SymbolBatch* const> batches) { Merge(table, batches).run(); }

@@ -1,6 +1,7 @@
-// Interns many strings on many threads, with the ids that one thread would have given them.
+// Interns many strings, on one thread or on many, with the ids that calls of SymbolTable::intern() would have given.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -9,34 +10,57 @@
 
 namespace xlog {
 
-// Each thread fills a batch and calls look_up(). Then one call of intern() takes all the batches, in order.
+// A search starts when its text is added and ends in look_up(), so that many cache misses overlap.
 class SymbolBatch {
  public:
-  // In order of appearance. The bytes must stay until intern() returns.
-  std::vector<std::string_view> texts;
+  enum class Access {
+    Alone,   // look_up() adds new texts to the table.
+    Shared,  // Other threads fill other batches. look_up() only reads the table, and intern() adds what is new.
+  };
 
-  // Finds the texts that the table has. It only reads the table.
-  void look_up(const SymbolTable& table);
-  // Adds the others.
+  // Ids are written into `values`, which may grow meanwhile.
+  SymbolBatch(SymbolTable& table, std::vector<Value>& values, Access access)
+      : table_(table), values_(values), access_(access) {}
+
+  // `place` lies in `values`. The bytes must stay until the id is written there.
+  void add(std::string_view text, const Value* place) {
+    const SymbolKey key = SymbolKey::of(text);
+    const std::uint64_t hash = key.hash();
+    table_.index_.prefetch(hash);
+    waiting_[count_] = {text, key, hash, static_cast<std::size_t>(place - values_.data())};
+    if (++count_ == most_waiting) look_up();
+  }
+
+  // For the texts that are still waiting.
+  void look_up();
+  // Takes the batches in the order of their texts, each after its last look_up().
   static void intern(SymbolTable& table, std::span<SymbolBatch* const> batches);
-
-  // After intern(), the id of texts[index].
-  Value id(std::size_t index) const { return ids_[index]; }
+  void clear();
 
  private:
   class Merge;
 
-  struct Miss {
-    std::uint64_t hash;
-    std::uint32_t index;  // Into `texts`.
-    std::uint32_t first;  // The number of the earliest miss with this text, counted over all batches.
-    IdIndex::Slot* slot;  // Null unless this is that miss.
+  static constexpr std::size_t most_waiting = 64;
+
+  struct Entry {
+    std::string_view text;
+    SymbolKey key;
+    std::uint64_t hash = 0;
+    std::size_t place = 0;
+  };
+  struct Miss : Entry {
+    SymbolIndex::Slot* slot = nullptr;  // Null unless this is the earliest miss with its text.
+    std::size_t first = 0;              // The number of that miss, counted over all batches.
   };
 
+  void prefetch_long_texts();
   void group_misses();
 
-  std::vector<std::uint64_t> hashes_;
-  std::vector<std::uint32_t> ids_;
+  SymbolTable& table_;
+  std::vector<Value>& values_;
+  Access access_;
+  std::array<Entry, most_waiting> waiting_;
+  std::uint32_t count_ = 0;
   std::vector<Miss> misses_;
   std::vector<std::uint32_t> by_shard_;  // Indexes of misses.
   std::vector<std::uint32_t> shard_starts_;

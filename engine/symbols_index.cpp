@@ -1,24 +1,23 @@
 #include "engine/symbols_index.hpp"
 
-#include <algorithm>
-#include <bit>
-#include <functional>
+#include "engine/io/for_each.hpp"
 
 namespace xlog {
 
-std::uint64_t hash_bytes(std::string_view bytes) { return std::hash<std::string_view>{}(bytes); }
-
-void IdIndex::reserve(std::size_t ids) {
-  if (2 * ids < slots_.size()) return;
-  HostVector<Slot> larger(std::bit_ceil(std::max<std::size_t>(2 * ids + 1, 16)));
-  const std::size_t mask = larger.size() - 1;
-  for (const Slot& slot : slots_) {
-    if (slot.empty()) continue;
-    std::size_t at = slot.hash & mask;
-    while (!larger[at].empty()) at = (at + 1) & mask;
-    larger[at] = slot;
-  }
-  slots_.swap(larger);
+void SymbolIndex::grow() {
+  constexpr std::size_t parallel_slots = 1 << 16;
+  HostVector<Slot> old(2 * slots_.size());
+  old.swap(slots_);
+  --shift_;
+  // Slots keep their order, nearly, so both blocks are walked from start to end.
+  for_each_index(shards, old.size() >= parallel_slots, [&, size = old.size() / shards](std::size_t shard) {
+    for (const Slot& slot : std::span(old).subspan(shard * size, size)) {
+      if (slot.empty()) continue;
+      std::size_t at = SymbolKey{slot.head, slot.tail}.hash() >> shift_;
+      while (!slots_[at].empty()) at = next(at);
+      slots_[at] = slot;
+    }
+  });
 }
 
 }  // namespace xlog

@@ -18,7 +18,8 @@ namespace {
 constexpr std::size_t pieces_per_thread = 4;
 
 struct Piece {
-  Piece(const RowShape& shape, const Dialect& dialect, Dictionary& dictionary) : parser(shape, dialect, dictionary) {}
+  Piece(const RowShape& shape, const Dialect& dialect, Dictionary& dictionary, SymbolBatch::Access access)
+      : parser(shape, dialect, dictionary, access) {}
 
   RowParser parser;
   std::uint64_t begin = 0;
@@ -36,23 +37,32 @@ class DelimitedReader {
         shape_(context.schema, endpoint, stored),
         layout_(find_layout(text, shape_, context)),
         builder_(stored),
-        next_(layout_.preamble.end),
+        begin_(layout_.preamble.end),
+        next_(begin_),
+        end_(text.size()),
         comments_(layout_.preamble.comments) {
     // Records are numbered as they are parsed, and with them their symbols, so one thread must do it.
-    if (shape_.has(Kind::Record)) return;
-    if (thread_count() > 1) wave_size_ = pieces_per_thread * thread_count();
-    for (const Pick& pick : shape_.picks) {
-      if (pick.kind == Kind::Symbol && pick.stored) symbol_columns_.push_back(pick.column);
-    }
+    if (thread_count() > 1 && !shape_.has(Kind::Record)) wave_size_ = pieces_per_thread * thread_count();
+  }
+
+  // Returns false where a line need not be a row, or where rows cannot be read apart.
+  bool keep_share(std::size_t share, std::size_t shares) {
+    if (shape_.has(Kind::Record) || (layout_.dialect.quoted && text_.find('"', begin_) < end_)) return false;
+    const auto cut = [this, shares, first = begin_, last = end_](std::size_t index) {
+      return index == 0 ? first : index == shares ? last : text_.next_line(first + (last - first) / shares * index);
+    };
+    next_ = begin_ = cut(share);
+    end_ = cut(share + 1);
+    return true;
   }
 
   HostTable read() {
-    while (next_ < text_.size()) {
+    while (next_ < end_) {
       context_.checkpoint();
       const std::size_t count = cut_wave();
       for_each_index(count, true, [&](std::size_t p) { parse(pieces_[p]); });
       for (std::size_t p = 0; p < count; ++p) check(pieces_[p]);
-      if (!symbol_columns_.empty()) number_symbols(count);
+      number_symbols(count);
       store(count);
     }
     report_skipped();
@@ -61,18 +71,18 @@ class DelimitedReader {
 
  private:
   std::size_t cut_wave() {
+    const auto access = wave_size_ == 1 ? SymbolBatch::Access::Alone : SymbolBatch::Access::Shared;
     std::size_t count = 0;
-    for (; count < wave_size_ && next_ < text_.size(); ++count) {
-      if (count == pieces_.size()) pieces_.emplace_back(shape_, layout_.dialect, context_.dictionary);
+    for (; count < wave_size_ && next_ < end_; ++count) {
+      if (count == pieces_.size()) pieces_.emplace_back(shape_, layout_.dialect, context_.dictionary, access);
       pieces_[count].begin = next_;
-      pieces_[count].end = next_ = piece_end(text_, next_, layout_.dialect);
+      pieces_[count].end = next_ = std::min(end_, piece_end(text_, next_, layout_.dialect));
     }
     return count;
   }
 
   void parse(Piece& piece) const {
     piece.parsed = &piece.parser.parse(text_.lines(piece.begin, piece.end, piece.buffer));
-    if (!symbol_columns_.empty()) piece.parsed->symbols.look_up(context_.dictionary.symbols);
   }
 
   void check(const Piece& piece) {
@@ -88,19 +98,12 @@ class DelimitedReader {
     std::vector<SymbolBatch*> batches(count);
     for (std::size_t p = 0; p < count; ++p) batches[p] = &pieces_[p].parsed->symbols;
     SymbolBatch::intern(context_.dictionary.symbols, batches);
-    for_each_index(count, true, [&, arity = shape_.arity()](std::size_t p) {
-      ParsedRows& parsed = *pieces_[p].parsed;
-      const std::size_t end = parsed.rows * arity;
-      for (const std::size_t column : symbol_columns_) {
-        for (std::size_t at = column; at < end; at += arity) parsed.values[at] = parsed.symbols.id(parsed.values[at]);
-      }
-    });
   }
 
   void store(std::size_t count) {
     std::vector<TableBuilder::Block> blocks(count);
     for (std::size_t p = 0; p < count; ++p) blocks[p] = {pieces_[p].parsed->values.data(), pieces_[p].parsed->rows};
-    builder_.append(blocks, static_cast<double>(next_) / static_cast<double>(text_.size()));
+    builder_.append(blocks, static_cast<double>(next_ - begin_) / static_cast<double>(end_ - begin_));
   }
 
   void report_skipped() const {
@@ -114,10 +117,11 @@ class DelimitedReader {
   RowShape shape_;
   FileLayout layout_;
   TableBuilder builder_;
+  std::uint64_t begin_;
   std::uint64_t next_;
+  std::uint64_t end_;
   std::size_t comments_;
   std::size_t wave_size_ = 1;
-  std::vector<std::size_t> symbol_columns_;
   std::deque<Piece> pieces_;
 };
 
@@ -126,6 +130,22 @@ class DelimitedReader {
 HostTable read_delimited(const InputText& text, const Endpoint& endpoint, const std::vector<bool>& stored,
                          const IoContext& context) {
   return DelimitedReader(text, endpoint, stored, context).read();
+}
+
+std::optional<HostTable> read_share(const Endpoint& endpoint, const std::vector<bool>& stored, const IoContext& context,
+                                    std::size_t share, std::size_t shares, std::uint64_t least_bytes) {
+  if (endpoint.format != Format::Delimited || endpoint.standard_stream) return std::nullopt;
+  if (std::error_code error; std::filesystem::file_size(endpoint.path, error) < least_bytes || error)
+    return std::nullopt;
+  std::vector<std::string> notes;
+  IoContext quiet = context;
+  quiet.warn = [&](const std::string& note) { notes.push_back(note); };
+  const InputText text(Descriptor::open_for_reading(endpoint.path, context.checkpoint), quiet);
+  DelimitedReader reader(text, endpoint, stored, quiet);
+  if (!reader.keep_share(share, shares)) return std::nullopt;
+  quiet.warn = context.warn;
+  for (const std::string& note : notes) context.warn(note);
+  return reader.read();
 }
 
 }  // namespace xlog

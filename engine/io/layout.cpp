@@ -77,7 +77,7 @@ class Guesser {
   bool advance(Trial& trial) {
     if (trial.fault || trial.next == text_.size()) return !trial.fault;
     const std::uint64_t end = piece_end(text_, trial.next, trial.layout.dialect);
-    RowParser parser(shape_, trial.layout.dialect, scratch_);
+    RowParser parser(shape_, trial.layout.dialect, scratch_, SymbolBatch::Access::Shared);
     const ParsedRows& parsed = parser.parse(text_.lines(trial.next, end, buffer_));
     trial.next = end;
     trial.rows += parsed.rows;

@@ -6,6 +6,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "engine/io/word_scan.hpp"
+
 namespace xlog {
 
 namespace {
@@ -41,13 +43,40 @@ NumberFault read_integer(std::string_view text, Kind kind, int word_size, Value&
   return NumberFault::None;
 }
 
+// Most of fmt's time for a float goes into laying out its digits. This takes just the digits from it, for numbers that
+// have a fraction and need no exponent.
+char* write_fraction(char* out, double number) {
+  const auto [digits, exponent] = fmt::detail::dragonbox::to_decimal(std::abs(number));
+  if (exponent >= 0) return fmt::format_to(out, FMT_COMPILE("{}"), number);
+  *out = '-';
+  if (number < 0) ++out;
+  if (std::abs(number) < 1) {
+    const std::ptrdiff_t zeros = -exponent - fmt::detail::count_digits(digits);
+    std::ranges::copy(std::string_view("0.000"), out);
+    return word_scan::write_digits(out + 2 + zeros, digits);
+  }
+  char* const end = word_scan::write_digits(out, digits);
+  std::memmove(end + exponent + 1, end + exponent, 16);
+  end[exponent] = '.';
+  return end + 1;
+}
+
 }  // namespace
+
+bool round_decimal(bool negative, std::uint64_t digits, int places, Value& value) {
+  const auto [mantissa, power] = fast_float::compute_float<fast_float::binary_format<double>>(-places, digits);
+  const Value bits = mantissa | static_cast<Value>(power) << 52 | sign_bit;
+  value = negative && digits != 0 ? ~bits : bits;
+  return power >= 0;
+}
 
 char* write_number(char* out, Kind kind, Value value, int word_size) {
   if (kind == Kind::Signed) return fmt::format_to(out, FMT_COMPILE("{}"), to_signed(value));
   if (kind != Kind::Float) return fmt::format_to(out, FMT_COMPILE("{}"), value);
   if (word_size == 32) return fmt::format_to(out, FMT_COMPILE("{}"), static_cast<float>(to_float(value)));
-  return fmt::format_to(out, FMT_COMPILE("{}"), to_float(value));
+  const double number = to_float(value);
+  if (std::abs(number) >= 1e-4 && std::abs(number) < 1e15) return write_fraction(out, number);
+  return fmt::format_to(out, FMT_COMPILE("{}"), number);
 }
 
 std::string format_number(Kind kind, Value value, int word_size) {

@@ -2,14 +2,28 @@
 
 namespace xlog {
 
-HostTable read_table(const Endpoint& endpoint, const std::vector<bool>& stored, const IoContext& context) {
-  if (endpoint.format == Format::Sqlite) return read_sqlite(endpoint, context);
-  const InputText text =
-      endpoint.standard_stream
-          ? InputText(Descriptor::standard_input(context.checkpoint).read_to_end(), "<stdin>", context)
-          : InputText(Descriptor::open_for_reading(endpoint.path, context.checkpoint), context);
+namespace {
+
+HostTable read_text(const InputText& text, const Endpoint& endpoint, const std::vector<bool>& stored,
+                    const IoContext& context) {
   return endpoint.format == Format::Json ? read_json(text, endpoint, context)
                                          : read_delimited(text, endpoint, stored, context);
+}
+
+}  // namespace
+
+HostTable read_table(const Endpoint& endpoint, const std::vector<bool>& stored, const IoContext& context) {
+  if (endpoint.format == Format::Sqlite) return read_sqlite(endpoint, context);
+  if (endpoint.standard_stream)
+    return read_table(Descriptor::standard_input(context.checkpoint).read_to_end(), endpoint, stored, context);
+  return read_text({Descriptor::open_for_reading(endpoint.path, context.checkpoint), context}, endpoint, stored,
+                   context);
+}
+
+HostTable read_table(std::string bytes, const Endpoint& endpoint, const std::vector<bool>& stored,
+                     const IoContext& context) {
+  const std::string name = endpoint.standard_stream ? "<stdin>" : endpoint.path.string();
+  return read_text({std::move(bytes), name, context}, endpoint, stored, context);
 }
 
 }  // namespace xlog

@@ -2,30 +2,25 @@
 
 #include <algorithm>
 
-#include "engine/io/numbers.hpp"
-#include "engine/io/word_scan.hpp"
+#include "engine/io/short_numbers.hpp"
 #include "engine/io/wording.hpp"
 
 namespace xlog {
 
 namespace {
 
-constexpr std::uint64_t rows_ahead = 8;
+constexpr std::uint64_t rows_ahead = 16;
 
-// Whether the text may hold a line end or the byte.
-bool is_suspect(std::string_view text, char byte) {
-  using word_scan::repeated;
-  const auto has_byte_below = [](std::uint64_t word, unsigned char limit) {
-    return (word - repeated(limit)) & ~word & repeated(0x80);
-  };
-  const auto marks = [&](std::size_t at) {
-    const std::uint64_t word = word_scan::load(text.data() + at);
-    return has_byte_below(word, '\r' + 1) | has_byte_below(word ^ repeated(byte), 1);
-  };
-  if (text.size() < 8) return std::ranges::any_of(text, [&](char c) { return c == '\n' || c == '\r' || c == byte; });
-  std::uint64_t found = marks(text.size() - 8);
-  for (std::size_t at = 0; at + 8 < text.size(); at += 8) found |= marks(at);
-  return found != 0;
+// A newline that the program spells is meant. One that came with the data is a slip.
+bool prints_text(const Schema& schema) {
+  return std::ranges::any_of(schema.symbols, [](const std::string& symbol) { return symbol.ends_with('\n'); });
+}
+
+inline void prefetch_symbols(const SymbolTable& symbols, const HostColumn& column, std::uint64_t row,
+                             std::uint64_t end) {
+  if (row + 2 * rows_ahead >= end) return;
+  symbols.prefetch_place(column[row + 2 * rows_ahead]);
+  symbols.prefetch_text(column[row + rows_ahead]);
 }
 
 Notation notation_of(const Endpoint& endpoint) {
@@ -51,7 +46,7 @@ RowPrinter::RowPrinter(const Endpoint& endpoint, const IoContext& context)
       word_size_(context.schema.word_size),
       delimiter_(endpoint.delimiter_or_default()),
       delimiter_in_numbers_(delimiter_.find_first_of("0123456789+-.aefin") == 0),
-      strict_(context.strict),
+      may_end_lines_(!context.strict && endpoint.attributes.size() == 1 && prints_text(context.schema)),
       values_(context.schema, context.dictionary, notation_of(endpoint)) {
   for (const Attribute& attribute : endpoint.attributes) kinds_.push_back(context.schema.kind(attribute));
 }
@@ -69,38 +64,50 @@ void RowPrinter::print(const HostTable& table, std::uint64_t begin, std::uint64_
     for (std::uint64_t row = begin; row < end; ++row) print_json_row(table, row, out);
     return;
   }
-  if (!kinds_.empty() && delimiter_.size() == 1 && !delimiter_in_numbers_ && std::ranges::all_of(kinds_, is_numeric)) {
-    return print_numbers(table, begin, end, out);
-  }
+  const bool plain = !kinds_.empty() && delimiter_.size() == 1 && !delimiter_in_numbers_ && !has(Kind::Record);
+  if (plain && !has(Kind::Symbol)) return print_plain<false>(table, begin, end, out);
+  if (plain && !endpoint_.rfc4180) return print_plain<true>(table, begin, end, out);
   for (std::uint64_t row = begin; row < end; ++row) {
     if (kinds_.empty()) append(out, "()");
     for (std::size_t c = 0; c < kinds_.size(); ++c) {
-      if (c > 0) delimiter_.size() == 1 ? out.push_back(delimiter_[0]) : append(out, delimiter_);
-      if (kinds_[c] == Kind::Symbol && row + 2 * rows_ahead < end) {
-        symbols_.prefetch_place(table.columns[c][row + 2 * rows_ahead]);
-        symbols_.prefetch_text(table.columns[c][row + rows_ahead]);
-      }
+      if (c > 0) append(out, delimiter_);
+      if (kinds_[c] == Kind::Symbol) prefetch_symbols(symbols_, table.columns[c], row, end);
       print_field(c, table.columns[c][row], out);
     }
     out.push_back('\n');
   }
 }
 
-void RowPrinter::print_numbers(const HostTable& table, std::uint64_t begin, std::uint64_t end, TextBuffer& out) const {
+template <bool WithSymbols>
+void RowPrinter::print_plain(const HostTable& table, std::uint64_t begin, std::uint64_t end, TextBuffer& out) {
+  // A symbol may take a number's room. A longer one adds its own.
+  constexpr std::size_t field_room = max_number_length + 1;
   const std::size_t start = out.size();
-  out.resize(start + (end - begin) * kinds_.size() * (max_number_length + 1));
+  out.resize(start + (end - begin) * kinds_.size() * field_room);
   char* at = out.data() + start;
   // The compiler must assume that a written byte changes any member, so the loop reads locals.
   const std::span<const HostColumn> columns = table.columns;
   const Kind* const kinds = kinds_.data();
+  const SymbolTable& symbols = symbols_;
   const char delimiter = delimiter_[0];
+  const int word_size = word_size_;
   for (std::uint64_t row = begin; row < end; ++row) {
     for (std::size_t c = 0; c < columns.size(); ++c) {
       const Value value = columns[c][row];
-      const Value number = kinds[c] == Kind::Signed ? value ^ sign_bit : value;
-      const bool is_short = kinds[c] != Kind::Float && number < 100'000'000;
-      at = is_short ? word_scan::write_word_of_digits(at, static_cast<std::uint32_t>(number))
-                    : write_number(at, kinds[c], value, word_size_);
+      if (WithSymbols && kinds[c] == Kind::Symbol) {
+        prefetch_symbols(symbols, columns[c], row, end);
+        if (value >= symbols.size()) refuse_cast(value, "symbol");
+        const std::string_view text = symbols.text(value);
+        if (text.size() > max_number_length) {
+          const std::ptrdiff_t used = at - out.data();
+          out.resize(out.size() + text.size());
+          at = out.data() + used;
+        }
+        if (word_scan::copy_and_spot(text, delimiter, at)) check_reads_back(text, c);
+        at += text.size();
+      } else {
+        at = write_padded_number(at, kinds[c], value, word_size);
+      }
       *at++ = delimiter;
     }
     at[-1] = '\n';
@@ -132,12 +139,13 @@ void RowPrinter::print_field(std::size_t column, Value value, TextBuffer& out) {
   }
   if (endpoint_.rfc4180 && (!is_numeric(kinds_[column]) || delimiter_in_numbers_))
     return append_quoted_field(out, text);
-  if (is_suspect(text, delimiter_[0])) check_reads_back(text, column);
+  const auto is_suspect = [first = delimiter_[0]](char c) { return c == '\n' || c == '\r' || c == first; };
+  if (std::ranges::any_of(text, is_suspect)) check_reads_back(text, column);
   append(out, text);
 }
 
 void RowPrinter::check_reads_back(std::string_view text, std::size_t column) {
-  if (!strict_ && kinds_.size() == 1 && text.size() > 1 && text.ends_with('\n')) {
+  if (may_end_lines_ && text.size() > 1 && text.ends_with('\n')) {
     text.remove_suffix(1);
     wrote_blank_line_ = true;
   }

@@ -1,6 +1,8 @@
 // From rows to the lines of a delimited or JSON file.
 #pragma once
 
+#include <algorithm>
+
 #include "engine/host_table.hpp"
 #include "engine/io/context.hpp"
 #include "engine/io/endpoint.hpp"
@@ -18,11 +20,15 @@ class RowPrinter {
   void print(const HostTable& table, std::uint64_t begin, std::uint64_t end, TextBuffer& out);
   void print_header(TextBuffer& out) const;
 
-  // Programs that print text end a lone symbol with a newline. Unless strict, that is written, and this says so.
+  // A program that prints text ends a constant with a newline. Unless strict, a lone symbol of such a program may end
+  // so too, and this says that one did.
   bool wrote_blank_line() const { return wrote_blank_line_; }
 
  private:
-  void print_numbers(const HostTable& table, std::uint64_t begin, std::uint64_t end, TextBuffer& out) const;
+  bool has(Kind kind) const { return std::ranges::find(kinds_, kind) != kinds_.end(); }
+  // The common rows: a delimiter of one byte, no quotes and no records.
+  template <bool WithSymbols>
+  void print_plain(const HostTable& table, std::uint64_t begin, std::uint64_t end, TextBuffer& out);
   void print_json_row(const HostTable& table, std::uint64_t row, TextBuffer& out);
   void print_field(std::size_t column, Value value, TextBuffer& out);
   void check_reads_back(std::string_view text, std::size_t column);
@@ -33,7 +39,7 @@ class RowPrinter {
   std::string delimiter_;
   std::vector<Kind> kinds_;
   bool delimiter_in_numbers_;
-  bool strict_;
+  bool may_end_lines_;
   bool wrote_blank_line_ = false;
   ValuePrinter values_;
   TextBuffer field_;

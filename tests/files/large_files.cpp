@@ -1,4 +1,5 @@
 // Files of many pieces, read and written in parallel, against plain loops.
+#include <fmt/core.h>
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
@@ -9,6 +10,7 @@
 
 #include "engine/io/output_order.hpp"
 #include "engine/io/readers.hpp"
+#include "engine/io/text_writer.hpp"
 #include "tests/files/workshop.hpp"
 
 namespace xlog::test {
@@ -85,10 +87,68 @@ TEST_CASE("integers of every length are read exactly") {
   std::string text;
   for (int i = 0; i < 100'000; ++i) {
     const std::vector<Value>& row =
-        expected.emplace_back(std::vector{random() >> (11 + random() % 53), random() >> (11 + random() % 53)});
+        expected.emplace_back(std::vector{random() >> (i < 30'000 ? 38 + random() % 26 : random() % 64),
+                                          random() >> (i < 30'000 ? 38 + random() % 26 : random() % 64)});
     text += std::to_string(row[0]) + '\t' + std::to_string(row[1]) + (i % 3 == 0 ? "\r\n" : "\n");
   }
   CHECK((rows_of(Bench({Kind::Unsigned, Kind::Unsigned}).read(text, 2)) == expected));
+}
+
+// Blocks of like numbers take the paths for whole columns, and the others those for one field.
+TEST_CASE("floats of every form are read as strtod reads them, and written as fmt writes them") {
+  std::mt19937_64 random(5);
+  const auto digits = [&](std::uint64_t count) {
+    std::string text;
+    while (text.size() < count) text += static_cast<char>('0' + (random() % 4 == 0 ? 0 : random() % 10));
+    return text;
+  };
+  Bench bench({Kind::Float});
+  Table expected;
+  std::string text;
+  std::string shortest;
+  for (int i = 0; i < 120'000; ++i) {
+    const std::uint64_t most = i < 40'000 ? 3 : i < 80'000 ? 10 : 22;
+    std::string number = (random() % 3 == 0 ? "-" : "") + digits(1 + random() % most);
+    if (random() % 8 != 0) number += "." + digits(random() % (most + 2));
+    if (i > 110'000 && i % 3 == 0) number += "e-" + digits(2);
+    expected.push_back({from_float(std::strtod(number.c_str(), nullptr))});
+    text += number + '\n';
+    shortest += fmt::format("{}\n", to_float(expected.back()[0]));
+  }
+  const HostTable table = bench.read(text, 1);
+  CHECK((rows_of(table) == expected));
+  std::string written;
+  write_text([&](const SliceConsumer& consume) { consume(table); }, bench.endpoint, bench.context,
+             [&](std::string_view piece) { written += piece; });
+  CHECK((written == shortest));
+}
+
+TEST_CASE("a bad number among thousands of good ones is found") {
+  const std::string bad = GENERATE("", "-", ".", "-.", "1.2.3", "1-2", "--1", "1:", "/1", "1\xb0", "123456789x", "1 2");
+  std::string text;
+  for (int i = 0; i < 3000; ++i) text += "7\t" + (i == 2500 ? bad : std::to_string(i)) + '\n';
+  const Kind kind = GENERATE(Kind::Signed, Kind::Unsigned, Kind::Float);
+  CHECK_THROWS_WITH(Bench({kind, kind}).read(text, 1), has_text("text:2501:"));
+}
+
+TEST_CASE("the shares of a file hold each row once") {
+  const Workshop shop;
+  Bench bench({Kind::Signed, Kind::Signed});
+  bench.endpoint.path = shop.path("r.facts");
+  const std::size_t count = GENERATE(1, 2, 5000);
+  const std::size_t shares = GENERATE(1, 2, 7);
+  std::string text = "from,to\n";
+  for (std::size_t i = 0; i < count; ++i) text += fmt::format("{},{}\n", i, i * i);
+  shop.put("r.facts", text);
+  const auto share = [&](std::size_t index, std::uint64_t least_bytes) {
+    return read_share(bench.endpoint, {true, true}, bench.context, index, shares, least_bytes);
+  };
+  Table rows;
+  for (std::size_t index = 0; index < shares; ++index) append_rows(share(index, 0).value_or(HostTable{}), rows);
+  CHECK((rows == rows_of(bench.read(text, 1))));
+  CHECK(!share(0, text.size() + 1));
+  shop.put("r.facts", text + "\"1\",2\n");
+  CHECK(!share(0, 0));
 }
 
 TEST_CASE("symbols are numbered by first appearance at any thread count") {

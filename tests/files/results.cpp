@@ -34,6 +34,12 @@ TEST_CASE("a lone symbol may end with a newline, with a warning, unless the run 
   CHECK(shop.run(program).status == 1);
 }
 
+TEST_CASE("a final newline that came with the data is refused") {
+  const Ending ending = read_facts("s: symbol", "\"text\n\"\n", "rfc4180=true");
+  CHECK(ending.status == 1);
+  CHECK_THAT(ending.errors, has_text("rfc4180=true"));
+}
+
 TEST_CASE("a number that holds the delimiter and a record that holds a tab are refused") {
   const Workshop shop;
   CHECK(shop.run(".decl r(x: float, y: float)\nr(1.5, 2.0).\n.output r(delimiter=\".\")").status == 1);
