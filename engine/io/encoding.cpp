@@ -25,6 +25,7 @@ constexpr std::array foreign_formats{
     Foreign{"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
     Foreign{"\xfd\x37zXZ", "compressed with xz; unpack it, or use gzip"},
     Foreign{"BZh91AY&SY", "compressed with bzip2; unpack it, or use gzip"},
+    Foreign{"version https://git-lfs.github.com/spec/", "a Git LFS pointer; fetch the file with `git lfs pull`"},
     Foreign{"PAR1\x15", "a Parquet file; export it as tab-separated text"},
     Foreign{"SQLite format 3\0"sv, "an SQLite database; read it with IO=sqlite"},
     Foreign{"\xff\xfe\0\0"sv, "UTF-32; save it as UTF-8"},
@@ -50,8 +51,10 @@ bool is_surrogate(char32_t code) { return code >= 0xd800 && code < 0xe000; }
 }  // namespace
 
 Encoding detect_encoding(std::string_view head, bool guess, const std::string& name) {
+  std::string start(head);
+  if (start.size() > 3 && start.starts_with("BZh")) start[3] = '9';  // The level of compression.
   for (const Foreign& format : foreign_formats) {
-    if (head.starts_with(format.magic)) throw ProgramError(fmt::format("{}: error: this is {}", name, format.advice));
+    if (start.starts_with(format.magic)) throw ProgramError(fmt::format("{}: error: this is {}", name, format.advice));
   }
   if (head.starts_with("\xff\xfe") || (guess && has_zeros_at(head, 1))) return Encoding::Utf16Little;
   if (head.starts_with("\xfe\xff") || (guess && has_zeros_at(head, 0))) return Encoding::Utf16Big;

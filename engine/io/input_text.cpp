@@ -12,6 +12,7 @@ namespace xlog {
 
 namespace {
 
+constexpr int max_gzip_layers = 4;
 constexpr std::size_t head_bytes = 256;
 constexpr std::size_t scan_bytes = 1 << 18;
 // A smaller file is read with one call.
@@ -42,22 +43,35 @@ InputText::InputText(std::string bytes, std::string name, const IoContext& conte
 }
 
 void InputText::decode(std::string bytes, const IoContext& context) {
-  if (is_gzip(bytes)) bytes = gunzip(bytes, name_, context.checkpoint);
+  // A download may have been packed again on its way.
+  for (int layer = 0; layer < max_gzip_layers && is_gzip(bytes); ++layer)
+    bytes = gunzip(bytes, name_, context.checkpoint);
   const Encoding encoding = detect_encoding(std::string_view(bytes).substr(0, head_bytes), !context.strict, name_);
   bytes_ = encoding == Encoding::Bytes ? std::move(bytes) : utf16_to_utf8(bytes, encoding, name_);
   start_ = bytes_.starts_with(utf8_mark) ? utf8_mark.size() : 0;
   size_ = bytes_.size() - start_;
   if (!ends_lines_with_cr()) return;
-  if (bytes_.ends_with("\r\n")) --size_;
+  const std::uint64_t newline = find('\n', 0);
+  if (newline < size_) size_ = newline;
   std::ranges::replace(bytes_, '\r', '\n');
 }
 
-// An editor may have added one LF at the very end. In a file with any other, a lone CR is data.
+// An editor may have added a few LFs at the very end. In a file with any other, a lone CR is data. So it is in a file
+// of one line that has CRs only between quotes.
 bool InputText::ends_lines_with_cr() const {
   const std::uint64_t newline = find('\n', 0);
-  if (newline + 1 < size_) return false;
-  const std::uint64_t carriage_return = find('\r', 0);
-  return carriage_return + (newline < size_ ? 1 : 0) < newline;
+  if (size_ - newline > head_bytes) return false;
+  std::string buffer;
+  if (lines(newline, size_, buffer).find_first_not_of("\r\n") != std::string_view::npos) return false;
+  std::uint64_t at = find('\r', 0);
+  if (newline == size_) return at < size_;
+  for (std::uint64_t open = find('"', 0); open < at && at + 1 < newline;) {
+    const std::uint64_t close = find('"', open + 1);
+    if (close == size_) break;
+    if (close > at) at = find('\r', close);
+    open = find('"', close + 1);
+  }
+  return at + 1 < newline;
 }
 
 void InputText::copy(std::uint64_t offset, std::size_t count, char* out) const {

@@ -63,8 +63,9 @@ class Guesser {
     dialect.quoted = dialect.guessed = true;
     const bool decimal_comma = dialect.numbers.decimal_comma;
     const std::vector<std::string> several{", ", ",", "; ", ";", " "};
-    for (const std::string& delimiter :
-         shape_.width() > 1 ? several : std::vector<std::string>{decimal_comma ? ";" : ","}) {
+    const std::optional<char> announced = announced_separator(text_);
+    const std::vector<std::string> one{std::string(1, announced.value_or(decimal_comma ? ';' : ','))};
+    for (const std::string& delimiter : shape_.width() > 1 && !announced ? several : one) {
       dialect.delimiter = delimiter;
       dialect.numbers.decimal_comma = decimal_comma;
       add_trial(dialect);
@@ -143,28 +144,43 @@ bool may_guess(const InputText& text, const RowShape& shape, const IoContext& co
 }
 
 // Nothing tells a header from a row of symbols. A tab-separated fact file must read as in Soufflé.
-void check_header_over_symbols(const InputText& text, const RowShape& shape, const Dialect& dialect,
+void check_header_over_symbols(const InputText& text, const RowShape& shape, const FileLayout& layout,
                                const IoContext& context) {
-  if (!shape.only_symbols() || shape.endpoint.headers || context.strict || !names_the_columns(text, 0, shape, dialect))
+  const std::uint64_t line = layout.preamble.first_line;
+  if (!shape.only_symbols() || shape.endpoint.headers || context.strict ||
+      !names_the_columns(text, line, shape, layout.dialect))
     return;
   const std::string message = fmt::format(
       "the first line names the columns of {}, but they are all symbols, so it could be a row; give headers=true to "
       "skip it, or headers=false to keep it",
       shape.endpoint.name);
-  if (dialect.guessed) throw ProgramError(text.render(0, "error", message));
-  context.warn(text.render(0, "warning", message + " (it is kept)"));
+  if (layout.dialect.guessed) throw ProgramError(text.render(line, "error", message));
+  context.warn(text.render(line, "warning", message + " (it is kept)"));
 }
 
 void check_header_order(const InputText& text, const RowShape& shape, const FileLayout& layout,
                         const IoContext& context) {
   if (!layout.preamble.header || !shape.endpoint.fields.empty()) return;
   const std::uint64_t header = *layout.preamble.header;
-  const std::vector<std::size_t> named = find_named_fields(text, header, shape, layout.dialect);
-  if (named.empty() || names_the_columns(text, header, shape, layout.dialect)) return;
-  context.warn(text.render(header, "warning",
-                           fmt::format("the header names the columns of {} in other places, but fields are read in "
-                                       "order; give columns=\"{}\" to follow the header",
-                                       shape.endpoint.name, fmt::join(named, ":"))));
+  std::vector<std::size_t> named = find_named_fields(text, header, shape, layout.dialect);
+  if (named.empty()) return;
+  // pandas and R save a column of row numbers first. pandas gives it an empty name, and R gives it none.
+  if (count_fields(text, layout.preamble.end, shape, layout.dialect) ==
+      count_fields(text, header, shape, layout.dialect) + 1) {
+    for (std::size_t& field : named) ++field;
+    context.warn(text.render(header, "warning",
+                             fmt::format("the first row has one field more than the header, and the last is ignored; "
+                                         "if the first holds row names, give columns=\"{}\"",
+                                         fmt::join(named, ":"))));
+    return;
+  }
+  if (names_the_columns(text, header, shape, layout.dialect)) return;
+  const std::string message = fmt::format(
+      "the header names the columns of {} in other places, but fields are read in "
+      "order; give columns=\"{}\" to follow the header",
+      shape.endpoint.name, fmt::join(named, ":"));
+  if (std::ranges::max(named) >= shape.width()) throw ProgramError(text.render(header, "error", message));
+  context.warn(text.render(header, "warning", message));
 }
 
 }  // namespace
@@ -177,7 +193,7 @@ FileLayout find_layout(const InputText& text, const RowShape& shape, const IoCon
                       .numbers = {!context.strict, endpoint.decimal_comma}};
   FileLayout layout = may_guess(text, shape, context) ? Guesser(text, shape, context).guess(given)
                                                       : FileLayout{given, find_preamble(text, shape, given)};
-  check_header_over_symbols(text, shape, layout.dialect, context);
+  check_header_over_symbols(text, shape, layout, context);
   check_header_order(text, shape, layout, context);
   if (layout.dialect.guessed && text.size() > 0) {
     const bool maybe_header = shape.only_symbols() && !endpoint.headers;

@@ -17,15 +17,38 @@ namespace {
 // More lines of text than this are more likely damaged rows than a title.
 constexpr std::size_t max_titles = 3;
 
+// What may stand before the digits of a damaged number: signs, quotes, currencies, and spaces that do not look so.
+std::string_view without_ornaments(std::string_view field) {
+  constexpr std::array<std::string_view, 12> wide{"\u00a0", "\u202f", "\u200b", "\ufeff", "\u2212", "\u2013",
+                                                  "\u2018", "\u201c", "\u20ac", "\u00a3", "\u00a5", "\u00b1"};
+  for (;;) {
+    field.remove_prefix(std::min(field.find_first_not_of("+-.,\"'($<>=~ "), field.size()));
+    const auto* sign = std::ranges::find_if(wide, [&](std::string_view text) { return field.starts_with(text); });
+    if (sign == wide.end()) return field;
+    field.remove_prefix(sign->size());
+  }
+}
+
 // Whether a numeric field may be a number, a damaged one, or the mark of a missing one.
 bool looks_like_data(std::string_view field) {
-  constexpr std::array<std::string_view, 11> marks{"",   "?",   "\\n", "inf",  "infinity", "n/a",
-                                                   "na", "nan", "nil", "none", "null"};
+  constexpr std::array<std::string_view, 13> marks{"",   "?",   "\\n", "false", "inf",  "infinity", "n/a",
+                                                   "na", "nan", "nil", "none",  "null", "true"};
   field = trim(field);
   if (field.empty()) return false;
   if (starts_like_cell_error(field)) return true;
-  field.remove_prefix(std::min(field.find_first_not_of("+-.,\"'($"), field.size()));
-  return std::ranges::find(marks, lower_case(field)) != marks.end() || (field[0] >= '0' && field[0] <= '9');
+  field = without_ornaments(field);
+  const bool full_width_digit = field >= "\uff10" && field < "\uff1a";
+  return std::ranges::find(marks, lower_case(field)) != marks.end() || (field[0] >= '0' && field[0] <= '9') ||
+         full_width_digit;
+}
+
+// Whether the line would be a row, were some of its separators part of a symbol, as in `New York 5`.
+bool is_row_with_split_symbol(const std::vector<TextField>& fields, const RowShape& shape) {
+  if (fields.size() <= shape.width()) return false;
+  const auto symbol = std::ranges::find(shape.picks, Kind::Symbol, &Pick::kind);
+  return std::any_of(symbol, shape.picks.end(), [&](const Pick& pick) {
+    return is_numeric(pick.kind) && looks_like_data(fields[pick.field + fields.size() - shape.width()].text);
+  });
 }
 
 // One row at a time, with its fields.
@@ -92,7 +115,7 @@ bool is_row_in_other_dialect(std::string_view line, const RowShape& shape) {
 Line classify(Rows& rows, std::uint64_t offset, const RowShape& shape, const Dialect& dialect) {
   const bool split = rows.read(offset);
   const bool marked = starts_like_comment(rows.line());
-  if (!split) return Line::Data;
+  if (!split || rows.line().find('\0') != std::string_view::npos) return Line::Data;
   if (rows.splitter().all_blank()) return Line::Blank;
   const std::vector<TextField>& fields = rows.splitter().fields();
   const bool other_width = dialect.space_runs() ? fields.size() != shape.width() : fields.size() < shape.width();
@@ -105,6 +128,7 @@ Line classify(Rows& rows, std::uint64_t offset, const RowShape& shape, const Dia
     has_words = has_words || !trim(fields[pick.field].text).empty();
   }
   if (marked && has_words) return Line::Comment;
+  if (dialect.guessed && is_row_with_split_symbol(fields, shape)) return Line::Data;
   if (other_width) return is_row_in_other_dialect(rows.line(), shape) ? Line::Data : Line::Title;
   if (!has_words) return Line::PaddedTitle;
   const auto filled = std::ranges::count_if(fields, [](const TextField& field) { return !trim(field.text).empty(); });
@@ -120,10 +144,15 @@ class PreambleFinder {
 
   Preamble find() {
     const bool guesses = !dialect_.strict && shape_.has_numbers();
-    if (shape_.endpoint.headers == true && text_.size() > 0) {
-      rows_.read(0);
+    if (dialect_.guessed && announced_separator(text_)) {
+      found_.end = found_.first_line = text_.next_line(0);
+      ++line_number_;
+    }
+    if (shape_.endpoint.headers == true && found_.end < text_.size()) {
+      rows_.read(found_.first_line);
       found_.end = rows_.end();
-      if (guesses && classify(rows_, 0, shape_, dialect_) == Line::Header) titles_left_ = headers_left_ = 0;
+      if (guesses && classify(rows_, found_.first_line, shape_, dialect_) == Line::Header)
+        titles_left_ = headers_left_ = 0;
       ++line_number_;
     }
     if (!guesses) return found_;
@@ -181,6 +210,13 @@ class PreambleFinder {
 
 }  // namespace
 
+std::optional<char> announced_separator(const InputText& text) {
+  std::string buffer;
+  const std::string_view start = text.lines(0, std::min<std::uint64_t>(text.size(), 6), buffer);
+  const bool announces = start.size() > 5 && start.starts_with("sep=") && (start[5] == '\r' || start[5] == '\n');
+  return announces && (start[4] == ',' || start[4] == ';') ? std::optional(start[4]) : std::nullopt;
+}
+
 Preamble find_preamble(const InputText& text, const RowShape& shape, const Dialect& dialect) {
   return PreambleFinder(text, shape, dialect).find();
 }
@@ -199,6 +235,13 @@ std::vector<std::size_t> find_named_fields(const InputText& text, std::uint64_t 
     named.push_back(place->second);
   }
   return named;
+}
+
+std::size_t count_fields(const InputText& text, std::uint64_t offset, const RowShape& shape, const Dialect& dialect) {
+  Rows rows(text, shape, dialect);
+  if (offset == text.size() || !rows.read(offset)) return 0;
+  const std::vector<TextField>& fields = rows.splitter().fields();
+  return fields.size() - (fields.back().text.empty() ? 1 : 0);
 }
 
 bool names_the_columns(const InputText& text, std::uint64_t offset, const RowShape& shape, const Dialect& dialect) {

@@ -11,10 +11,17 @@ namespace xlog {
 
 namespace {
 
-std::string_view without_zero_fraction(std::string_view text) {
-  const std::size_t point = text.find_last_not_of('0');
-  const bool decimal = text.find_first_of("xXbB") == std::string_view::npos;
-  return decimal && point != std::string_view::npos && text[point] == '.' ? text.substr(0, point) : text;
+// The integer that `5.0` spells, or `1.20e+01` as NumPy saves it, or else the text itself. A spreadsheet's `1.2E+11`
+// has lost digits, so an exponent may only move the point among those that are there.
+std::string without_zero_fraction(std::string_view text) {
+  const std::size_t point = text.find('.');
+  const std::size_t end = std::min(text.find_first_of("eE"), text.size());
+  if (point >= end || text.find_first_of("xXbB") != std::string_view::npos) return std::string(text);
+  const std::string_view fraction = text.substr(point + 1, end - point - 1);
+  const std::optional<Value> shift = end == text.size() ? 0 : parse_number(Kind::Unsigned, text.substr(end + 1));
+  if (!shift || *shift > fraction.size() || fraction.find_first_not_of('0', *shift) != std::string_view::npos)
+    return std::string(text);
+  return std::string(text.substr(0, point)).append(fraction.substr(0, *shift));
 }
 
 std::string why_malformed(std::string_view text, Kind kind, NumberStyle style) {
@@ -43,7 +50,8 @@ Value parse_numeric(std::string_view field, Kind kind, int word_size, NumberStyl
     for (const char c : text) respelled += c == ',' ? '.' : c == '.' ? ',' : c;
     digits = respelled;
   }
-  if (kind != Kind::Float && style.zero_fractions) digits = without_zero_fraction(digits);
+  if (kind != Kind::Float && style.zero_fractions && digits.find('.') != std::string_view::npos)
+    digits = respelled = without_zero_fraction(digits);
   Value value = 0;
   const NumberFault fault = read_number(digits, kind, word_size, value);
   if (fault == NumberFault::None) return value;

@@ -48,6 +48,18 @@ TEST_CASE("a damaged first row is not taken for a header or a title") {
       {symbol_and_number, "ann\tNULL\nbob\t3\n"},
       {symbol_and_number, "ann 12\nbob\t3\n"},
       {symbol_and_number, "#ann\t12x\nbob\t3\n"},
+      {two_numbers,
+       "\u00a0"
+       "1\t\u22122\n3\t4\n"},
+      {two_numbers, "\uff11\t\uff19\n3\t4\n"},
+      {two_numbers, std::string("\0\0\0\0\n3\t4\n", 9)},
+      {symbol_and_number, "ann\t\u20ac 5\nbob\t3\n"},
+      {symbol_and_number, "ann\t<5\nbob\t3\n"},
+      {symbol_and_number, "ann\tTRUE\nbob\t3\n"},
+      {symbol_and_number, "New York 5\nOslo 3\n"},
+      {symbol_and_number, "Smith, Ann,5\nbob,3\n"},
+      {two_numbers, "1.2E+11\t2\n3\t4\n"},
+      {two_numbers, "1.25e1\t2\n3\t4\n"},
   }));
   CAPTURE(content);
   CHECK_THAT(read_facts(columns, content).errors, has_text("r.facts:1:"));
@@ -90,6 +102,8 @@ TEST_CASE("a damaged or foreign container is refused") {
   CHECK_THAT(read_facts(two_numbers, packed.substr(0, packed.size() - 4)).errors, has_text("cut short"));
   CHECK_THAT(read_facts(two_numbers, packed + "5\t6\n").errors, has_text("damaged"));
   CHECK_THAT(read_facts("s: symbol", "PK\3\4rest").errors, has_text("workbook"));
+  CHECK_THAT(read_facts("s: symbol", "BZh11AY&SYrest").errors, has_text("bzip2"));
+  CHECK_THAT(read_facts("s: symbol", "version https://git-lfs.github.com/spec/v1\n").errors, has_text("git lfs pull"));
   CHECK_THAT(read_facts("s: symbol", std::string("\xff\xfez\0z", 5)).errors, has_text("UTF-16"));
 }
 

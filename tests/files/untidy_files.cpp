@@ -21,13 +21,14 @@ std::string utf16(std::u16string_view text, bool big_endian) {
 }
 
 TEST_CASE("line ends, encodings and padding change nothing, and need no remark") {
-  const std::string content =
-      GENERATE("1\t2\r\n3\t-4\r\n5\t6\r\n"s, "1\t2\r3\t-4\r5\t6\r"s, "1\t2\r3\t-4\r5\t6\n"s,
-               "1\t2\r\r\n3\t-4\r\r\n5\t6"s, "\xef\xbb\xbf" + std::string(clean_pairs), "1\t2\t\n3\t-4\t\n5\t6\t\n"s,
-               "1\t2\tsurplus\n3\t-4\t7\t8\n5\t6\n"s, "\n1\t2\n\n  \n3\t-4\n\t\n5\t6\n\r\n"s,
-               " 1\t2 \n3 \t -4\n5\t6\n"s, "+1\t2.0\n3.00\t-4.\n05\t0x6\n"s, gzipped(clean_pairs),
-               gzipped("1\t2\n3\t") + gzipped("-4\n5\t6\n"), utf16(u"\ufeff1\t2\r\n3\t-4\r\n5\t6\r\n", false),
-               utf16(u"\ufeff1\t2\n3\t-4\n5\t6", true), gzipped(utf16(u"1\t2\n3\t-4\n5\t6\n", false)));
+  const std::string content = GENERATE(
+      "1\t2\r\n3\t-4\r\n5\t6\r\n"s, "1\t2\r3\t-4\r5\t6\r"s, "1\t2\r3\t-4\r5\t6\n"s, "1\t2\r\r\n3\t-4\r\r\n5\t6"s,
+      "\xef\xbb\xbf" + std::string(clean_pairs), "1\t2\t\n3\t-4\t\n5\t6\t\n"s, "1\t2\tsurplus\n3\t-4\t7\t8\n5\t6\n"s,
+      "\n1\t2\n\n  \n3\t-4\n\t\n5\t6\n\r\n"s, " 1\t2 \n3 \t -4\n5\t6\n"s, "+1\t2.0\n3.00\t-4.\n05\t0x6\n"s,
+      gzipped(clean_pairs), gzipped(gzipped(clean_pairs)),
+      "1.000000000000000000e+00\t2.0E0\n0.3e1\t-4.000e+00\n5\t6\n"s, "1\t2\r3\t-4\r5\t6\r\n\n"s,
+      gzipped("1\t2\n3\t") + gzipped("-4\n5\t6\n"), utf16(u"\ufeff1\t2\r\n3\t-4\r\n5\t6\r\n", false),
+      utf16(u"\ufeff1\t2\n3\t-4\n5\t6", true), gzipped(utf16(u"1\t2\n3\t-4\n5\t6\n", false)));
   CAPTURE(content);
   const Ending ending = read_facts(pairs, content);
   CHECK_THAT(ending.errors + ending.notes, Catch::Matchers::Equals(""));
@@ -102,6 +103,28 @@ TEST_CASE("a title and a header are skipped over a first column of symbols") {
 TEST_CASE("a header that names the columns in another order gets a warning") {
   CHECK_THAT(read_facts(pairs, "to\tfrom\n1\t2\n").notes, has_text("columns=\"1:0\""));
   CHECK(read_facts(pairs, "to\tfrom\n1\t2\n", "columns=\"1:0\"").rows == "2\t1\n");
+}
+
+TEST_CASE("a first column of row numbers, as pandas and R save it, is pointed out") {
+  const std::string from_pandas = "\tfrom\tto\n0\t5\t6\n";
+  CHECK_THAT(read_facts(pairs, from_pandas).errors, has_text("columns=\"1:2\""));
+  CHECK(read_facts(pairs, from_pandas, "columns=\"1:2\"").rows == "5\t6\n");
+  CHECK_THAT(read_facts(pairs, "from\tto\n1\t5\t6\n").notes, has_text("columns=\"1:2\""));
+}
+
+TEST_CASE("a first line that names the separator for Excel is no row") {
+  CHECK(read_facts(names, "sep=;\r\na,b;c d\r\n").rows == "a,b\tc d\n");
+  CHECK(read_facts(names, "sep=,\nx,y\na,b\n", "headers=true").rows == "a\tb\n");
+  CHECK(read_facts(pairs, "sep=;\nfrom;to\n1;2\n").rows == "1\t2\n");
+  CHECK(read_facts("s: symbol", "sep=;\n").rows == "sep=;\n");
+}
+
+TEST_CASE("a CR between quotes is data, in a file of one row too") {
+  const Workshop shop;
+  shop.put("r.facts", "\"a\",\"b\rc\"\n");
+  shop.run(".decl r(s: symbol, t: symbol)\n.input r(rfc4180=true)\n.output r(rfc4180=true)");
+  CHECK(shop.get("out/r.csv") == shop.get("r.facts"));
+  CHECK(read_facts(names, "\"a\",\"b\"\r\"c\",\"d\"\n").rows == "a\tb\nc\td\n");
 }
 
 TEST_CASE("a file of only comments or only the columns' names is an empty relation") {
