@@ -10,7 +10,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "engine/job/packed_table.hpp"
+#include "engine/io/packed_table.hpp"
 
 namespace xlog::python {
 

@@ -2,7 +2,7 @@
 #include <deque>
 
 #include "apps/python/bindings.hpp"
-#include "engine/job/arrow.hpp"
+#include "engine/io/arrow.hpp"
 
 namespace xlog::python {
 

@@ -1,6 +1,6 @@
 // The engine's results as Python's lists, NumPy's arrays and Arrow's streams.
 #include "apps/python/bindings.hpp"
-#include "engine/job/arrow.hpp"
+#include "engine/io/arrow.hpp"
 
 namespace xlog::python {
 

@@ -26,7 +26,7 @@ constexpr std::array foreign_formats{
     Foreign{"\xfd\x37zXZ", "compressed with xz; unpack it, or use gzip"},
     Foreign{"BZh91AY&SY", "compressed with bzip2; unpack it, or use gzip"},
     Foreign{"version https://git-lfs.github.com/spec/", "a Git LFS pointer; fetch the file with `git lfs pull`"},
-    Foreign{"PAR1\x15", "a Parquet file; export it as tab-separated text"},
+    Foreign{"PAR1\x15", "a Parquet file; read it with IO=parquet"},
     Foreign{"SQLite format 3\0"sv, "an SQLite database; read it with IO=sqlite"},
     Foreign{"\xff\xfe\0\0"sv, "UTF-32; save it as UTF-8"},
     Foreign{"\0\0\xfe\xff"sv, "UTF-32; save it as UTF-8"},

@@ -56,8 +56,11 @@ void read_medium(Parameters& parameters, bool input, Endpoint& endpoint) {
     endpoint.format = Format::Json;
   } else if (io == "sqlite") {
     endpoint.format = Format::Sqlite;
+  } else if (io == "parquet") {
+    endpoint.format = Format::Parquet;
   } else if (io != "file" && io != stream) {
-    parameters.refuse(fmt::format("IO={} is not supported here; use file, {}, sqlite, json or jsonfile", io, stream));
+    parameters.refuse(
+        fmt::format("IO={} is not supported here; use file, {}, parquet, sqlite, json or jsonfile", io, stream));
   }
 }
 
@@ -71,13 +74,18 @@ void read_path(Parameters& parameters, bool input, std::filesystem::path folder,
     parameters.refuse(fmt::format("{} is not a file name", in_quotes(*file)));
   }
   const char* text_extension = input ? ".facts" : ".csv";
-  const char* extension = endpoint.format == Format::Sqlite ? ".sqlite"
-                          : endpoint.format == Format::Json ? ".json"
-                                                            : text_extension;
+  const char* extension = endpoint.format == Format::Sqlite    ? ".sqlite"
+                          : endpoint.format == Format::Parquet ? ".parquet"
+                          : endpoint.format == Format::Json    ? ".json"
+                                                               : text_extension;
   endpoint.default_name = !file;
   endpoint.path = (folder == "." ? "" : folder) / std::filesystem::path(file.value_or(endpoint.name + extension));
+  if (endpoint.format == Format::Delimited && !endpoint.standard_stream && endpoint.path.extension() == ".parquet")
+    endpoint.format = Format::Parquet;
+  if (endpoint.format == Format::Parquet && endpoint.attributes.empty())
+    parameters.refuse("a Parquet file needs a column");
   if (input || folder != "-") return;
-  if (endpoint.format == Format::Sqlite) endpoint.format = Format::Delimited;
+  if (endpoint.format != Format::Json) endpoint.format = Format::Delimited;
   endpoint.standard_stream = true;
   endpoint.headers = endpoint.headers.value_or(true);
 }

@@ -11,7 +11,7 @@
 
 namespace xlog {
 
-enum class Format { Delimited, Json, Sqlite };
+enum class Format { Delimited, Json, Parquet, Sqlite };
 
 struct Endpoint {
   std::string name;  // Of the relation, and of its table in a database.

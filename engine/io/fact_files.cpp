@@ -20,7 +20,7 @@ bool is_there(const std::filesystem::path& path) {
 std::vector<std::string> stand_ins(const Endpoint& endpoint) {
   std::vector<std::string> found;
   if (!endpoint.default_name || endpoint.format != Format::Delimited) return found;
-  for (const char* extension : {".facts.gz", ".tsv", ".tsv.gz", ".csv", ".csv.gz", ".txt", ".txt.gz"}) {
+  for (const char* extension : {".facts.gz", ".tsv", ".tsv.gz", ".csv", ".csv.gz", ".txt", ".txt.gz", ".parquet"}) {
     const std::filesystem::path path = std::filesystem::path(endpoint.path).replace_extension(extension);
     if (is_there(path)) found.push_back(path.string());
   }
@@ -61,6 +61,7 @@ bool locate_input(Endpoint& endpoint, Need need, const IoContext& context, Diagn
     context.warn(fmt::format("{}: note: read for {}, since there is no {}", others[0], endpoint.name,
                              endpoint.path.filename().string()));
     endpoint.path = others[0];
+    if (endpoint.path.extension() == ".parquet") endpoint.format = Format::Parquet;
     return true;
   }
   const std::string message =

@@ -14,9 +14,9 @@ struct ParsedRows {
   ParsedRows(const ParsedRows&) = delete;
   ParsedRows& operator=(const ParsedRows&) = delete;
 
-  // The space after the last row.
+  // The space after the last row. It is never null.
   Value* room_for(std::size_t more_rows, std::size_t arity) {
-    if ((rows + more_rows) * arity > values.size()) values.resize(2 * (rows + more_rows) * arity);
+    if ((rows + more_rows) * arity >= values.size()) values.resize(2 * (rows + more_rows + 1) * arity);
     return values.data() + rows * arity;
   }
 

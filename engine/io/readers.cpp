@@ -1,5 +1,7 @@
 #include "engine/io/readers.hpp"
 
+#include "engine/io/parquet.hpp"
+
 namespace xlog {
 
 namespace {
@@ -14,6 +16,7 @@ HostTable read_text(const InputText& text, const Endpoint& endpoint, const std::
 
 HostTable read_table(const Endpoint& endpoint, const std::vector<bool>& stored, const IoContext& context) {
   if (endpoint.format == Format::Sqlite) return read_sqlite(endpoint, context);
+  if (endpoint.format == Format::Parquet) return read_parquet(endpoint, stored, context);
   if (endpoint.standard_stream)
     return read_table(Descriptor::standard_input(context.checkpoint).read_to_end(), endpoint, stored, context);
   return read_text({Descriptor::open_for_reading(endpoint.path, context.checkpoint), context}, endpoint, stored,

@@ -1,6 +1,7 @@
 #include "engine/io/result_writer.hpp"
 
 #include "engine/io/gzip.hpp"
+#include "engine/io/parquet.hpp"
 #include "engine/io/text_writer.hpp"
 #include "engine/io/value_printer.hpp"
 #include "engine/io/wording.hpp"
@@ -28,6 +29,7 @@ void prepare_results(std::span<const Endpoint> outputs, const Schema& schema) {
   std::map<std::filesystem::path, std::vector<const Endpoint*>> writers;
   Diagnostics diagnostics;
   for (const Endpoint& output : outputs) {
+    if (output.format == Format::Parquet) require_parquet(output);
     if (output.standard_stream || is_written_directly(output.path)) continue;
     prepare_target(output.path);
     std::vector<const Endpoint*>& others = writers[identity_of(output.path)];
@@ -60,7 +62,9 @@ void ResultWriter::write(const RowSource& rows, const Endpoint& endpoint) {
 
 void ResultWriter::stage(const RowSource& rows, const Endpoint& endpoint) {
   Descriptor& file = files_.emplace_back(endpoint.path, context_.checkpoint).file();
-  if (endpoint.compress) {
+  if (endpoint.format == Format::Parquet) {
+    write_parquet(rows, endpoint, context_, [&](std::string_view bytes) { file.write(bytes); });
+  } else if (endpoint.compress) {
     GzipWriter gzip(file);
     write_text(rows, endpoint, context_, [&](std::string_view text) { gzip.write(text); });
     gzip.finish();

@@ -15,9 +15,9 @@
 
 #include "engine/accelerator.hpp"
 #include "engine/io/endpoint.hpp"
+#include "engine/io/input_table.hpp"
+#include "engine/io/packed_table.hpp"
 #include "engine/io/row_source.hpp"
-#include "engine/job/input_table.hpp"
-#include "engine/job/packed_table.hpp"
 #include "engine/options.hpp"
 #include "engine/statistics.hpp"
 #include "parser/error.hpp"

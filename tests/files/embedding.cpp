@@ -2,7 +2,7 @@
 #include <future>
 
 #include "engine/backend.hpp"
-#include "engine/job/arrow.hpp"
+#include "engine/io/arrow.hpp"
 #include "engine/job/job.hpp"
 #include "engine/job/shared_gpu.hpp"
 #include "tests/support/catch.hpp"

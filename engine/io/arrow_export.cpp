@@ -2,7 +2,7 @@
 #include <cerrno>
 #include <utility>
 
-#include "engine/job/arrow.hpp"
+#include "engine/io/arrow.hpp"
 
 namespace xlog {
 

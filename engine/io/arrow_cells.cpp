@@ -1,4 +1,4 @@
-#include "engine/job/arrow_cells.hpp"
+#include "engine/io/arrow_cells.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/io/context.hpp"
+#include "engine/io/packed_table.hpp"
 #include "engine/io/row_source.hpp"
-#include "engine/job/packed_table.hpp"
 
 namespace xlog {
 

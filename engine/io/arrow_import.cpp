@@ -2,8 +2,8 @@
 #include <cstring>
 #include <deque>
 
-#include "engine/job/arrow.hpp"
-#include "engine/job/arrow_cells.hpp"
+#include "engine/io/arrow.hpp"
+#include "engine/io/arrow_cells.hpp"
 #include "parser/error.hpp"
 
 namespace xlog {

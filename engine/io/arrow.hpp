@@ -4,9 +4,9 @@
 #include <functional>
 #include <memory>
 
-#include "engine/job/arrow_abi.hpp"
-#include "engine/job/input_table.hpp"
-#include "engine/job/packed_table.hpp"
+#include "engine/io/arrow_abi.hpp"
+#include "engine/io/input_table.hpp"
+#include "engine/io/packed_table.hpp"
 
 namespace xlog {
 

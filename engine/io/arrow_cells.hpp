@@ -1,8 +1,8 @@
 // Reads the values of one Arrow array.
 #pragma once
 
-#include "engine/job/arrow_abi.hpp"
-#include "engine/job/input_table.hpp"
+#include "engine/io/arrow_abi.hpp"
+#include "engine/io/input_table.hpp"
 
 namespace xlog {
 

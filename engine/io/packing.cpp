@@ -1,4 +1,4 @@
-#include "engine/job/packing.hpp"
+#include "engine/io/packing.hpp"
 
 #include "engine/io/encoding.hpp"
 #include "engine/io/for_each.hpp"
