@@ -5,6 +5,7 @@
 #include "engine/eval/pattern_operators.hpp"
 #include "engine/eval/strata.hpp"
 #include "engine/race.hpp"
+#include "engine/scale/describe.hpp"
 #include "planner/lower/print.hpp"
 #include "planner/plan/body_shape.hpp"
 #include "planner/plan/patterns.hpp"
@@ -101,6 +102,7 @@ class Explainer {
       rules.insert(rules.end(), rules_[id].begin(), rules_[id].end());
       result.relations.push_back(name_of(id));
     }
+    result.division = describe_division(source_, unit, rules);
     if (unit.recursive && !rounds_forced(backend_))
       recursion.closure = find_closure(source_, unit, rules, &recursion.refusal);
     for (const RelationId id : recursion.members) {

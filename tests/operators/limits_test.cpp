@@ -59,9 +59,9 @@ TEST_CASE("each allocation may fail") {
     CAPTURE(route.operators, failing);
     if (const std::optional<Outcome> outcome = unless_limited(program, inputs, options)) {
       REQUIRE(outcome->outputs == expected.outputs);
-    } else {
-      last_error = failing;
+      if (outcome->statistics.routes.empty()) continue;
     }
+    last_error = failing;
   }
   CHECK(last_error > 0);
 }
@@ -79,15 +79,18 @@ TEST_CASE("under any memory limit the answer is right, or there is none") {
     CHECK((outcome->outputs == expected.outputs));
     CHECK(outcome->statistics.peak_device_bytes <= memory);
   }
-  CHECK_FALSE(answered.front());
+  // What the GPU cannot hold at all runs on the CPU.
+  CHECK(answered.front() == (backend() == BackendChoice::Gpu));
   CHECK(answered.back());
 }
 
 TEST_CASE("running out of memory names the rule") {
   const std::string program = R"(.decl node(x: number) .input node
-    .decl scattered(x: number, y: number, z: number) .printsize scattered
+    .decl scattered(x: number, y: number, z: number) .printsize scattered .limitsize scattered(n=2000000)
     scattered(x * 6364136223846793005 + y, y * 1442695040888963407 + x, x * y) :- node(x), node(y).)";
-  const auto run_in_a_mebibyte = [&] { run(program, {{"node", numbers_below(1000)}}, {.memory = mebibyte}); };
+  const auto run_in_a_mebibyte = [&] {
+    run(program, {{"node", numbers_below(1000)}}, {.backend = BackendChoice::Cpu, .memory = mebibyte});
+  };
   CHECK_THROWS_AS(run_in_a_mebibyte(), LimitError);
   CHECK_THROWS_WITH(run_in_a_mebibyte(), has_text("program.dl:3") && has_text("scattered"));
 }

@@ -1,0 +1,147 @@
+// Programs whose rows do not fit the device's memory still give the right answers, and stay inside it.
+#include "parser/error.hpp"
+#include "tests/scale/pretend_gpu.hpp"
+#include "tests/scale/programs.hpp"
+#include "tests/support/catch.hpp"
+
+namespace xlog::test {
+namespace {
+
+// On the GPU where the tests run on one.
+Outcome run_on_device(const std::string& program, const Relations& inputs, std::uint64_t memory) {
+  PretendGpu pretend;
+  Accelerator* device = accelerator() != nullptr ? accelerator() : &pretend;
+  Outcome outcome = run(program, inputs, {.backend = BackendChoice::Gpu, .memory = memory, .accelerator = device});
+  CHECK(outcome.statistics.peak_device_bytes <= memory);
+  return outcome;
+}
+
+// Its bit matrix takes 2 MB.
+constexpr std::uint64_t chain_nodes = 4000;
+constexpr std::uint64_t chain_memory = 3 * megabytes / 2;
+
+}  // namespace
+
+TEST_CASE("a closure that is only counted keeps none of its slices") {
+  const std::string step = GENERATE("path(x, y), edge(y, z)", "edge(x, y), path(y, z)", "path(x, y), path(y, z)");
+  const std::string program = edge_input("edge") + ".decl path(x: number, y: number) .printsize path\n" +
+                              "path(x, y) :- edge(x, y). path(x, z) :- " + step + ".";
+  const Outcome outcome = run_on_device(program, {{"edge", long_chain(chain_nodes)}}, chain_memory);
+  CHECK(outcome.sizes.at("path") == pairs_of(chain_nodes));
+  CHECK(pieces_of(outcome, "path", "slices") > 1);
+  CHECK(outcome.statistics.parked_bytes < chain_memory / 8);
+}
+
+TEST_CASE("slices stream into their only reader, and wait in host memory for two", "[heavy]") {
+  const Relations inputs = {{"edge", long_chain(chain_nodes)}};
+  const std::string one = closure_program + R"(.decl further(n: number) .output further
+                                               further(count(x)) :- path(x, y), edge(y, _).)";
+  const Outcome streamed = run_on_device(one, inputs, chain_memory);
+  CHECK(streamed.outputs.at("further") == single(pairs_of(chain_nodes - 1)));
+  CHECK(streamed.sizes.at("path") == pairs_of(chain_nodes));
+  CHECK(pieces_of(streamed, "path", "stream") > 1);
+  CHECK(streamed.statistics.parked_bytes < chain_memory / 8);
+
+  const std::string two = one + ".decl before(x: number) .output before before(x) :- path(x, 3).";
+  const Outcome parked = run_on_device(two, inputs, chain_memory);
+  CHECK(parked.outputs.at("further") == streamed.outputs.at("further"));
+  CHECK(parked.outputs.at("before") == numbers_below(3));
+  // As bits, where its rows would take 64 MB.
+  CHECK(parked.statistics.parked_bytes > chain_memory);
+  CHECK(parked.statistics.parked_bytes < 8 * megabytes);
+}
+
+TEST_CASE("rows that fit nowhere are made again as they are written, in order") {
+  const std::string program = R"(.decl node(x: number) .input node
+    .decl pair(x: number, y: number) .output pair
+    pair(x * 1000003 + y % 7, y) :- node(x), node(y).)";
+  const Relations inputs = {{"node", numbers_below(300)}};
+  const Outcome outcome = run(program, inputs, {.backend = BackendChoice::Cpu, .memory = megabytes / 2});
+  CHECK((outcome.outputs == run(program, inputs).outputs));
+  CHECK(outcome.outputs.at("pair").size() == 90'000);
+  CHECK(outcome.statistics.parked_bytes == 0);
+  CHECK(pieces_of(outcome, "pair", "stream") > 1);
+}
+
+TEST_CASE("a recursion that carries no column runs in parts") {
+  constexpr std::uint64_t strands = 40;
+  constexpr std::uint64_t length = 100;
+  const Outcome outcome =
+      run_on_device(generation_program, {{"edge", strands_from_root(strands, length)}}, 2 * megabytes);
+  CHECK(outcome.sizes.at("same") == length * strands * (strands - 1));
+  CHECK(pieces_of(outcome, "same", "parts") > 1);
+  CHECK(pieces_of(outcome, "same", "cpu") == 0);
+}
+
+TEST_CASE("a member that only passes rows on is derived after its recursion") {
+  const std::string program = edge_input("edge") + R"(
+    .decl reached(x: number) .printsize reached
+    .decl both(x: number, y: number, z: number) .printsize both
+    reached(0).
+    both(x, y, x * 1000003 + y) :- reached(x), reached(y).
+    reached(z) :- both(y, y, _), edge(y, z).)";
+  const Outcome outcome = run_on_device(program, {{"edge", long_chain(300)}}, 2 * megabytes);
+  CHECK(outcome.sizes.at("reached") == 300);
+  CHECK(outcome.sizes.at("both") == 90'000);
+  CHECK(pieces_of(outcome, "both", "unfolded") == 1);
+}
+
+TEST_CASE("what cannot be divided finishes on the CPU, and later strata return to the GPU") {
+  const std::string program = generation_program + R"(.limitsize same(n=1000000000)
+    .decl first(y: number) .printsize first
+    first(y) :- same(1, y).)";
+  const Outcome outcome = run_on_device(program, {{"edge", strands_from_root(40, 100)}}, megabytes);
+  CHECK(outcome.sizes.at("same") == 100 * 40 * 39);
+  CHECK(outcome.sizes.at("first") == 39);
+  CHECK(pieces_of(outcome, "same", "cpu") == 1);
+  REQUIRE(outcome.warnings.size() == 1);
+  CHECK_THAT(outcome.warnings[0], has_text("same") && has_text("CPU"));
+  for (const RuleStatistics& rule : outcome.statistics.rules)
+    CHECK(rule.backend == (rule.head == "same" ? "cpu" : "gpu"));
+}
+
+TEST_CASE("input that is larger than the GPU's memory is joined with itself in slices") {
+  constexpr std::uint64_t nodes = 150'000;
+  const std::string program = edge_input("edge") + R"(.decl walks(n: number) .output walks
+                                                      walks(count(z)) :- edge(x, y), edge(y, z).)";
+  const Outcome outcome = run_on_device(program, {{"edge", long_chain(nodes)}}, megabytes);
+  CHECK(outcome.outputs.at("walks") == single(nodes - 2));
+  CHECK(pieces_of(outcome, "", "load-on-cpu") == 1);
+  CHECK(pieces_of(outcome, "walks", "partitioned-join") > 1);
+}
+
+TEST_CASE("finished relations leave the device to make room") {
+  std::string program = ".decl node(x: number) .input node\n";
+  for (const std::string name : {"a", "b", "c", "d", "e", "f"})
+    program += ".decl " + name + "(x: number, y: number) .printsize " + name + "\n" + name +
+               "(x, y) :- node(x), node(y), x + y != " + std::to_string(name[0]) + "000.\n";
+  const Outcome outcome = run_on_device(program, {{"node", numbers_below(250)}}, 2 * megabytes);
+  for (const auto& [name, size] : outcome.sizes) CHECK(size == 62'500);
+  CHECK(outcome.sizes.size() == 6);
+  CHECK(outcome.statistics.parked_bytes >= 500'000);
+}
+
+TEST_CASE("a stream that no rule has to read is still counted and checked") {
+  const std::string program = edge_input("edge") + R"(
+    .decl none(x: number) .input none
+    .decl ratio(x: number, q: number) .printsize ratio
+    ratio(x, 100 / (y - DIVISOR)) :- edge(x, y).
+    .decl unused(x: number) .output unused
+    unused(x) :- ratio(x, q), none(q).)";
+  const auto with_zero_at = [&](const std::string& node) {
+    std::string text = program;
+    return run(text.replace(text.find("DIVISOR"), 7, node), {{"edge", long_chain(50)}}, {.tuning = {.parts = 3}});
+  };
+  CHECK(with_zero_at("70").sizes.at("ratio") == 49);
+  CHECK_THROWS_WITH(with_zero_at("40"), has_text("division by zero"));
+}
+
+TEST_CASE("on the CPU, nothing is held beyond the memory limit unless the host's limit grants it") {
+  const Relations inputs = {{"edge", strands_from_root(40, 100)}};
+  RunOptions options = {.backend = BackendChoice::Cpu, .memory = megabytes};
+  CHECK_THROWS_AS(run(generation_program, inputs, options), LimitError);
+  options.host_memory = 16'384 * megabytes;
+  CHECK(run(generation_program, inputs, options).sizes.at("same") == 100 * 40 * 39);
+}
+
+}  // namespace xlog::test
