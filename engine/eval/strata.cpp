@@ -30,7 +30,9 @@ class StrataRun {
       run_or_hand_over(unit, uses);
       for (const RelationId id : last_read[unit]) {
         count_stream(database_, id);
-        results_.contains(id) ? database_.relation(id).drop_indexes() : database_.release(id);
+        // After the last unit, to free a result that is only counted would gain nothing.
+        const bool stays = results_.contains(id) && (!uses.only_counted.contains(id) || unit + 1 == units_.size());
+        stays ? database_.relation(id).drop_indexes() : database_.release(id);
       }
     }
   }

@@ -68,10 +68,7 @@ class MemoryRoutes {
     if (!database_.depot().is_open()) return false;
     if (run_rewritten(with_shared_terms(database_, unit_, [&](RelationId id) { return unit_.has(id); }))) return true;
     const std::optional<Division> parts = divide_into_parts(database_, unit_);
-    if (!parts) return false;
-    if (run_in_sweeps(database_, unit_, *parts, pieces_, log_)) return true;
-    if (!backend_.traits().is_host) finish_on_host(database_, unit_, uses_, log_);
-    return !backend_.traits().is_host;
+    return parts && run_in_sweeps(database_, unit_, *parts, pieces_, log_);
   }
 
   // Tries the member for which the memory ran out, and the one that had grown most.

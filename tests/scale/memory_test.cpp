@@ -113,11 +113,11 @@ TEST_CASE("input that is larger than the GPU's memory is joined with itself in s
 TEST_CASE("finished relations leave the device to make room") {
   std::string program = ".decl node(x: number) .input node\n";
   for (const std::string name : {"a", "b", "c", "d", "e", "f"})
-    program += ".decl " + name + "(x: number, y: number) .printsize " + name + "\n" + name +
+    program += ".decl " + name + "(x: number, y: number) .output " + name + "\n" + name +
                "(x, y) :- node(x), node(y), x + y != " + std::to_string(name[0]) + "000.\n";
   const Outcome outcome = run_on_device(program, {{"node", numbers_below(250)}}, 2 * megabytes);
-  for (const auto& [name, size] : outcome.sizes) CHECK(size == 62'500);
-  CHECK(outcome.sizes.size() == 6);
+  for (const auto& [name, rows] : outcome.outputs) CHECK(rows.size() == 62'500);
+  CHECK(outcome.outputs.size() == 6);
   CHECK(outcome.statistics.parked_bytes >= 500'000);
 }
 
