@@ -4,6 +4,8 @@
 #include <mpi.h>
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 #include <vector>
 
 #if __has_include(<mpi-ext.h>)
@@ -41,9 +43,17 @@ class MpiTransport final : public Transport {
 #endif
   }
 
+  // This is where ranks wait for each other. MPI would spin, so a long wait sleeps for a small share of its length.
   bool any(bool flag) override {
+    using namespace std::chrono_literals;
     int raised = flag ? 1 : 0;
-    MPI_Allreduce(MPI_IN_PLACE, &raised, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    std::vector<MPI_Request> request(1);
+    MPI_Iallreduce(MPI_IN_PLACE, &raised, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD, request.data());
+    const auto start = std::chrono::steady_clock::now();
+    for (int done = 0; MPI_Test(request.data(), &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0;) {
+      const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
+      if (waited > 1ms) std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 64, 1ms));
+    }
     return raised != 0;
   }
 

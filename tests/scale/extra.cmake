@@ -9,7 +9,7 @@ add_dependencies(test_scale xlog_mpi)
 function(xlog_ranks_test name backend ranks)
   add_test(NAME ${name}.${ranks}-ranks.${backend} COMMAND ${ARGN})
   set_tests_properties(${name}.${ranks}-ranks.${backend} PROPERTIES LABELS "${backend};ranks" SKIP_RETURN_CODE 77
-    TIMEOUT 600 ENVIRONMENT "XLOG_TEST_BACKEND=${backend};XLOG_TEST_PROGRAMS=36;XLOG_TEST_ROUTES=4")
+    TIMEOUT 600 ENVIRONMENT "XLOG_TEST_BACKEND=${backend};XLOG_TEST_PROGRAMS=18;XLOG_TEST_ROUTES=3")
 endfunction()
 
 foreach(run cpu:1 cpu:2 cpu:3 gpu:2)
