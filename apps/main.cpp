@@ -82,6 +82,8 @@ int run_command(std::span<char* const> arguments, const PhaseClock& clock, std::
   console.close();
   if (status != 0 && timed_out() && speaks)
     print_message(fmt::format("error: out of time: the run passed its --timeout of {} s", line.timeout));
+  // A launcher waits for whatever a rank leaves running.
+  if (accelerator && !cluster) accelerator->leave();
   cluster = nullptr;
   end_process(status);
 }

@@ -23,6 +23,8 @@ class Accelerator {
   // The GPU's name. This and open() may be called once wait() has found a GPU.
   virtual std::string name() const = 0;
   virtual std::unique_ptr<Backend> open(const EvaluationOptions& options) = 0;
+  // For a process that is about to end without unwinding: spares its parent the wait for the driver's cleaning up.
+  virtual void leave() {}
 
   // A named range of this thread's time, for the vendor's profiler. Ranges nest, and need no context.
   virtual void begin_range(const char* /*name*/) {}

@@ -75,7 +75,8 @@ class Backend {
   const EvaluationOptions& options() const { return options_; }
   bool forced(std::string_view operator_name) const;
   // Any thread may ask whether the work should end early. poll() then throws LimitError, or else Handover.
-  bool stopping() const { return cancelled() || (hands_over_ && hands_over_()); }
+  bool stopping() const { return cancelled() || handing_over(); }
+  bool handing_over() const { return hands_over_ && hands_over_(); }
   void poll() const;
   // The test must be safe for any thread, and once true stay true.
   void hand_over_when(std::function<bool()> test) { hands_over_ = std::move(test); }

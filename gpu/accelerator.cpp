@@ -8,6 +8,7 @@
 
 #include "gpu/gpu.hpp"
 #include "gpu/gpu_backend.hpp"
+#include "gpu/keeper.hpp"
 
 namespace xlog::gpu {
 namespace {
@@ -42,6 +43,10 @@ class CudaAccelerator final : public Accelerator {
   }
 
   std::unique_ptr<Backend> open(const EvaluationOptions& options) override { return make_gpu_backend(options); }
+
+  void leave() override {
+    if (thread_.joinable()) start_keeper();
+  }
 
   void begin_range(const char* name) override { nvtxRangePushA(name); }
   void end_range() override { nvtxRangePop(); }

@@ -1,4 +1,5 @@
 // The closure of all sources at once, on the GPU.
+#include "engine/kernels/guard_batch.hpp"
 #include "gpu/operators.hpp"
 #include "gpu/warp.cuh"
 
@@ -104,10 +105,12 @@ template <class Batch>
 __device__ __forceinline__ Value sift_strip(const Guard& guard, const Batch& batch, Strip& strip, Value word,
                                             NodeId first_source, NodeId state) {
   const std::uint32_t total = strip.load(word);
+  load_state(guard, batch, state);
   for (std::uint32_t first = lane(); first - lane() < total; first += 32 * Batch::rows) {
     const auto place_at = [&](std::uint32_t row) { return strip.ones[least(first + 32 * row, total - 1)]; };
-    const auto source_at = [&](std::uint32_t row) { return first_source + place_at(row); };
-    const std::uint32_t admitted = guard.admitted(batch, source_at, state);
+    NodeId sources[Batch::rows];
+    for (std::uint32_t row = 0; row < Batch::rows; ++row) sources[row] = first_source + place_at(row);
+    const std::uint32_t admitted = admitted_rows(guard, batch, sources, state);
     for (std::uint32_t rest = admitted ^ low_bits(Batch::rows); rest != 0; rest &= rest - 1)
       strip.clear(place_at(__ffs(rest) - 1));
   }

@@ -29,10 +29,7 @@ class GpuBackend final : public Backend {
   explicit GpuBackend(const EvaluationOptions& options)
       : Backend(gpu_traits, options),
         pool_(options.memory, std::getenv("XLOG_GPU_EXACT_BLOCKS") != nullptr),
-        device_(*this) {
-    // Nearly every run needs these, and loading them takes as long as all the work of a small one.
-    for (const auto load : {load_loops, load_sort, load_join}) loaders_.emplace_back(load);
-  }
+        device_(*this) {}
 
   std::uint64_t available() const override { return pool_.available(); }
   std::uint64_t peak_bytes() const override { return pool_.peak(); }
@@ -62,7 +59,7 @@ class GpuBackend final : public Backend {
   // The general join spreads a few long ranges better.
   Control multiply(const MatrixProduct& product, const JoinView& same_join, Range root) override {
     const bool many = root.size() >= 8192 || device_.tiny();
-    const bool fits = product.filters == 0 || same_join.registers <= 26;  // In any GPU's shared memory.
+    const bool fits = !product.filtered() || 2048 * same_join.registers + 10240 <= device_.most_shared_bytes();
     return many && fits ? gpu::multiply(device_, product, same_join, root) : join(same_join, root);
   }
   bool propagate(const Propagation& propagation) override { return gpu::propagate(device_, propagation); }
@@ -70,7 +67,9 @@ class GpuBackend final : public Backend {
   std::vector<Array<NodeId>> search_sources(const SourceSearch& search) override {
     return gpu::search_sources(device_, search);
   }
-  Control join_triangles(const TriangleJoin& triangles) override { return gpu::join_triangles(device_, triangles); }
+  Control join_triangles(const TriangleJoin& triangles) override {
+    return triangles.matches.present() ? match_triangles(device_, triangles) : count_triangles(device_, triangles);
+  }
   Control count_cycles(const CycleCount& cycles) override { return gpu::count_cycles(device_, cycles); }
   void count_cliques(const CliqueCount& cliques) override { gpu::count_cliques(device_, cliques); }
 
@@ -83,9 +82,12 @@ class GpuBackend final : public Backend {
     return block;
   }
 
+  // It works while the pool is made and the input is uploaded.
+  std::jthread loader_{[] {
+    for (const auto load : {load_loops, load_sort, load_join}) load();
+  }};
   MemoryPool pool_;
   Device device_;
-  std::vector<std::jthread> loaders_;
 };
 
 }  // namespace

@@ -5,37 +5,8 @@
 namespace xlog::gpu {
 namespace {
 
-constexpr std::uint32_t join_threads = 128;
-constexpr std::uint32_t most_resident = 5;  // Blocks on a multiprocessor. With more, the walker's state would spill.
 constexpr std::uint32_t most_shared_registers = 64;
 constexpr std::uint64_t most_queued_items = 1 << 23;  // For one launch.
-
-template <bool InShared>
-__device__ __forceinline__ void walk(const JoinLaunch& launch) {
-  __shared__ Value log_buffers[join_threads / 32][WarpLog::capacity];
-  // A small join would otherwise spend its time waiting for one part of the plan after another.
-  for (std::uint32_t at = 32 * threadIdx.x; at < launch.join.plan_bytes; at += 32 * join_threads) {
-    asm volatile("prefetch.global.L1 [%0];" : : "l"(launch.join.plan + at));
-  }
-  Walker<InShared>(launch, log_buffers[warp_in_block()]).run();
-}
-
-template <bool InShared>
-__global__ void __launch_bounds__(join_threads, most_resident)
-    walk_bindings(const __grid_constant__ JoinLaunch launch) {
-  walk<InShared>(launch);
-}
-
-// Each row of the grid takes one join.
-__global__ void __launch_bounds__(join_threads, most_resident) walk_together(const JoinLaunch* launches) {
-  constexpr std::uint32_t words = sizeof(JoinLaunch) / sizeof(Value);
-  static_assert(words <= join_threads);
-  __shared__ Value own[words];
-  if (threadIdx.x < words) own[threadIdx.x] = reinterpret_cast<const Value*>(launches + blockIdx.y)[threadIdx.x];
-  __syncthreads();
-  const auto& launch = *reinterpret_cast<const JoinLaunch*>(own);
-  if (std::uint64_t{blockIdx.x} * (join_threads / 32) * launch.lanes < launch.items.size()) walk<true>(launch);
-}
 
 std::uint32_t bank_bytes(const JoinView& join) { return join.registers * join_threads * sizeof(Value); }
 
@@ -97,7 +68,8 @@ Control run_queue(const Device& device, const Pass& filler, Queue queue, std::ui
 }
 
 Control run_alone(const Device& device, const Pass& pass) {
-  launch(device, pass.spilled ? walk_bindings<false> : walk_bindings<true>, pass.shape, pass.launch);
+  pass.spilled ? launch_spilled(device, pass.shape, pass.launch)
+               : launch(device, walk_bindings<true>, pass.shape, pass.launch);
   const Control control = device.finish(pass.launch.join.sink.control);
   const auto [queue, items] = pass.deferred(control.scheduling);
   return run_queue(device, pass, queue, items, control);
@@ -115,7 +87,7 @@ Control run_together(const Device& device, std::vector<Pass> passes) {
     shape.blocks = std::max(shape.blocks, pass.shape.blocks);
     shape.shared_bytes = std::max(shape.shared_bytes, pass.shape.shared_bytes);
   }
-  launch(device, walk_together, shape, backend.to_backend(launches).get());
+  launch_together(device, shape, backend.to_backend(launches).get());
   Control* shared = launches[0].join.sink.control;
   Control control = device.finish(shared);
   const std::vector<Value> counts = backend.to_host(counters.get(), 2 * passes.size());

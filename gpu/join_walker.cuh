@@ -181,4 +181,28 @@ class Walker {
   Emitter<WarpLog> emitter_;
 };
 
+inline constexpr std::uint32_t join_threads = 128;
+inline constexpr std::uint32_t most_resident =
+    5;  // Blocks on a multiprocessor. With more, the walker's state would spill.
+
+template <bool InShared>
+__device__ __forceinline__ void walk(const JoinLaunch& launch) {
+  __shared__ Value log_buffers[join_threads / 32][WarpLog::capacity];
+  // A small join would otherwise spend its time waiting for one part of the plan after another.
+  for (std::uint32_t at = 32 * threadIdx.x; at < launch.join.plan_bytes; at += 32 * join_threads) {
+    asm volatile("prefetch.global.L1 [%0];" : : "l"(launch.join.plan + at));
+  }
+  Walker<InShared>(launch, log_buffers[warp_in_block()]).run();
+}
+
+template <bool InShared>
+__global__ void __launch_bounds__(join_threads, most_resident)
+    walk_bindings(const __grid_constant__ JoinLaunch launch) {
+  walk<InShared>(launch);
+}
+
+// Each is a module of its own, which most runs never load.
+void launch_spilled(const Device& device, Shape shape, const JoinLaunch& join);
+void launch_together(const Device& device, Shape shape, const JoinLaunch* joins);
+
 }  // namespace xlog::gpu

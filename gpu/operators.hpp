@@ -23,7 +23,8 @@ Control multiply(const Device& device, const MatrixProduct& product, const JoinV
 bool propagate(const Device& device, const Propagation& propagation);
 Sieve::Tally sift(const Device& device, const Sieve& sieve);
 std::vector<Array<NodeId>> search_sources(const Device& device, const SourceSearch& search);
-Control join_triangles(const Device& device, const TriangleJoin& triangles);
+Control count_triangles(const Device& device, const TriangleJoin& join);
+Control match_triangles(const Device& device, const TriangleJoin& join);
 Control count_cycles(const Device& device, const CycleCount& cycles);
 void count_cliques(const Device& device, const CliqueCount& cliques);
 

@@ -27,8 +27,20 @@ struct ProductLaunch {
   std::uint32_t heavy_from = 0;
 };
 
-__device__ __forceinline__ Pairs pairs_of(const MatrixProduct& product, const Value* row, Value bits,
-                                          std::uint32_t member) {
+template <bool Filtered>
+__device__ __forceinline__ Value key_bits(const Field& field, Value value) {
+  return Filtered ? bits_or_outside(field, value) : field.bits_of(value);
+}
+
+// For the n-th member of a root row.
+template <bool Filtered>
+__device__ __forceinline__ Pairs pairs_of(const ProductLaunch& launch, std::uint64_t position, Value bits,
+                                          std::uint32_t nth) {
+  const MatrixProduct& product = launch.product;
+  const std::uint32_t member = product.left.expands || product.right.expands ? nth_one(bits, nth) : 0;
+  if (Filtered && !product.admits_root(launch.join, Registers<true>{nullptr, threadIdx.x, 0}, position, nth, bits))
+    return {};
+  const Value* row = product.root[position];
   const Value a = product.left.from.get(row) + (product.left.expands ? member : 0);
   const Value b = product.right.from.get(row) + (product.right.expands ? member : 0);
   const Range left = product.left.find(a);
@@ -39,10 +51,10 @@ __device__ __forceinline__ Pairs pairs_of(const MatrixProduct& product, const Va
               static_cast<std::uint32_t>(right.begin),
               static_cast<std::uint32_t>(left.size()),
               static_cast<std::uint32_t>(right.size())};
-  if (product.left.index.rows.data == nullptr) pairs.key |= product.left.key_bits(a, 0);
-  if (product.right.index.rows.data == nullptr) pairs.key |= product.right.key_bits(b, 0);
+  if (product.left.index.rows.data == nullptr) pairs.key |= key_bits<Filtered>(product.left.to, a);
+  if (product.right.index.rows.data == nullptr) pairs.key |= key_bits<Filtered>(product.right.to, b);
   for (std::uint32_t i = 0; i < product.passed.size; ++i)
-    pairs.key |= product.passed.items[i].to.bits_of(product.passed.items[i].from.get(row));
+    pairs.key |= key_bits<Filtered>(product.passed.items[i].to, product.passed.items[i].from.get(row));
   return pairs;
 }
 
@@ -50,16 +62,13 @@ template <bool Filtered>
 __device__ __forceinline__ void emit_pair(const ProductLaunch& launch, WarpLog& log, Value key, Value bits,
                                           std::uint32_t left, std::uint32_t right) {
   const MatrixProduct& product = launch.product;
-  if (product.left.index.rows.data != nullptr) key |= product.left.key_bits(0, left);
-  if (product.right.index.rows.data != nullptr) key |= product.right.key_bits(0, right);
+  if (product.left.index.rows.data != nullptr) key |= key_bits<Filtered>(product.left.to, product.left.value_at(left));
+  if (product.right.index.rows.data != nullptr)
+    key |= key_bits<Filtered>(product.right.to, product.right.value_at(right));
   if (product.bits == MatrixProduct::Bits::OfRight) bits = product.right.index.rows[right][1];
   if (product.bits == MatrixProduct::Bits::One) bits = Value{1} << (key & 63);
-  const Sink& sink = launch.join.sink;
-  if (Filtered) {
-    const bool known = (bits & ~*sink.matrix.cell(sink.slots, sink.matrix.word_of(key))) == 0;
-    if (known || !product.admits(launch.join, Registers<true>{nullptr, threadIdx.x, 0}, key)) return;
-  }
-  log.add_word(sink, key, bits);
+  if (Filtered) bits = product.admitted(launch.join, Registers<true>{nullptr, threadIdx.x, 0}, key, bits);
+  if (!Filtered || bits != 0) log.add_word(launch.join.sink, key, bits);
 }
 
 // The pairs of one member, by a group of whole warps in which this thread has the given rank.
@@ -126,10 +135,8 @@ __global__ void __launch_bounds__(product_threads, Filtered ? 4 : 6)
       const std::uint32_t owner = expands ? members.owner_of(item) : lane();
       const Value bits = from_lane(own_bits, owner);
       const std::uint32_t nth = item - from_lane(members.start(), owner);
-      emit_for_warp<Filtered>(
-          launch, log,
-          item < total ? pairs_of(product, product.root[first + owner], bits, expands ? nth_one(bits, nth) : 0)
-                       : Pairs{});
+      emit_for_warp<Filtered>(launch, log,
+                              item < total ? pairs_of<Filtered>(launch, first + owner, bits, nth) : Pairs{});
     }
   }
   log.flush(launch.join.sink);
@@ -150,7 +157,7 @@ __global__ void __launch_bounds__(product_threads)
 }  // namespace
 
 Control multiply(const Device& device, const MatrixProduct& product, const JoinView& join, Range root) {
-  const bool filtered = product.filters != 0;
+  const bool filtered = product.filtered();
   const std::uint32_t bank_bytes = filtered ? join.registers * product_threads * sizeof(Value) : 0;
   const std::uint32_t capacity =
       device.tiny() ? 2 : std::min<std::uint64_t>(1 << 17, device.backend().available() / 1024 + 1);

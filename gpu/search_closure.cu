@@ -91,9 +91,14 @@ class SmallSearch {
 
   __device__ __forceinline__ bool insert(NodeId source, NodeId state, bool seeding) const {
     const SourceSearch& search = launch_.search;
+    std::uint32_t at = (state * 0x9e3779b1U) >> 23;
+    // Most steps lead to a state that is known, and that is quicker to see than what the guard says.
+    for (NodeId seen; Guarded && (seen = atomicOr(slots_ + at, 0)) != empty; at = (at + 1) % small_slots) {
+      if (seen == state) return false;
+    }
     if (!seeding && !(Guarded ? search.guard.admits(registers_, source, state) : search.guard.in_order(source, state)))
       return false;
-    for (std::uint32_t at = (state * 0x9e3779b1U) >> 23;; at = (at + 1) % small_slots) {
+    for (;; at = (at + 1) % small_slots) {
       const NodeId seen = atomicCAS(slots_ + at, empty, state);
       if (seen == empty || seen == state) return seen == empty;
     }

@@ -4,6 +4,7 @@
 #include "engine/cpu/operators.hpp"
 #include "engine/cpu/simd.hpp"
 #include "engine/cpu/worker.hpp"
+#include "engine/kernels/guard_batch.hpp"
 #include "engine/monitor.hpp"
 
 namespace xlog::cpu {
@@ -57,6 +58,7 @@ class RowSifter {
 
   void run(NodeId state) {
     state_ = state;
+    load_state(sieve_.guard, bank_.batch(), state);
     const Value* reached = sieve_.reached + sieve_.row_of[state] * sieve_.row_words;
     for (std::uint64_t w = 0; w < sieve_.row_words; ++w) {
       if (reached[w] == 0) continue;
@@ -76,8 +78,7 @@ class RowSifter {
     count_ -= taken;
     NodeId* sources = sources_.data() + count_;
     std::fill(sources + taken, sources + Batch::rows, sources[0]);
-    const auto source_at = [sources](std::uint32_t row) { return sources[row]; };
-    Value rejected = ~Guard(sieve_.guard).admitted(bank_.batch(), source_at, state_) & low_bits(taken);
+    Value rejected = ~admitted_rows(sieve_.guard, bank_.batch(), sources, state_) & low_bits(taken);
     tally.asked += taken;
     tally.rejected += count_ones(rejected);
     for (; rejected != 0 && sieve_.admitted != nullptr; rejected &= rejected - 1) {

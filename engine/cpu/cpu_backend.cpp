@@ -19,6 +19,14 @@ void in_parallel(Range range, std::uint64_t grain, const std::function<void(Rang
                     });
 }
 
+void in_parallel_until_handover(const Backend& backend, Range range, std::uint64_t grain,
+                                const std::function<void(Range)>& body) {
+  in_parallel(range, grain, [&](Range part) {
+    if (range.size() > 16 * grain && backend.handing_over()) throw Handover();
+    body(part);
+  });
+}
+
 std::size_t thread_count() { return tbb::this_task_arena::max_concurrency(); }
 std::size_t thread_index() { return std::max(0, tbb::this_task_arena::current_thread_index()); }
 
@@ -55,10 +63,10 @@ class CpuBackend final : public Backend {
   }
   void wait() override {}
 
-  void for_each(std::uint64_t items, const MapKernel& kernel) override { cpu::for_each(items, kernel); }
+  void for_each(std::uint64_t items, const MapKernel& kernel) override { cpu::for_each(*this, items, kernel); }
   Counted count(std::uint64_t items, const ExpandKernel& kernel) override { return cpu::count(*this, items, kernel); }
   void write(std::uint64_t items, const ExpandKernel& kernel, const Counted& counted) override {
-    cpu::write(items, kernel, counted);
+    cpu::write(*this, items, kernel, counted);
   }
   void sort(Array<Value>& keys, Array<Value>* values, std::uint64_t count, std::uint32_t bits) override {
     cpu::sort(*this, keys, values, count, bits);

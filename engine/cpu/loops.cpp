@@ -40,18 +40,20 @@ XLOG_CLONED void write_items(const Kernel kernel, Range items, std::uint64_t pla
   }
 }
 
-void for_tiles(std::uint64_t items, std::uint64_t tile, const std::function<void(std::uint64_t, Range)>& body) {
-  in_parallel({0, divide_up(items, tile)}, 1, [&](Range tiles) {
+void for_tiles(const Backend& backend, std::uint64_t items, std::uint64_t tile,
+               const std::function<void(std::uint64_t, Range)>& body) {
+  in_parallel_until_handover(backend, {0, divide_up(items, tile)}, 1, [&](Range tiles) {
     for (std::uint64_t t = tiles.begin; t < tiles.end; ++t) body(t, {t * tile, std::min((t + 1) * tile, items)});
   });
 }
 
 }  // namespace
 
-void for_each(std::uint64_t items, const MapKernel& kernel) {
+void for_each(const Backend& backend, std::uint64_t items, const MapKernel& kernel) {
   std::visit(
       [&]<class Kernel>(const Kernel& concrete) {
-        in_parallel({0, items}, tile_of<Kernel>, [&](Range part) { map_items(concrete, part); });
+        in_parallel_until_handover(backend, {0, items}, tile_of<Kernel>,
+                                   [&](Range part) { map_items(concrete, part); });
       },
       kernel);
 }
@@ -62,7 +64,7 @@ Counted count(Backend& backend, std::uint64_t items, const ExpandKernel& kernel)
         const std::uint64_t tiles = divide_up(items, tile_of<Kernel>);
         Counted counted{.tiles = backend.allocate(tiles)};
         Value* starts = counted.tiles.get();
-        for_tiles(items, tile_of<Kernel>,
+        for_tiles(backend, items, tile_of<Kernel>,
                   [&](std::uint64_t t, Range part) { starts[t] = count_items(concrete, part); });
         for (std::uint64_t t = 0; t < tiles; ++t) counted.total += std::exchange(starts[t], counted.total);
         return counted;
@@ -70,10 +72,10 @@ Counted count(Backend& backend, std::uint64_t items, const ExpandKernel& kernel)
       kernel);
 }
 
-void write(std::uint64_t items, const ExpandKernel& kernel, const Counted& counted) {
+void write(const Backend& backend, std::uint64_t items, const ExpandKernel& kernel, const Counted& counted) {
   std::visit(
       [&]<class Kernel>(const Kernel& concrete) {
-        for_tiles(items, tile_of<Kernel>,
+        for_tiles(backend, items, tile_of<Kernel>,
                   [&](std::uint64_t t, Range part) { write_items(concrete, part, counted.tiles.get()[t]); });
       },
       kernel);

@@ -32,11 +32,11 @@ std::uint64_t room_in_group(const std::filesystem::path& group, const char* limi
   return limit - std::min(limit, number_in(group / "memory.stat", used_label).value_or(0));
 }
 
-std::uint64_t room_in_control_groups() {
-  std::uint64_t room = room_in_group("/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss");
-  std::filesystem::path group = "/sys/fs/cgroup";
+std::uint64_t room_in_control_groups(const std::filesystem::path& root) {
+  std::filesystem::path group = root / "sys/fs/cgroup";
+  std::uint64_t room = room_in_group(group / "memory", "memory.limit_in_bytes", "total_rss");
   room = std::min(room, room_in_group(group, "memory.max", "anon"));
-  std::ifstream membership("/proc/self/cgroup");
+  std::ifstream membership(root / "proc/self/cgroup");
   for (std::string line; std::getline(membership, line);) {
     if (!line.starts_with("0::/")) continue;
     for (const std::filesystem::path& part : std::filesystem::path(line.substr(4))) {
@@ -56,12 +56,12 @@ void* map_pages(std::uint64_t bytes) {
 
 }  // namespace
 
-std::uint64_t free_host_memory() {
+std::uint64_t free_host_memory(const std::filesystem::path& root) {
   const std::uint64_t installed = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  const std::uint64_t unused = number_in("/proc/meminfo", "MemAvailable:").value_or(installed / 1024) * 1024;
+  const std::uint64_t unused = number_in(root / "proc/meminfo", "MemAvailable:").value_or(installed / 1024) * 1024;
   rlimit address_space{};
   getrlimit(RLIMIT_AS, &address_space);
-  return std::min<std::uint64_t>({unused, room_in_control_groups(), address_space.rlim_cur});
+  return std::min<std::uint64_t>({unused, room_in_control_groups(root), address_space.rlim_cur});
 }
 
 Memory::Memory(const EvaluationOptions& options)

@@ -9,7 +9,7 @@
 namespace xlog::cpu {
 
 // What this process may still take: the least of what the machine and its control groups have free.
-std::uint64_t free_host_memory();
+std::uint64_t free_host_memory(const std::filesystem::path& root = "/");
 
 class Memory {
  public:

@@ -14,9 +14,9 @@
 
 namespace xlog::cpu {
 
-void for_each(std::uint64_t items, const MapKernel& kernel);
+void for_each(const Backend& backend, std::uint64_t items, const MapKernel& kernel);
 Counted count(Backend& backend, std::uint64_t items, const ExpandKernel& kernel);
-void write(std::uint64_t items, const ExpandKernel& kernel, const Counted& counted);
+void write(const Backend& backend, std::uint64_t items, const ExpandKernel& kernel, const Counted& counted);
 void sort(Backend& backend, Array<Value>& keys, Array<Value>* values, std::uint64_t count, std::uint32_t bits);
 void join(const Backend& backend, const JoinView& join, Range root);
 bool propagate(const Backend& backend, const Propagation& propagation);
@@ -28,6 +28,9 @@ void count_cliques(const Backend& backend, const CliqueCount& cliques);
 
 // Calls `body` on parts of the range, from any thread. A part is split no further than `grain`.
 void in_parallel(Range range, std::uint64_t grain, const std::function<void(Range)>& body);
+// The same for a loop over a table, which is not worth finishing once a better backend is ready.
+void in_parallel_until_handover(const Backend& backend, Range range, std::uint64_t grain,
+                                const std::function<void(Range)>& body);
 // The number of threads that in_parallel() may use, and which of them this one is.
 std::size_t thread_count();
 std::size_t thread_index();

@@ -49,7 +49,8 @@ Item* sort_in_cache(Item* items, Item* spare, std::uint64_t count, std::uint32_t
 
 // `target` is `items` or `spare`.
 template <class Item>
-void radix_sort(Item* items, Item* spare, Item* target, std::uint64_t count, std::uint32_t bits) {
+void radix_sort(const Backend& backend, Item* items, Item* spare, Item* target, std::uint64_t count,
+                std::uint32_t bits) {
   if (count * sizeof(Item) <= cached_bytes || bits == 0) {
     const Item* sorted = bits == 0 ? items : sort_in_cache(items, spare, count, bits);
     if (sorted != target) std::copy_n(sorted, count, target);
@@ -63,7 +64,7 @@ void radix_sort(Item* items, Item* spare, Item* target, std::uint64_t count, std
   const std::uint64_t chunks = std::min(4 * thread_count(), divide_up(count, 32768));
   std::vector<std::array<std::uint64_t, 256>> starts(chunks);
   const auto for_items = [&](const auto& visit) {
-    in_parallel({0, chunks}, 1, [&](Range part) {
+    in_parallel_until_handover(backend, {0, chunks}, 1, [&](Range part) {
       for (std::uint64_t c = part.begin; c < part.end; ++c) {
         for (std::uint64_t i = count * c / chunks, end = count * (c + 1) / chunks; i < end; ++i)
           visit(starts[c][digit(items[i])], items[i]);
@@ -76,10 +77,10 @@ void radix_sort(Item* items, Item* spare, Item* target, std::uint64_t count, std
     for (auto& chunk : starts) total += std::exchange(chunk[d], total);
   }
   for_items([spare](std::uint64_t& next, const Item& item) { spare[next++] = item; });
-  in_parallel({0, digits}, 1, [&](Range part) {
+  in_parallel_until_handover(backend, {0, digits}, 1, [&](Range part) {
     for (std::uint64_t d = part.begin; d < part.end; ++d) {
       const std::uint64_t begin = d == 0 ? 0 : starts.back()[d - 1];
-      radix_sort(spare + begin, items + begin, target + begin, starts.back()[d] - begin, bits - width);
+      radix_sort(backend, spare + begin, items + begin, target + begin, starts.back()[d] - begin, bits - width);
     }
   });
 }
@@ -88,12 +89,12 @@ void radix_sort(Item* items, Item* spare, Item* target, std::uint64_t count, std
 
 void sort(Backend& backend, Array<Value>& keys, Array<Value>* values, std::uint64_t count, std::uint32_t bits) {
   if (std::is_sorted(keys.get(), keys.get() + count)) return;
-  if (values == nullptr) return radix_sort(keys.get(), backend.allocate(count).get(), keys.get(), count, bits);
+  if (values == nullptr) return radix_sort(backend, keys.get(), backend.allocate(count).get(), keys.get(), count, bits);
   const Array<KeyAndValue> pairs = backend.allocate<KeyAndValue>(2 * count);
   in_parallel({0, count}, 32768, [&](Range part) {
     for (std::uint64_t i = part.begin; i < part.end; ++i) pairs.get()[i] = {keys.get()[i], values->get()[i]};
   });
-  radix_sort(pairs.get(), pairs.get() + count, pairs.get(), count, bits);
+  radix_sort(backend, pairs.get(), pairs.get() + count, pairs.get(), count, bits);
   in_parallel({0, count}, 32768, [&](Range part) {
     for (std::uint64_t i = part.begin; i < part.end; ++i) {
       keys.get()[i] = pairs.get()[i].key;

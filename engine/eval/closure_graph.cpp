@@ -116,7 +116,10 @@ class GraphBuilder {
       widen(state, step.bounds);
       widen(state, {step.bounds.begin() + state.size(), step.bounds.end()});
     }
-    if (closure_.steps.empty()) source[0] = state[0] = source[0] | state[0];
+    if (closure_.steps.empty()) {
+      widen(state, source);
+      source = state;
+    }
     return {make_layout(source), make_layout(state)};
   }
 

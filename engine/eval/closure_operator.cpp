@@ -1,5 +1,7 @@
 #include "engine/eval/closure_operator.hpp"
 
+#include <future>
+
 #include "engine/eval/bound_join.hpp"
 #include "engine/eval/closure_graph.hpp"
 #include "engine/eval/condensation.hpp"
@@ -92,12 +94,16 @@ class ClosureRun {
     const Array<Value> admitted = backend_.allocate(graph_.states.count * row_words(), Backend::Fill::Zero);
     sieve.stride = 1;
     sieve.admitted = admitted.get();
+    // The host has nothing else to do while a device sifts.
+    const bool beside = sample.rejected != 0 && !backend_.traits().is_host;
+    std::future<Schedule> sweeps = std::async(beside ? std::launch::async : std::launch::deferred, schedule_sweeps,
+                                              std::cref(steps), std::cref(condensation));
     const Sieve::Tally all = backend_.sift(sieve);
     backend_.poll();
     if (all.rejected == 0) return true;
     bits = {};
     bits = seeded(graph_.states.count, nullptr);
-    return propagate(bits, schedule_sweeps(steps, condensation), admitted.get());
+    return propagate(bits, sweeps.get(), admitted.get());
   }
 
   void bind_guard(const Query& query, const Inputs& inputs) {
@@ -188,7 +194,8 @@ class ClosureRun {
 
   // The sources and the states, each in the member's own columns.
   std::pair<Grid::Side, Grid::Side> sides_of(const Closure::Member& member) const {
-    RowBounds bounds(member.source.size() + member.state.size());
+    const auto outside_source = [&](std::uint32_t c) { return std::ranges::count(member.source, c) == 0; };
+    RowBounds bounds(member.source.size() + std::ranges::count_if(member.state, outside_source));
     const auto places = [&](const Table& keys, const Columns& columns, std::uint32_t first) {
       Columns from(bounds.size(), no_column);
       for (std::uint32_t i = 0; i < columns.size(); ++i) {

@@ -40,24 +40,47 @@ bool only_looks_ahead(const JoinPlan& plan, const Step& step) {
          });
 }
 
-// The steps as bits, less those that only look ahead. Nothing, if one needs more than the head and constants.
-std::optional<std::uint32_t> filters_of(const JoinPlan& plan) {
+bool narrows_word(const Step& step) { return step.action >= Step::Action::MembersLeft; }
+
+// Whether the step reads only known registers. Its result is then known too.
+bool learn(const JoinPlan& plan, const Step& step, std::vector<bool>& known) {
+  if (step.action == Step::Action::Exists || step.action == Step::Action::Absent) {
+    return std::ranges::all_of(plan.accesses[step.a].columns,
+                               [&](const Access::Column& column) { return known[column.reg]; });
+  }
+  if (step.action != Step::Action::Compare) known[step.out] = true;
+  return (narrows_word(step) || known[step.a]) && (step.action == Step::Action::Decode || known[step.b]);
+}
+
+// The register of the word that the join reads from a table, if it has one.
+Register first_word(const JoinPlan& plan) {
+  const auto step = std::ranges::find_if(plan.steps, narrows_word);
+  return step == plan.steps.end() ? plan.head_bits : step->a;
+}
+
+// False if a filter past the root needs more than the head and constants.
+bool trace_filters(const JoinPlan& plan, MatrixProduct& product) {
   std::vector<bool> known(plan.registers);
   for (const Register reg : plan.head) known[reg] = true;
   for (const auto& constant : plan.constants) known[constant.first] = true;
-  std::uint32_t filters = 0;
-  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
-    const Step& step = plan.steps[i];
-    if (only_looks_ahead(plan, step)) continue;
-    const bool probes = step.action == Step::Action::Exists || step.action == Step::Action::Absent;
-    const auto is_known = [&](const Access::Column& column) { return known[column.reg]; };
-    const bool reads_head = probes ? std::ranges::all_of(plan.accesses[step.a].columns, is_known)
-                                   : known[step.a] && (step.action == Step::Action::Decode || known[step.b]);
-    if (i >= 32 || !reads_head) return std::nullopt;
-    if (!probes && step.action != Step::Action::Compare) known[step.out] = true;
-    filters |= 1U << i;
+  const std::size_t root_levels = plan.levels[1].form == Level::Form::Bits ? 2 : 1;
+  product.word_in = product.word_out = first_word(plan);
+  for (std::uint32_t l = 0; l < plan.levels.size(); ++l) {
+    for (std::uint32_t i = plan.levels[l].first_step; i < plan.levels[l].first_step + plan.levels[l].steps; ++i) {
+      const Step& step = plan.steps[i];
+      if (only_looks_ahead(plan, step) || step.action == Step::Action::Unknown) continue;
+      if (narrows_word(step)) product.word_out = step.out;
+      if (l < root_levels) {
+        product.root_levels = l + 1;
+        product.word_in = product.word_out;
+      } else if (i >= 32 || !learn(plan, step, known)) {
+        return false;
+      } else if (plan.levels[l].form == Level::Form::Scan) {
+        product.filters |= 1U << i;
+      }
+    }
   }
-  return filters;
+  return true;
 }
 
 // The word column is the right factor. Of the others, at most one may do more than to pass from the root.
@@ -65,10 +88,12 @@ bool trace_head(const JoinPlan& plan, std::span<const Source> sources, const Lay
   std::vector<Factor> factors;
   for (const std::uint32_t c : head.order()) {
     Factor& factor = factors.emplace_back(Factor{.to = head.field(c)});
-    const auto constant = std::ranges::find(plan.constants, plan.head[c], &std::pair<Register, Value>::first);
+    const bool in_members = product.filters_members && c == head.order().back();
+    const Register reg = in_members ? first_word(plan) + 1 : plan.head[c];
+    const auto constant = std::ranges::find(plan.constants, reg, &std::pair<Register, Value>::first);
     if (constant != plan.constants.end()) {
       factor.from = {constant->second};
-    } else if (std::ranges::count(plan.head, plan.head[c]) > 1 || !trace_factor(plan, sources, plan.head[c], factor)) {
+    } else if (std::ranges::count(plan.head, plan.head[c]) > 1 || !trace_factor(plan, sources, reg, factor)) {
       return false;
     }
   }
@@ -89,23 +114,22 @@ std::optional<MatrixProduct> as_product(const JoinPlan& plan, std::span<const So
   if (sink.form != Sink::Form::Matrix || plan.head.size() < 2 ||
       plan.head.size() > 2 + decltype(MatrixProduct::passed)::capacity)
     return std::nullopt;
-  const std::optional<std::uint32_t> filters = filters_of(plan);
-  if (!filters) return std::nullopt;
   const auto is_plain = [](const Level& level) {
     return level.form == Level::Form::Bits ||
            (level.form == Level::Form::Scan && level.lower == no_register && level.upper == no_register);
   };
   if (!std::ranges::all_of(plan.levels, is_plain)) return std::nullopt;
   MatrixProduct product{.root = sources[0].table->view()};
+  product.filters_members = std::ranges::count(plan.steps, Step::Action::Unknown, &Step::action) != 0;
   if (!trace_head(plan, sources, head, product)) return std::nullopt;
-  product.filters = *filters;
   std::ptrdiff_t scans = 1;
   for (const Factor* factor : {&product.left, &product.right}) {
     if (factor->index.rows.count >= UINT32_MAX) return std::nullopt;
     scans += factor->index.rows.data != nullptr ? 1 : 0;
   }
   if (scans == 1 || scans != std::ranges::count(plan.levels, Level::Form::Scan, &Level::form)) return std::nullopt;
-  if (plan.head_bits != no_register)
+  if (!trace_filters(plan, product)) return std::nullopt;
+  if (product.word_in != no_register)
     product.bits =
         product.right.index.rows.data != nullptr ? MatrixProduct::Bits::OfRight : MatrixProduct::Bits::OfRoot;
   return product;

@@ -29,14 +29,42 @@ XLOG_INLINE void load_batch_constants(const JoinView& join, const Batch& batch) 
   for (std::uint32_t i = 0; i < Batch::rows; ++i) load_constants(join, RowOf<Batch>{batch, i});
 }
 
+// All values are made before any is stored, since the compiler cannot know that the stores leave the inputs alone.
+template <class Batch, class Make>
+XLOG_INLINE void fill_register(const Batch& batch, Register reg, const Make& make) {
+  Value values[Batch::rows];
+  for (std::uint32_t i = 0; i < Batch::rows; ++i) values[i] = make(i);
+  for (std::uint32_t i = 0; i < Batch::rows; ++i) batch.at(reg, i) = values[i];
+}
+
 template <Op Operator, class Batch>
 XLOG_INLINE void apply_to_batch(const Step& step, const Batch& batch) {
-  const bool is_signed = step.kind == Kind::Signed;
-  const Value bias = is_signed ? sign_bit : 0;
+  const Value bias = step.kind == Kind::Signed ? sign_bit : 0;
+  fill_register(batch, step.out, [&](std::uint32_t i) {
+    return arithmetic::on_integers(Operator, bias != 0, batch.at(step.a, i) ^ bias, batch.at(step.b, i) ^ bias) ^ bias;
+  });
+}
+
+// Dividing in 32 bits is several times quicker. False if some operand needs more, or is zero.
+template <class Batch>
+XLOG_INLINE bool divide_narrow(const Step& step, const Batch& batch) {
+  const Value bias = step.kind == Kind::Signed ? sign_bit : 0;
+  std::uint32_t a[Batch::rows];
+  std::uint32_t b[Batch::rows];
+  Value all = 0;
   for (std::uint32_t i = 0; i < Batch::rows; ++i) {
-    batch.at(step.out, i) =
-        arithmetic::on_integers(Operator, is_signed, batch.at(step.a, i) ^ bias, batch.at(step.b, i) ^ bias) ^ bias;
+    const Value dividend = batch.at(step.a, i) ^ bias;
+    const Value divisor = batch.at(step.b, i) ^ bias;
+    all |= dividend | divisor | (divisor - 1);
+    a[i] = dividend;
+    b[i] = divisor;
   }
+  if (all > UINT32_MAX) return false;
+  fill_register(batch, step.out, [&](std::uint32_t i) {
+    const std::uint32_t quotient = a[i] / b[i];
+    return (step.op == Op::Divide ? quotient : a[i] - quotient * b[i]) ^ bias;
+  });
+  return true;
 }
 
 // False for an operator that is not among the common ones.
@@ -47,8 +75,8 @@ XLOG_INLINE bool apply_to_integers(const Step& step, const Batch& batch) {
     case Op::Add: apply_to_batch<Op::Add>(step, batch); break;
     case Op::Subtract: apply_to_batch<Op::Subtract>(step, batch); break;
     case Op::Multiply: apply_to_batch<Op::Multiply>(step, batch); break;
-    case Op::Divide: apply_to_batch<Op::Divide>(step, batch); break;
-    case Op::Modulo: apply_to_batch<Op::Modulo>(step, batch); break;
+    case Op::Divide:
+    case Op::Modulo: return divide_narrow(step, batch);
     case Op::BitAnd: apply_to_batch<Op::BitAnd>(step, batch); break;
     case Op::BitOr: apply_to_batch<Op::BitOr>(step, batch); break;
     case Op::BitXor: apply_to_batch<Op::BitXor>(step, batch); break;
@@ -82,15 +110,12 @@ XLOG_INLINE typename Batch::Mask run_steps_on_batch(const JoinView& join, const 
       alive &= compare_batch(step, batch);
     } else if (step.action == Step::Action::Decode) {
       const Value* values = join.domains[step.b];
-      for (std::uint32_t i = 0; i < Batch::rows; ++i) batch.at(step.out, i) = values[batch.at(step.a, i)];
+      fill_register(batch, step.out, [&](std::uint32_t i) { return values[batch.at(step.a, i)]; });
     } else if (!apply_to_integers(step, batch)) {
       for (Mask rest = alive; rest != 0; rest &= rest - 1) {
         const std::uint32_t row = first_one(rest);
         if (!run_step(join, step, RowOf<Batch>{batch, row})) alive &= ~(Mask{1} << row);
       }
-    } else if (step.op == Op::Divide || step.op == Op::Modulo) {
-      alive &=
-          ~rows_where<Batch>([&](std::uint32_t i) { return divides_by_zero(step.op, step.kind, batch.at(step.b, i)); });
     }
   }
   return alive;

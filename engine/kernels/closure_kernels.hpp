@@ -2,7 +2,6 @@
 // *state* a value of the others, and each source reaches the states that follow from its seeds.
 #pragma once
 
-#include "engine/kernels/batch.hpp"
 #include "engine/kernels/graph.hpp"
 
 namespace xlog {
@@ -88,21 +87,6 @@ struct Guard {
     for (std::uint32_t c = 0; c < columns; ++c)
       rest.set(bank, c, fields[c].get(c < source_columns ? sources[source] : states[state]));
     return rest.passes(bank);
-  }
-
-  // Of a batch of sources with one state, those that pass. Every row of the batch must have a source.
-  template <class Batch, class SourceAt>
-  XLOG_INLINE auto admitted(const Batch& batch, const SourceAt& source_at, NodeId state) const {
-    if (compares) return rows_where<Batch>([&](std::uint32_t i) { return in_order(source_at(i), state); });
-    for (std::uint32_t c = 0; c < columns; ++c) {
-      const Register reg = rest.registers[c];
-      if (reg == no_register) continue;
-      const Field field = fields[c];
-      const Value own = c < source_columns ? 0 : field.get(states[state]);
-      for (std::uint32_t i = 0; i < Batch::rows; ++i)
-        batch.at(reg, i) = c < source_columns ? field.get(sources[source_at(i)]) : own;
-    }
-    return run_steps_on_batch(rest.join, rest.join.levels[0], batch);
   }
 };
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/kernels/portable.hpp"
+#include "planner/arithmetic_power.hpp"
 
 namespace xlog {
 
@@ -29,7 +30,7 @@ XLOG_INLINE void add_with_carry(Value* limb, Value term) {
 }
 
 // Adds the term `times` times, which is not zero. False if it does not fit the window.
-XLOG_HD inline bool add(Value* sum, SumWindow window, Value term, Value times) {
+XLOG_HD XLOG_OUT_OF_LINE inline bool add(Value* sum, SumWindow window, Value term, Value times) {
   const bool negative = (term & sign_bit) == 0;
   const Value magnitude = (negative ? ~term : term) & ~sign_bit;
   if (magnitude == 0) return true;
@@ -53,7 +54,7 @@ XLOG_HD inline bool add(Value* sum, SumWindow window, Value term, Value times) {
 }
 
 // Rounds to the nearest double, ties to even.
-XLOG_HD inline Value round(const Value* sum, SumWindow window) {
+XLOG_HD XLOG_OUT_OF_LINE inline Value round(const Value* sum, SumWindow window) {
   const auto encode = [](bool negative, Value bits) { return negative ? ~(bits | sign_bit) : bits | sign_bit; };
   if (sum[0] == (has_plus_infinity | has_minus_infinity)) return encode(false, infinity | (Value{1} << 51));
   if (sum[0] != 0) return encode(sum[0] == has_minus_infinity, infinity);

@@ -112,6 +112,34 @@ XLOG_INLINE Range open(const JoinView& join, const Level& level, const Registers
   return shortest;
 }
 
+// The members of a word that starts at `first` which compare as they should with the value.
+XLOG_INLINE Value members_where(const Step& step, Value first, Value value) {
+  const Value below = value < first ? 0 : low_bits(least<Value>(value - first, 64));
+  const Value equal = value < first ? 0 : (below + 1) & ~below;
+  const Value less = step.action == Step::Action::MembersLeft ? below : ~(below | equal);
+  if (step.comparison == Comparison::Equal) return equal;
+  return step.comparison == Comparison::NotEqual ? ~equal : step.comparison == Comparison::Less ? less : less | equal;
+}
+
+template <class Registers>
+XLOG_INLINE bool narrow_word(const Sink& sink, const Step& step, const Registers& registers) {
+  const Value first = registers[step.a + 1];
+  Value bits = registers[step.a];
+  if (step.action == Step::Action::Unknown) {
+    Value key = 0;
+    for (std::uint32_t c = 0; c < sink.key_columns; ++c) {
+      const Column& column = sink.columns[c];
+      key |= bits_or_outside(column.field, column.field.shift == 0 ? first : registers[column.reg]);
+    }
+    bits = unknown_bits(sink, key, bits);
+  } else {
+    bits &= members_where(step, first, registers[step.b]);
+  }
+  registers[step.out] = bits;
+  registers[step.out + 1] = first;
+  return bits != 0;
+}
+
 template <class Registers>
 XLOG_INLINE bool run_step(const JoinView& join, const Step step, const Registers& registers) {
   if (step.action == Step::Action::Compare) return holds(step.comparison, registers[step.a], registers[step.b]);
@@ -123,6 +151,8 @@ XLOG_INLINE bool run_step(const JoinView& join, const Step step, const Registers
     registers[step.out] = join.sink.rank(registers[step.a]);
   } else if (step.action == Step::Action::Decode) {
     registers[step.out] = join.domains[step.b][registers[step.a]];
+  } else if (step.action >= Step::Action::MembersLeft) {
+    return narrow_word(join.sink, step, registers);
   } else {
     const Range range = find(join.accesses[step.a], registers);
     if (range.empty() != (step.action == Step::Action::Absent)) return false;

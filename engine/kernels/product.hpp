@@ -25,9 +25,7 @@ struct Factor {
     return index.narrow({}, 0, distance << key.shift, (distance << key.shift) | low_bits(key.shift));
   }
 
-  XLOG_INLINE Value key_bits(Value root_value, std::uint64_t row) const {
-    return to.bits_of(index.rows.data == nullptr ? root_value : value.get(index.rows[row]));
-  }
+  XLOG_INLINE Value value_at(std::uint64_t row) const { return value.get(index.rows[row]); }
 };
 
 struct MatrixProduct {
@@ -38,16 +36,48 @@ struct MatrixProduct {
   Factor right;  // Gives the column that the matrix holds in words.
   SmallArray<FieldMove, 3> passed;
   Bits bits = Bits::One;
-  std::uint32_t filters = 0;  // The steps of the join that a row must pass, as bits. They read nothing but the head.
+  // Filters are steps of the same rule's general join.
+  std::uint32_t root_levels = 0;   // That have filters. The root's second level expands its words.
+  std::uint32_t filters = 0;       // Later steps, as bits. They read nothing but the head and its word.
+  Register word_in = no_register;  // The word before those steps, and after.
+  Register word_out = no_register;
+  bool filters_members = false;  // The join's last level does, for those that would be new.
 
+  XLOG_INLINE bool filtered() const { return root_levels != 0 || filters != 0 || filters_members; }
+
+  // Whether a member of a root row passes. Its word may lose some bits.
   template <class Registers>
-  XLOG_INLINE bool admits(const JoinView& join, const Registers& registers, Value key) const {
+  XLOG_INLINE bool admits_root(const JoinView& join, const Registers& registers, std::uint64_t row, std::uint32_t nth,
+                               Value& word) const {
+    for (std::uint32_t level = 0; level < root_levels; ++level) {
+      if (!take(join, join.levels[level], registers, level == 0 ? row : nth)) return false;
+    }
+    if (root_levels != 0 && bits == Bits::OfRoot) word = registers[word_in];
+    return true;
+  }
+
+  // The bits of the head's word that are new and pass. A single row comes as its own key.
+  template <class Registers>
+  XLOG_INLINE Value admitted(const JoinView& join, const Registers& registers, Value key, Value word) const {
+    word = unknown_bits(join.sink, key, word);
+    if (word == 0 || (filters == 0 && !filters_members)) return word;
+    const Value first = right.to.get(&key);
     for (std::uint32_t c = 0; c < join.sink.key_columns; ++c)
       registers[join.sink.columns[c].reg] = join.sink.columns[c].field.get(&key);
-    for (std::uint32_t rest = filters; rest != 0; rest &= rest - 1) {
-      if (!run_steps(join, Level{.first_step = first_one(rest), .steps = 1}, registers)) return false;
+    if (bits != Bits::One) {
+      registers[word_in] = word;
+      registers[word_in + 1] = first;
     }
-    return true;
+    for (std::uint32_t rest = filters; rest != 0; rest &= rest - 1) {
+      if (!run_step(join, join.steps[first_one(rest)], registers)) return 0;
+    }
+    if (bits != Bits::One) word = registers[word_out];
+    const Level& last = join.levels[join.level_count - 1];
+    for (Value rest = filters_members ? word : 0; rest != 0; rest &= rest - 1) {
+      registers[last.own] = first + first_one(rest);
+      if (!run_steps(join, last, registers)) word ^= rest & (0 - rest);
+    }
+    return word;
   }
 };
 

@@ -47,6 +47,7 @@ inline constexpr Value group_published = 2;
 struct MatrixShape {
   std::uint32_t last_bits = 6;
   std::uint64_t row_words = 1;
+  std::uint64_t words = 0;
   // If set, the words lie in pages, in the order in which they were first written, so that the empty parts of a sparse
   // matrix take no memory. Entry 0 counts the pages. Entry p + 1 is the place of page p, where place 0 is all zeros.
   std::uint32_t* pages = nullptr;
@@ -126,6 +127,19 @@ struct Sink {
 
   XLOG_INLINE Value rank(Value symbol) const { return ranks[least(symbol, last_symbol)]; }
 };
+
+// A row that is yet to be filtered may lie outside the head's bounds. Its key is then this, and it cannot pass.
+inline constexpr Value outside = ~Value{0};
+
+XLOG_INLINE Value bits_or_outside(const Field& field, Value value) {
+  return value - field.low > field.mask ? outside : field.bits_of(value);
+}
+
+// Those of the word's bits that a matrix lacks.
+XLOG_INLINE Value unknown_bits(const Sink& sink, Value key, Value bits) {
+  if (key == outside || sink.matrix.word_of(key) >= sink.matrix.words) return 0;
+  return bits & ~atomic_load(sink.matrix.cell_to_write(sink.slots, sink.matrix.word_of(key)));
+}
 
 inline constexpr std::uint64_t no_entry = ~std::uint64_t{0};
 

@@ -16,7 +16,7 @@ struct Matrix {
     const std::uint32_t last = layout->order().back();
     const Field& field = layout->field(last);
     shape = {bit_length(field.mask), (std::max(layout->bounds()[last].high, field.low) - field.low) / 64 + 1};
-    words = ((layout->last_key() >> shape.last_bits) + 1) * shape.row_words;
+    shape.words = words = ((layout->last_key() >> shape.last_bits) + 1) * shape.row_words;
   }
 
   // The host gives memory to a page only when it is first touched. A matrix that fits its caches needs no pages.

@@ -13,18 +13,38 @@ bool is_plain_set(const Relation& relation) {
   return relation.folds.empty() && !relation.host && !relation.size_limit && relation.arity() > 0;
 }
 
-// path(x, z) :- path(x, y), path(y, z), and nothing else.
-bool is_square(const Query& query) {
-  if (query.atoms.size() != 2 || query.head.size() != 2 || !query.negations.empty() || !query.conditions.empty())
-    return false;
-  for (const std::size_t first : {0, 1}) {
-    const std::vector<Term>& a = query.atoms[first].terms;
-    const std::vector<Term>& b = query.atoms[1 - first].terms;
-    const bool chained = a[0] == query.head[0] && a[1] == b[0] && b[1] == query.head[1];
-    const bool distinct = a[0] != a[1] && b[0] != b[1] && a[0] != b[1];
-    if (chained && distinct && a[0].is_variable() && a[1].is_variable() && b[1].is_variable()) return true;
+// The columns of a path's start and of its end, if the head goes where `first` and then `second` go.
+std::optional<Closure::Member> chained(const std::vector<Term>& head, const std::vector<Term>& first,
+                                       const std::vector<Term>& second) {
+  Closure::Member ends;
+  for (std::uint32_t c = 0; c < head.size(); ++c) {
+    if (first[c] != head[c]) continue;
+    const auto end = static_cast<std::uint32_t>(std::ranges::find(first, second[c]) - first.begin());
+    if (end == head.size() || second[end] != head[end] || (end != c && first[end] == head[end])) return std::nullopt;
+    ends.source.push_back(c);
+    ends.state.push_back(end);
   }
-  return false;
+  for (std::uint32_t c = 0; c < head.size(); ++c) {
+    if (std::ranges::count(ends.source, c) == 0 && std::ranges::count(ends.state, c) == 0) return std::nullopt;
+    if (std::ranges::count(ends.source, c) == 0 && std::ranges::count(first, head[c]) != 0) return std::nullopt;
+  }
+  return ends;
+}
+
+// path(x, z, l) :- path(x, y, l), path(y, z, l), and nothing else. A node may have several columns, and a column that
+// all three share belongs to both ends.
+std::optional<Closure::Member> as_square(const Query& query) {
+  if (query.atoms.size() != 2 || !query.negations.empty() || !query.conditions.empty()) return std::nullopt;
+  const auto all_differ = [](const std::vector<Term>& terms) {
+    return std::ranges::all_of(terms,
+                               [&](Term term) { return term.is_variable() && std::ranges::count(terms, term) == 1; });
+  };
+  const std::vector<Term>& a = query.atoms[0].terms;
+  const std::vector<Term>& b = query.atoms[1].terms;
+  if (!all_differ(query.head) || !all_differ(a) || !all_differ(b)) return std::nullopt;
+  const std::optional<Closure::Member> forwards = chained(query.head, a, b);
+  const std::optional<Closure::Member> backwards = chained(query.head, b, a);
+  return forwards && (!backwards || forwards->source < backwards->source) ? forwards : backwards;
 }
 
 // The column of the head that a column of the recursive atom passes to, and nowhere else.
@@ -152,15 +172,16 @@ std::optional<Closure> find_closure(const Program& program, const Stratum& strat
   }
   std::vector<RuleQuery> seeds;
   std::vector<LinearRule> linear;
-  bool square = false;
+  std::optional<Closure::Member> square;
   for (const Rule* rule : rules) {
     RuleQuery query = rule_query(program, *rule);
     const auto is_recursive = [&](const Atom& atom) { return tags.contains(query.inputs[atom.relation]); };
     const auto count = std::ranges::count_if(query.query.atoms, is_recursive);
     if (rule->erases) return refuse("subsumption removes rows");
-    if (count > 1 && (start.tagged() || !is_square(query.query)))
+    const std::optional<Closure::Member> ends = count > 1 && !start.tagged() ? as_square(query.query) : std::nullopt;
+    if (count > 1 && (!ends || (square && (square->source != ends->source || square->state != ends->state))))
       return refuse("the rule on line " + std::to_string(rule->location.line) + " reads the recursion more than once");
-    square = square || count > 1;
+    if (ends) square = ends;
     if (count == 0) seeds.push_back(query);
     if (count != 1) continue;
     const Atom recursive = *std::ranges::find_if(query.query.atoms, is_recursive);
@@ -168,8 +189,9 @@ std::optional<Closure> find_closure(const Program& program, const Stratum& strat
     const std::size_t from = tags.at(query.inputs[recursive.relation]);
     linear.push_back({std::move(query), recursive, from, tags.at(rule->head.relation)});
   }
-  if (square == !linear.empty()) return refuse("it has both linear rules and one that joins the relation with itself");
-  if (square) assign_columns(program, start, {{0}});
+  if (square.has_value() == !linear.empty())
+    return refuse("it has both linear rules and one that joins the relation with itself");
+  if (square) start.members[0] = {start.members[0].id, square->source, square->state};
   std::optional<Closure> closure = square ? start : with_most_sources(program, start, linear);
   if (!closure) return refuse("its rules do not carry columns unchanged over a graph that can be stored beforehand");
   for (const auto& [id, tag] : tags) add_seed(*closure, tag, facts_of(program, id));

@@ -25,7 +25,7 @@ struct Closure {
   struct Member {
     RelationId id = 0;
     Columns source;  // Value i of a source lies in column source[i].
-    Columns state;
+    Columns state;   // Under `path, path`, a column may be in both.
   };
   struct Step : RuleQuery {
     bool multiplies = false;  // It joins several atoms, so it may have far more rows than they have.

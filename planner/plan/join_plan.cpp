@@ -3,11 +3,10 @@
 #include <map>
 #include <stdexcept>
 
+#include "planner/plan/words.hpp"
+
 namespace xlog {
 namespace {
-
-// Regrouping the root into words is a sort, which pays only if each row has this much work ahead of it.
-constexpr double regroup_cost = 24;
 
 class Compiler {
  public:
@@ -37,9 +36,11 @@ class Compiler {
       add_level(order_[i]);
     }
     settle(nullptr);
+    for (std::size_t r = 1; r < query_.atoms.size(); ++r) finish_index(r);
+    if (carried_.is_variable()) filter_members();
+    for (std::size_t r = std::max<std::size_t>(1, query_.atoms.size()); r < uses_.size(); ++r) finish_index(r);
     if (std::ranges::count(applied_, false) != 0) throw std::logic_error("a condition has an unbound variable");
     write_head();
-    for (std::size_t r = 1; r < uses_.size(); ++r) finish_index(r);
     if (query_.counts_bindings()) plan_.deciding_levels = plan_.levels.size();
     return std::move(plan_);
   }
@@ -99,38 +100,44 @@ class Compiler {
     return add_step(step);
   }
 
-  // The variable in the head's word column travels as words if it does nothing but pass from one column to there.
   void choose_carried(Term term) {
-    if (!term.is_variable()) return;
-    const VariableId variable = term.id();
-    if (query_.occurrences()[variable] != 2) return;
-    for (std::size_t r = 0; r < uses_.size(); ++r) {
-      const Atom& atom = *uses_[r].atom;
-      if (uses_[r].negated || !mentions(atom.terms, variable) || !inputs_[atom.relation].packs) continue;
-      if (r != 0 && !read_last(atom, variable)) return;
-      const bool as_it_is =
-          r == 0 && inputs_[atom.relation].word_column == std::ranges::find(atom.terms, term) - atom.terms.begin();
-      if (r == 0 && !as_it_is && work_from(order_, 1) < regroup_cost) return;
-      carried_ = term;
-      plan_.readers[r].index.worded = !as_it_is;
-      if (r == 0 && !as_it_is) finish_index(0);
-    }
+    const auto route = term.is_variable() ? word_route(query_, order_, inputs_, term.id()) : std::nullopt;
+    if (!route) return;
+    carried_ = term;
+    plan_.readers[reader_of_[route->atom]].index.worded = route->regroups;
+    if (reader_of_[route->atom] == 0 && route->regroups) finish_index(0);
   }
 
-  // A word ends its index, so the scan that reads it must leave nothing of its atom to check.
-  bool read_last(const Atom& atom, VariableId variable) const {
-    std::vector<bool> bound(query_.variables);
-    for (const Move& move : order_) {
-      if (std::ranges::count(move.variables, variable) == 0) {
-        bind_variables(query_, move.variables, bound);
-        continue;
-      }
-      return std::ranges::all_of(atom.terms, [&](Term term) {
-        if (!needed_variable(term) || bound[term.id()]) return true;
-        return std::ranges::count(move.variables, term.id()) == 1 && std::ranges::count(atom.terms, term) == 1;
-      });
-    }
-    return false;
+  bool on_word(const Condition& condition) const {
+    return carried_.is_variable() && mentions(condition, carried_.id());
+  }
+
+  void narrow_word(Step step) {
+    step.a = plan_.head_bits;
+    step.out = fresh(2);
+    plan_.head_bits = add_step(step);
+  }
+
+  // False unless the condition compares the carried variable itself with something else.
+  bool compare_members(const Condition& condition) {
+    const auto is_member = [&](const Expression& side) { return side.is_variable() && side.value == carried_.id(); };
+    const bool left = is_member(condition.left);
+    const Expression& other = left ? condition.right : condition.left;
+    if ((!left && !is_member(condition.right)) || on_word({.left = other})) return false;
+    narrow_word({.action = left ? Step::Action::MembersLeft : Step::Action::MembersRight,
+                 .comparison = condition.comparison,
+                 .b = evaluate(other)});
+    return true;
+  }
+
+  // Other filters need the word's members one by one, but only those that would be new.
+  void filter_members() {
+    const auto waits = [](const Use& use) { return use.negated && !use.done; };
+    if (std::ranges::count(applied_, false) == 0 && std::ranges::none_of(uses_, waits)) return;
+    narrow_word({.action = Step::Action::Unknown});
+    begin_level(Level::Form::Bits, 2).lower = std::exchange(plan_.head_bits, no_register);
+    bind(std::exchange(carried_, {}).id(), fresh());
+    settle(nullptr);
   }
 
   Level& begin_level(Level::Form form, Register state_size) {
@@ -151,9 +158,10 @@ class Compiler {
   }
 
   void read(Access& access, std::uint32_t column, Term term) {
+    if (term == carried_) plan_.head_bits = fresh();
     access.columns.push_back({column, fresh()});
     match(term, access.columns.back().reg);
-    if (term == carried_) access.columns.push_back({bits_column, plan_.head_bits = fresh()});
+    if (term == carried_) access.columns.push_back({bits_column, plan_.head_bits});
   }
 
   void scan_root() {
@@ -193,7 +201,9 @@ class Compiler {
 
   void add_limits(VariableId variable, Level& level) {
     for (std::size_t i = 0; i < query_.conditions.size(); ++i) {
-      const auto limit = applied_[i] ? std::nullopt : as_limit(query_.conditions[i], variable, bound_);
+      const auto limit = applied_[i] || on_word(query_.conditions[i])
+                             ? std::nullopt
+                             : as_limit(query_.conditions[i], variable, bound_);
       if (!limit || (limit->is_upper ? level.upper : level.lower) != no_register) continue;
       (limit->is_upper ? level.upper : level.lower) = evaluate(*limit->value);
       (limit->is_upper ? level.strict_upper : level.strict_lower) = limit->strict;
@@ -262,13 +272,15 @@ class Compiler {
       for (std::size_t i = 0; i < query_.conditions.size(); ++i) {
         const Condition& condition = query_.conditions[i];
         if (applied_[i] || !all_bound(condition, bound_)) continue;
+        applied_[i] = !on_word(condition) || compare_members(condition);
+        if (on_word(condition)) continue;
         const Register left = evaluate(condition.left);
         compare(condition.comparison, left, evaluate(condition.right));
-        applied_[i] = true;
       }
     } while (assign_one());
     for (std::size_t r = 0; r < uses_.size(); ++r) {
       const auto is_next = [&](std::size_t atom) { return reader_of_[atom] == r; };
+      if (uses_[r].negated && mentions_carried(uses_[r])) continue;
       if (!uses_[r].done && (next == nullptr || std::ranges::none_of(next->atoms, is_next))) probe(r);
     }
   }

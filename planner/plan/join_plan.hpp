@@ -21,6 +21,11 @@ struct Step {
     Exists,   // Passes if access number a finds a row.
     Absent,
     Count,  // out = how many rows access number a finds. Passes if there are any.
+    // A word lies in two registers: its members as bits, then the value of bit 0. These three make the word `out` from
+    // some members of the word a, and pass if there are any.
+    MembersLeft,   // Those for which `comparison` holds between the member and b.
+    MembersRight,  // Those for which it holds between b and the member.
+    Unknown,       // Those that the sink's matrix does not hold yet.
   };
 
   Action action = Action::Apply;

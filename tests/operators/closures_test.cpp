@@ -48,6 +48,25 @@ TEST_CASE("mutually recursive relations share one closure, wherever each keeps t
   CHECK(outcome.sizes.at("even") == pairs_of(100) - 50 * 50);
 }
 
+TEST_CASE("a relation that is joined with itself may have labels, and nodes of several columns") {
+  const std::string name = GENERATE("bit-closure", "search-closure");
+  const std::string start = edge_input("edge") + R"(
+    .decl labelled(x: number, y: number, l: number)
+    .decl wide(l: number, a: number, b: number, c: number, d: number)
+    .output labelled, wide
+  )";
+  as_in_rounds(start + R"(
+    labelled(x, y, x / 20) :- edge(x, y).
+    labelled(x, z, l) :- labelled(y, z, l), labelled(x, y, l).
+  )",
+               streets(8), name);
+  as_in_rounds(start + R"(
+    wide(y / 30, x / 8, y % 8, x % 8, y / 8) :- edge(x, y).
+    wide(l, a, f, b, e) :- wide(l, a, d, b, c), wide(l, c, f, d, e).
+  )",
+               streets(8), name);
+}
+
 TEST_CASE("a step of several atoms is stored beforehand") {
   const std::string program = edge_input("edge") + R"(
     .decl odd(x: number, y: number)

@@ -39,6 +39,26 @@ TEST_CASE("a product of matrices applies the filters on its head") {
   }
 }
 
+TEST_CASE("filters work on words as they do on rows") {
+  const std::string rule =
+      GENERATE("r(x, y) :- edge(a, x), r(a, b), edge(b, y), ", "r(x, y) :- edge(a, x), r(a, y), b = 9, ",
+               "r(x, y) :- r(x, b), edge(b, y), a = 70, ", "r(x, y) :- edge(x, b), edge(b, y), a = 3, ");
+  const Relations graph{
+      {"edge", edges_where(200, [](std::uint64_t a, std::uint64_t b) { return (7 * a + b) % 41 == 0; })}};
+  for (const char* filter : {"x != y", "x < y", "y <= x + 64", "x < 5", "y > 130, x >= 9", "a != b", "a < y", "y != b",
+                             "(x + y) % 3 != 0", "y % 2 = 0, x != y", "!edge(y, x)", "(a + b) % 5 != 0, y != 64"}) {
+    const std::string program = edge_input("edge") + ".decl r(x: number, y: number)\n.output r\n" +
+                                "r(x, y) :- edge(x, y), x < 4.\n" + rule + filter + ".";
+    CAPTURE(program);
+    const Rows expected = run(program, graph, {.tuning = {{"sparse-delta"}}}).outputs.at("r");
+    for (Tuning tuning : plain_and_tiny) {
+      tuning.operators = {"dense-delta"};
+      tuning.slice_work *= 16;
+      CHECK((run(program, graph, {.tuning = tuning}).outputs.at("r") == expected));
+    }
+  }
+}
+
 TEST_CASE("a bit matrix with a narrow last column gives its rows in order") {
   const std::string label = GENERATE("7", "x % 3");
   const std::string program = edge_input("edge") + R"(

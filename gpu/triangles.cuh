@@ -5,16 +5,19 @@
 //   short    a warp searches it
 //   long     edges are grouped by it. A block puts it in shared memory, as a bit set or, where the ids are too many for
 //            that, as a hash set, and streams the shorter lists past
+//
+// An Output either `counts` the triangles of each edge, or takes each through add().
+#pragma once
+
 #include <bit>
 
 #include "gpu/block_lists.cuh"
 #include "gpu/operators.hpp"
 #include "gpu/worker.cuh"
 
-namespace xlog::gpu {
-namespace {
+namespace xlog::gpu::triangles {
 
-constexpr std::uint32_t search_threads = 256;
+inline constexpr std::uint32_t search_threads = 256;
 
 struct TriangleLaunch {
   TriangleJoin join;
@@ -29,61 +32,6 @@ struct TriangleLaunch {
   std::uint32_t merged_up_to = 0;
   std::uint32_t hashed_up_to = 0;
 };
-
-// Collects a warp's triangles until every lane has one to take through the rest of the rule.
-class Matches {
- public:
-  static constexpr std::uint32_t words = 64 + WarpLog::capacity;
-
-  __device__ __forceinline__ Matches(const TriangleLaunch& launch, Value* buffer)
-      : join_(launch.join),
-        registers_(own_registers<false>(join_.matches.join, launch.spilled)),
-        buffer_(buffer),
-        emitter_(join_.matches.join.sink) {
-    emitter_.log().use(buffer + 64);
-  }
-
-  __device__ __forceinline__ void add(bool found, std::uint32_t edge, NodeId z) {
-    const std::uint32_t mask = __ballot_sync(all_lanes, found);
-    if (found) buffer_[count_ + lanes_below(mask)] = (Value{edge} << 32) | z;
-    count_ += __popc(mask);
-    if (count_ >= 32) hand_over(32);
-  }
-
-  __device__ __forceinline__ void finish() {
-    hand_over(count_);
-    emitter_.finish();
-  }
-
- private:
-  __device__ __noinline__ void hand_over(std::uint32_t taken) {
-    count_ -= taken;
-    __syncwarp();
-    if (lane() < taken) {
-      const Value match = buffer_[count_ + lane()];
-      join_.match(registers_, emitter_, match >> 32, static_cast<NodeId>(match));
-    }
-    __syncwarp();
-    emitter_.log().gather(join_.matches.join.sink);
-  }
-
-  const TriangleJoin& join_;
-  Registers<false> registers_;
-  Value* buffer_;
-  std::uint32_t count_ = 0;
-  Emitter<WarpLog> emitter_;
-};
-
-struct NoMatches {
-  static constexpr std::uint32_t words = 1;
-
-  __device__ NoMatches(const TriangleLaunch&, Value*) {}
-  __device__ void add(bool, std::uint32_t, NodeId) {}
-  __device__ void finish() {}
-};
-
-template <class Output>
-constexpr bool counts = std::is_same_v<Output, NoMatches>;
 
 // Each lane merges its own lists, which may be empty. Returns how many triangles that gave.
 template <class Output>
@@ -138,11 +86,11 @@ __global__ void __launch_bounds__(search_threads) search_light_edges(const __gri
       const std::uint32_t hit =
           item < total ? search(list.begin, list.end, [&](std::uint32_t i) { return searched[i] < z; }) : list.end;
       const bool closes = hit < list.end && searched[hit] == z;
-      if (counts<Output> && closes) atomicAdd(found + threadIdx.x - lane() + owner, 1);
+      if (Output::counts && closes) atomicAdd(found + threadIdx.x - lane() + owner, 1);
       output.add(closes, edge - lane() + owner, z);
     }
     __syncwarp();
-    if (counts<Output> && found[threadIdx.x] != 0) join.counts[edge] = found[threadIdx.x];
+    if (Output::counts && found[threadIdx.x] != 0) join.counts[edge] = found[threadIdx.x];
   }
   output.finish();
 }
@@ -199,7 +147,7 @@ __device__ __forceinline__ void stream_past_set(const Set& set, const NodeId* ma
   std::uint32_t found = 0;
   block.lists.stream(streamed, total, [&](bool valid, std::uint32_t thread, NodeId z) {
     const bool closes = valid && set.has(z);
-    if constexpr (counts<Output>) {
+    if constexpr (Output::counts) {
       if (thread != current && found != 0) atomicAdd(block.by_thread + current, found);
       found = (thread == current ? found : 0) + (closes ? 1 : 0);
       current = thread;
@@ -250,7 +198,7 @@ __global__ void __launch_bounds__(list_threads) mark_heavy_edges(const __grid_co
                          : key % 2 != 0 ? list_of(join.xz, join.xs[edge])
                                         : list_of(join.yz, join.ys[edge]);
     block.keys[threadIdx.x] = key;
-    block.by_thread[threadIdx.x] = counts<Output> ? 0 : edge;
+    block.by_thread[threadIdx.x] = Output::counts ? 0 : edge;
     __syncthreads();
     for (std::uint32_t done = 0; done < size;) {
       const std::uint32_t current = block.keys[done];
@@ -258,7 +206,7 @@ __global__ void __launch_bounds__(list_threads) mark_heavy_edges(const __grid_co
       stream_past(launch, block, current, in_group ? shorter : List{}, output);
       done += __syncthreads_count(in_group);
     }
-    if (counts<Output> && valid) join.counts[edge] = block.by_thread[threadIdx.x];
+    if (Output::counts && valid) join.counts[edge] = block.by_thread[threadIdx.x];
   }
   output.finish();
 }
@@ -300,13 +248,4 @@ Control run_triangles(const Device& device, TriangleLaunch launch) {
   return device.finish(launch.control);
 }
 
-}  // namespace
-
-Control join_triangles(const Device& device, const TriangleJoin& triangles) {
-  if (triangles.matches.present())
-    return run_triangles<Matches>(device, {triangles, triangles.matches.join.sink.control});
-  const Array<Control> control = device.new_control();
-  return run_triangles<NoMatches>(device, {triangles, control.get()});
-}
-
-}  // namespace xlog::gpu
+}  // namespace xlog::gpu::triangles

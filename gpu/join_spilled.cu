@@ -1,0 +1,10 @@
+// A join with more registers than shared memory holds.
+#include "gpu/join_walker.cuh"
+
+namespace xlog::gpu {
+
+void launch_spilled(const Device& device, Shape shape, const JoinLaunch& join) {
+  launch(device, walk_bindings<false>, shape, join);
+}
+
+}  // namespace xlog::gpu

@@ -1,0 +1,107 @@
+// Runs map kernels and expanding kernels over their items.
+#pragma once
+
+#include "gpu/operators.hpp"
+#include "gpu/warp.cuh"
+
+namespace xlog::gpu {
+
+inline constexpr std::uint32_t loop_threads = 256;
+
+template <class Kernel>
+__global__ void __launch_bounds__(loop_threads) map_items(const __grid_constant__ Kernel kernel, std::uint64_t items) {
+  for (std::uint64_t i = thread_in_grid(); i < items; i += threads_in_grid()) kernel(i);
+}
+
+// The sum over the threads before this one, and over all.
+struct BlockSums {
+  Value before;
+  Value total;
+};
+
+__device__ __forceinline__ BlockSums block_sums(Value value) {
+  __shared__ Value of_warp[loop_threads / 32];
+  const Value inclusive = warp_inclusive_sum(value);
+  __syncthreads();
+  if (lane() == 31) of_warp[warp_in_block()] = inclusive;
+  __syncthreads();
+  BlockSums sums{inclusive - value, 0};
+  for (std::uint32_t w = 0; w < loop_threads / 32; ++w) {
+    sums.before += w < warp_in_block() ? of_warp[w] : 0;
+    sums.total += of_warp[w];
+  }
+  return sums;
+}
+
+// Each block takes one tile.
+__device__ __forceinline__ Range own_tile(std::uint64_t items) {
+  const std::uint64_t size = divide_up(items, threads_in_grid()) * loop_threads;
+  return {least(blockIdx.x * size, items), least((blockIdx.x + 1) * size, items)};
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(loop_threads)
+    count_items(const __grid_constant__ Kernel kernel, std::uint64_t items, Value* tiles) {
+  const Range tile = own_tile(items);
+  Value count = 0;
+  for (std::uint64_t i = tile.begin + threadIdx.x; i < tile.end; i += loop_threads) count += kernel.count(i);
+  const Value total = block_sums(count).total;
+  if (threadIdx.x == 0) tiles[blockIdx.x] = total;
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(loop_threads)
+    write_items(const __grid_constant__ Kernel kernel, std::uint64_t items, Value* tiles) {
+  if (tiles[blockIdx.x] == 0) return;
+  Value earlier = 0;
+  for (std::uint32_t t = threadIdx.x; t < blockIdx.x; t += loop_threads) earlier += tiles[t];
+  Value place = block_sums(earlier).total;
+  const Range tile = own_tile(items);
+  for (std::uint64_t first = tile.begin; first < tile.end; first += loop_threads) {
+    const std::uint64_t i = first + threadIdx.x;
+    const Value count = i < tile.end ? kernel.count(i) : 0;
+    const BlockSums sums = block_sums(count);
+    if (count != 0) kernel.write(i, place + sums.before);
+    place += sums.total;
+  }
+}
+
+inline Shape shape_for(const Device& device, std::uint64_t items) {
+  return {device.blocks_for(items, loop_threads, 8), loop_threads};
+}
+
+template <class Kernel, class... Kernels>
+inline constexpr bool is_among = (std::is_same_v<Kernel, Kernels> || ...);
+
+// Those that loading, indexing and counting need. They are in gpu/common.cu, and the others in a module of their own.
+template <class Kernel>
+inline constexpr bool is_common =
+    is_among<Kernel, PackColumn, UnpackColumn, Repack, Gather, FillDirectory, MeasureColumn, MarkValues, FillOffsets,
+             GroupRows, Unique, ListBits, CountedRows>;
+
+// Each of these does nothing unless the kernel is on its side.
+template <bool Common>
+void launch_map(const Device& device, std::uint64_t items, const MapKernel& kernel) {
+  std::visit(
+      [&]<class Kernel>(const Kernel& concrete) {
+        if constexpr (is_common<Kernel> == Common)
+          launch(device, map_items<Kernel>, shape_for(device, items), concrete, items);
+      },
+      kernel);
+}
+
+template <bool Common>
+void launch_pass(const Device& device, std::uint64_t items, const ExpandKernel& kernel, Value* tiles, bool writes) {
+  std::visit(
+      [&]<class Kernel>(const Kernel& concrete) {
+        if constexpr (is_common<Kernel> == Common)
+          launch(device, writes ? write_items<Kernel> : count_items<Kernel>, shape_for(device, items), concrete, items,
+                 tiles);
+      },
+      kernel);
+}
+
+void launch_rare_map(const Device& device, std::uint64_t items, const MapKernel& kernel);
+void launch_rare_pass(const Device& device, std::uint64_t items, const ExpandKernel& kernel, Value* tiles, bool writes);
+
+}  // namespace xlog::gpu

@@ -1,0 +1,25 @@
+// The triangle join that only counts.
+#include "gpu/triangles.cuh"
+
+namespace xlog::gpu {
+namespace {
+
+using triangles::TriangleLaunch;
+
+struct NoMatches {
+  static constexpr bool counts = true;
+  static constexpr std::uint32_t words = 1;
+
+  __device__ NoMatches(const TriangleLaunch&, Value*) {}
+  __device__ void add(bool, std::uint32_t, NodeId) {}
+  __device__ void finish() {}
+};
+
+}  // namespace
+
+Control count_triangles(const Device& device, const TriangleJoin& join) {
+  const Array<Control> control = device.new_control();
+  return triangles::run_triangles<NoMatches>(device, {join, control.get()});
+}
+
+}  // namespace xlog::gpu

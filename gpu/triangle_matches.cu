@@ -1,0 +1,60 @@
+// The triangle join that takes each triangle through the rest of the rule.
+#include "gpu/triangles.cuh"
+
+namespace xlog::gpu {
+namespace {
+
+using triangles::TriangleLaunch;
+
+// Collects a warp's triangles until every lane has one to take through the rest of the rule.
+class Matches {
+ public:
+  static constexpr bool counts = false;
+  static constexpr std::uint32_t words = 64 + WarpLog::capacity;
+
+  __device__ __forceinline__ Matches(const TriangleLaunch& launch, Value* buffer)
+      : join_(launch.join),
+        registers_(own_registers<false>(join_.matches.join, launch.spilled)),
+        buffer_(buffer),
+        emitter_(join_.matches.join.sink) {
+    emitter_.log().use(buffer + 64);
+  }
+
+  __device__ __forceinline__ void add(bool found, std::uint32_t edge, NodeId z) {
+    const std::uint32_t mask = __ballot_sync(all_lanes, found);
+    if (found) buffer_[count_ + lanes_below(mask)] = (Value{edge} << 32) | z;
+    count_ += __popc(mask);
+    if (count_ >= 32) hand_over(32);
+  }
+
+  __device__ __forceinline__ void finish() {
+    hand_over(count_);
+    emitter_.finish();
+  }
+
+ private:
+  __device__ __noinline__ void hand_over(std::uint32_t taken) {
+    count_ -= taken;
+    __syncwarp();
+    if (lane() < taken) {
+      const Value match = buffer_[count_ + lane()];
+      join_.match(registers_, emitter_, match >> 32, static_cast<NodeId>(match));
+    }
+    __syncwarp();
+    emitter_.log().gather(join_.matches.join.sink);
+  }
+
+  const TriangleJoin& join_;
+  Registers<false> registers_;
+  Value* buffer_;
+  std::uint32_t count_ = 0;
+  Emitter<WarpLog> emitter_;
+};
+
+}  // namespace
+
+Control match_triangles(const Device& device, const TriangleJoin& join) {
+  return triangles::run_triangles<Matches>(device, {join, join.matches.join.sink.control});
+}
+
+}  // namespace xlog::gpu
