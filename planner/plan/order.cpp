@@ -8,6 +8,9 @@
 namespace xlog {
 namespace {
 
+// Each move that is tried costs a pass over the body, so a body of hundreds of atoms tries only this many at a step.
+constexpr std::size_t most_moves_tried = 64;
+
 struct State {
   Order order;
   std::vector<bool> bound;
@@ -20,6 +23,13 @@ struct State {
   // What is still to come costs at least a few steps for each binding.
   double outlook() const { return cost + 4 * bindings; }
 };
+
+template <class Item, class Rank>
+void keep_least(std::vector<Item>& items, const Rank& rank) {
+  if (items.size() <= most_moves_tried) return;
+  std::ranges::stable_sort(items, {}, rank);
+  items.resize(most_moves_tried);
+}
 
 class Search {
  public:
@@ -57,9 +67,15 @@ class Search {
                 .domain = std::vector<double>(query_.variables, 1),
                 .hit = std::vector<double>(query_.atoms.size(), 1),
                 .touched = std::vector<bool>(query_.atoms.size())};
-    std::vector<State> states;
+    std::vector<std::size_t> atoms;
     for (std::size_t a = 0; a < query_.atoms.size(); ++a) {
-      if (query_.root.value_or(a) != a) continue;
+      if (query_.root.value_or(a) == a) atoms.push_back(a);
+    }
+    keep_least(atoms, [&](std::size_t a) {
+      return input(a).estimates->rows() * input(a).estimates->share_matching(query_.atoms[a]);
+    });
+    std::vector<State> states;
+    for (const std::size_t a : atoms) {
       start.touched.assign(query_.atoms.size(), false);
       start.touched[a] = true;
       states.push_back(after(start, {{a}, unbound_in(a, start.bound)}));
@@ -127,6 +143,9 @@ class Search {
       if (differs && !options_.pairwise) moves.push_back(std::move(joining));
       moves.push_back(std::move(scan));
     }
+    const auto is_bound = [&](Term term) { return term.is_constant() || state.bound[term.id()]; };
+    keep_least(moves,
+               [&](const Move& move) { return std::ranges::none_of(query_.atoms[move.atoms[0]].terms, is_bound); });
     return moves;
   }
 

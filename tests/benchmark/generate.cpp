@@ -16,6 +16,8 @@ struct Style {
   bool ordered = false;
   bool symmetric = false;
   bool symbols = false;
+  bool names = false;
+  bool floats = false;
   bool wide = false;
   bool weights = false;
   std::uint64_t seed = 1;
@@ -45,6 +47,12 @@ class Graph {
  private:
   void field(Node node) {
     if (style_.symbols) text_ += "example.org/node/";
+    if (style_.names) text_ += 'n';
+    if (style_.floats) {
+      text_ += style_.wide ? fmt::format("{}", static_cast<double>(node) / 997)
+                           : fmt::format("{}.{:02}", node / 100, node % 100);
+      return;
+    }
     text_ += fmt::format_int(style_.wide ? node * 0x3f'ffff'fffb : node).c_str();
   }
 
@@ -126,6 +134,8 @@ int generate(int argc, char** argv) {
   app.add_flag("--ordered", style.ordered, "Turn each edge to the greater node, and drop loops");
   app.add_flag("--symmetric", style.symmetric, "Write each edge both ways, and drop loops");
   app.add_flag("--symbols", style.symbols, "Write nodes as text");
+  app.add_flag("--names", style.names, "Write nodes as short text");
+  app.add_flag("--floats", style.floats, "Write nodes as floats with two places, or with all their digits if wide");
   app.add_flag("--wide", style.wide, "Spread up to 2^25 nodes over 63 bits, in order");
   app.add_flag("--weights", style.weights, "Add a third column, from 1 to 97");
   CLI11_PARSE(app, argc, argv);

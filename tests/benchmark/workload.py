@@ -26,7 +26,8 @@ class Workload:
     @property
     def program(self) -> str:
         """The rules with the declarations of their inputs. `Node` is the type of the graph's nodes."""
-        lines = [f".type Node = {'symbol' if '--symbols' in self.graph else 'number'}"]
+        types = {"--symbols": "symbol", "--names": "symbol", "--floats": "float"}
+        lines = [f".type Node = {next((kind for flag, kind in types.items() if flag in self.graph), 'number')}"]
         for name, graph in self.graphs.items():
             weight = ", weight: number" if "--weights" in graph else ""
             lines += [f".decl {name}(x: Node, y: Node{weight})", f".input {name}"]
