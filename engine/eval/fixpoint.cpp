@@ -179,8 +179,9 @@ class Fixpoint final : public Rounds {
 
   void insert(Member& member, StoredRelation& rows) {
     const Relation& relation = declaration(member);
-    QueryRunner(database_.context(), copy_query(relation.arity(), kinds(member), relation.folds))
-        .run({&rows}, *member.collector);
+    QueryRunner runner(database_.context(), copy_query(relation.arity(), kinds(member), relation.folds));
+    runner.keep_fused();
+    runner.run({&rows}, *member.collector);
   }
 
   void run_stage(std::vector<Member*> members) {

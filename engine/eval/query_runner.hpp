@@ -18,6 +18,8 @@ class QueryRunner {
 
   const Query& query() const { return query_; }
   void run(const Inputs& inputs, Collector& out);
+  // For an input that repeats rows, each of which a sum must count.
+  void keep_fused() { may_be_unfused_ = false; }
   // The plan for the query uncut, for whoever runs it in another way.
   const JoinPlan& whole_plan(const Inputs& inputs, const Collector& out) {
     plan(inputs, out);
