@@ -12,10 +12,10 @@
 namespace xlog {
 namespace {
 
-// Members have no size yet. To copy a large one is the last resort, and to copy a small one is cheaper than to send
-// what a join of it derives.
+// Members have no size yet, so these stand for the cost to move one. To copy a small member costs little more, and less
+// than to send what a join derives. To copy a large one is the last resort.
+constexpr double small_member_cost = 1e11;
 constexpr double large_member_cost = 1e14;
-constexpr double small_member_cost = 1e12;
 
 // Those that no rule joins with another member never need a copy.
 std::set<RelationId> linear_members(const Unit& unit) {
@@ -70,10 +70,13 @@ class RankRoutes {
     }
   }
 
+  double cost_to_move(RelationId member) const {
+    return large_.contains(member) ? large_member_cost : small_member_cost;
+  }
+
   double cost_to_read(RelationId id, std::uint32_t column, std::uint32_t key) const {
     if (unit_.has(id) && column == key) return 0;
-    if (large_.contains(id) && unit_.has(id)) return large_member_cost * (column == no_column ? 16 : 1);
-    if (unit_.has(id)) return column == no_column ? small_member_cost / 64 : small_member_cost;
+    if (unit_.has(id)) return cost_to_move(id) * (column != no_column ? 1 : large_.contains(id) ? 64 : 1.25);
     const std::optional<Spread>& spread = database_.spread(id);
     if (!spread || (column != no_column && column == spread->key)) return 0;
     return static_cast<double>(spread->rows * (column == no_column ? cluster_.size() : 1));
@@ -83,7 +86,8 @@ class RankRoutes {
     const std::map<RelationId, std::uint32_t> keys = usual_keys(program_, unit_);
     const DivisionCosts costs{
         [&](RelationId id, std::uint32_t column) { return cost_to_read(id, column, unit_.has(id) ? keys.at(id) : 0); },
-        [&](RelationId id) { return !unit_.stratum.recursive && database_.spread(id); }};
+        [&](RelationId id) { return !unit_.stratum.recursive && database_.spread(id); },
+        [&](RelationId id) { return unit_.stratum.recursive ? 4 * cost_to_move(id) : 0; }};
     Division division = divide_by_cost(program_, unit_, keys, costs);
     find_heavy_keys(database_, unit_, division, placement);
     std::uint64_t heavy = 0;

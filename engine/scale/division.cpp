@@ -97,7 +97,7 @@ class PivotChoice {
       }
     }
     // The derived rows are taken to be as many as those of the largest atom.
-    if (pivot.way != Pivot::Way::Home) cost += dearest_move + 1;
+    if (pivot.way != Pivot::Way::Home) cost += std::max(dearest_move, costs_.send(rule_.head.relation)) + 1;
     if (cost >= least_) return;
     least_ = cost;
     best_ = pivot;

@@ -49,6 +49,8 @@ using ReadCost = std::function<double(RelationId, std::uint32_t column)>;
 struct DivisionCosts {
   ReadCost read;
   std::function<bool(RelationId)> is_spread = [](RelationId) { return false; };  // Each site holds some of its rows.
+  // To send the rows that a rule derives for a member, where that is known to be more than to move its atoms.
+  std::function<double(RelationId)> send = [](RelationId) { return 0.0; };
 };
 
 // The cheapest pivot for each rule, under the given keys.
