@@ -12,6 +12,7 @@
 #include "engine/io/parquet_plugin.hpp"
 #include "engine/io/value_printer.hpp"
 #include "engine/io/wording.hpp"
+#include "engine/plugins.hpp"
 #include "parser/error.hpp"
 
 namespace xlog {
@@ -22,31 +23,16 @@ namespace {
   throw ProgramError(fmt::format("{}: error: {}", endpoint.path.string(), reason));
 }
 
-// Beside the shared library that holds the engine, where there is one, and beside the executable.
-std::vector<std::filesystem::path> plugin_places() {
-  std::error_code error;
-  std::vector<std::filesystem::path> holders;
-  if (Dl_info own{}; dladdr(reinterpret_cast<void*>(&plugin_places), &own) != 0 && own.dli_fname[0] == '/')
-    holders.emplace_back(own.dli_fname);
-  if (auto executable = std::filesystem::read_symlink("/proc/self/exe", error); !error) holders.push_back(executable);
-  std::vector<std::filesystem::path> places;
-  for (const std::filesystem::path& holder : holders) {
-    for (const char* folder : {".", "../lib/xlog"}) places.push_back(holder.parent_path() / folder / "xlog_parquet.so");
-  }
-  return places;
-}
-
 // It is never unloaded, since Arrow keeps threads and pools.
 const ParquetPlugin& load_parquet(const Endpoint& endpoint) {
-  for (const std::filesystem::path& place : plugin_places()) {
-    if (std::error_code error; !std::filesystem::exists(place, error)) continue;
-    void* library = dlopen(place.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    const void* plugin = library != nullptr ? dlsym(library, "xlog_parquet_1") : nullptr;
-    if (plugin != nullptr) return *static_cast<const ParquetPlugin*>(plugin);
-    refuse_parquet(endpoint, fmt::format("cannot load the Parquet plug-in: {}", dlerror()));
-  }
-  refuse_parquet(endpoint,
-                 "this build of xlog has no Parquet support; build it with -DXLOG_PARQUET=ON, or use another format");
+  const std::optional<std::filesystem::path> file = find_plugin("xlog_parquet.so");
+  if (!file)
+    refuse_parquet(endpoint,
+                   "this build of xlog has no Parquet support; build it with -DXLOG_PARQUET=ON, or use another format");
+  void* library = dlopen(file->c_str(), RTLD_LAZY | RTLD_LOCAL);
+  const void* plugin = library != nullptr ? dlsym(library, "xlog_parquet_1") : nullptr;
+  if (plugin == nullptr) refuse_parquet(endpoint, fmt::format("cannot load the Parquet plug-in: {}", dlerror()));
+  return *static_cast<const ParquetPlugin*>(plugin);
 }
 
 std::vector<std::size_t> parquet_columns(const std::vector<std::string>& names, const Endpoint& endpoint,

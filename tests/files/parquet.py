@@ -97,7 +97,9 @@ class Parquet(unittest.TestCase):
         results = set()
         for io, jobs in (("file", "1"), ("parquet", "1"), ("parquet", "3")):
             rules = ".decl o(s: symbol, n: number)\n.output o\no(b, ord(b)) :- r(_, b)."
-            self.assertEqual(self.xlog(f".decl r(a: symbol, b: symbol)\n.input r(IO={io})\n{rules}", "-j", jobs).stderr, "")
+            self.assertEqual(
+                self.xlog(f".decl r(a: symbol, b: symbol)\n.input r(IO={io})\n{rules}", "-j", jobs).stderr, ""
+            )
             results.add((self.folder / "out/o.csv").read_text())
         self.assertEqual(len(results), 1)
 
@@ -132,7 +134,9 @@ class Parquet(unittest.TestCase):
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
         )
         self.assertEqual((done.returncode, "cannot write out/r.parquet" in done.stderr), (1, True))
-        self.assertEqual([(file.name, file.read_text()) for file in (self.folder / "out").iterdir()], [("r.parquet", "earlier")])
+        self.assertEqual(
+            [(file.name, file.read_text()) for file in (self.folder / "out").iterdir()], [("r.parquet", "earlier")]
+        )
 
     def test_a_build_without_the_plugin_says_so_before_it_evaluates(self):
         alone = shutil.copy(XLOG, self.folder)
