@@ -4,13 +4,15 @@
 import argparse
 import fnmatch
 import json
-import os
+import resource
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+from measure import Failure
 
 
 @dataclass(frozen=True)
@@ -79,30 +81,36 @@ def measure(xlog: Path, shape: Shape, size: int) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         for name, text in shape.files(size).items():
             Path(folder, name).write_text(text)
-        command = [str(xlog), "run", "program.dl", "--backend=cpu", "--jobs=1", "--timeout=60", "--stats=stats.json"]
-        before = os.times()
+        command = [str(xlog), "run", "program.dl", "--backend=cpu", "--jobs=1", "--timeout=20", "--stats=stats.json"]
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-        after = os.times()
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
         if done.returncode != 0 or done.stdout != f"r\t{shape.rows(size)}\n":
-            sys.exit(f"at size {size}: status {done.returncode}, {done.stdout!r}, {done.stderr[:300]}")
+            raise Failure(f"at size {size}: status {done.returncode}, {done.stdout!r}, {done.stderr[-200:]!r}")
         peak = json.loads(Path(folder, "stats.json").read_text())["peak_bytes"]["host"]
-    return after.children_user + after.children_system - before.children_user - before.children_system, peak / 2**20
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, peak / 2**20
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("xlog", type=Path)
     parser.add_argument("names", nargs="*", default=["*"], help="patterns for the shapes to run")
     arguments = parser.parse_args()
+    status = 0
     for name, shape in SHAPES.items():
         if not any(fnmatch.fnmatch(name, pattern) for pattern in arguments.names):
             continue
         print(f"{name:18}", end="", flush=True)
-        for size in (shape.size, 10 * shape.size):
-            seconds, mib = measure(arguments.xlog.absolute(), shape, size)
-            print(f"{size:14,} {seconds:7.2f} s {mib:6.0f} MiB", end="", flush=True)
-        print()
+        try:
+            for size in (shape.size, 10 * shape.size):
+                seconds, mib = measure(arguments.xlog.absolute(), shape, size)
+                print(f"{size:14,} {seconds:7.2f} s {mib:6.0f} MiB", end="", flush=True)
+            print()
+        except Failure as failure:
+            print(f"  {failure}")
+            status = 1
+    return status
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
