@@ -1,9 +1,12 @@
-// A radix sort in place, from the most significant bits that differ. Its buckets are sorted in parallel.
+// A radix sort from the most significant bits that differ, in place until a part fits the cache. Its buckets are
+// sorted in parallel.
 #include "engine/io/key_sort.hpp"
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
+#include <vector>
 
 #include "engine/io/for_each.hpp"
 
@@ -13,7 +16,7 @@ namespace {
 
 constexpr std::size_t key_buckets = 256;
 constexpr std::size_t insertion_rows = 24;
-constexpr std::size_t parallel_rows = 1 << 16;
+constexpr std::size_t cached_words = 1 << 15;
 
 // `Words` is the length of a row, or zero where only the run knows it.
 template <std::size_t Words>
@@ -27,13 +30,11 @@ class KeySorter {
     std::uint64_t differing = 0;
     while (word < words() && (differing = differing_bits(keys, rows, word)) == 0) ++word;
     if (differing == 0) return;
-    const int shift = std::max(0, static_cast<int>(std::bit_width(differing)) - 8);
-    const Bounds starts = distribute(keys, rows, word, shift);
+    const auto bits = static_cast<int>(std::bit_width(differing));
+    if (rows * words() <= cached_words) return sort_cached(keys, rows, word, bits);
+    const Bounds starts = distribute(keys, rows, word, std::max(0, bits - 8));
     const auto sort_bucket = [&](std::size_t b) { sort(keys + starts[b] * words(), starts[b + 1] - starts[b], word); };
-    if (rows >= parallel_rows) return for_each_index(key_buckets, true, sort_bucket);
-    for (std::size_t b = 0; b < key_buckets; ++b) {
-      if (starts[b + 1] - starts[b] > 1) sort_bucket(b);
-    }
+    for_each_index(key_buckets, rows >= 2 * cached_words, sort_bucket);
   }
 
  private:
@@ -57,6 +58,24 @@ class KeySorter {
            at -= n) {
         swap_rows(at, at - n);
       }
+    }
+  }
+
+  // With more buckets than rows, few rows share one, and a single pass of insertions puts those in order.
+  void sort_cached(std::uint64_t* keys, std::size_t rows, std::size_t word, int bits) const {
+    const int taken = std::min(bits, static_cast<int>(std::bit_width(rows)));
+    const std::size_t mask = (std::size_t{1} << taken) - 1;
+    const std::vector<std::uint64_t> copy(keys, keys + rows * words());
+    const auto bucket_of = [&](std::size_t row) { return copy[row * words() + word] >> (bits - taken) & mask; };
+    std::vector<std::uint16_t> next(mask + 1);
+    for (std::size_t row = 0; row < rows; ++row) ++next[bucket_of(row)];
+    const bool crowded = std::ranges::max(next) > insertion_rows;
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), std::uint16_t{0});
+    for (std::size_t row = 0; row < rows; ++row)
+      std::copy_n(&copy[row * words()], words(), keys + next[bucket_of(row)]++ * words());
+    if (!crowded) return sort_few(keys, rows);
+    for (std::size_t b = 0, start = 0; b <= mask; start = next[b++]) {
+      if (next[b] - start > 1) sort(keys + start * words(), next[b] - start, word);
     }
   }
 
