@@ -193,6 +193,7 @@ void run_in_slices(Database& database, const Unit& unit, const Division& divisio
     // The reader needs memory too. It is to take the stream for its largest input.
     const bool forced = database.backend().options().tuning.parts != 0;
     auto slicer = std::make_shared<Slicer>(database, unit, division, forced ? slices : 1.5 * slices, false, log);
+    log.note(database, first, "stream", 0, "will be made in slices, as its one reader takes them");
     const std::uint64_t guess = forced ? 64 : database.depot().budget() / sizeof(Value);
     return database.set(first, unit.bounds.at(first), std::make_shared<Stream>(slicer, first, guess, false));
   }
