@@ -130,8 +130,11 @@ std::vector<Value> keys_to_share(Cluster& cluster, std::vector<KeyWork> keys, do
   if (most <= 1.1 * mean || most < least_work) return {};
   std::ranges::sort(keys, std::greater{}, &KeyWork::work);
   std::string given;
-  for (std::size_t k = 0; k < std::min(keys.size(), most_heavy_keys) && load > mean; load -= keys[k++].work)
-    given.append(reinterpret_cast<const char*>(&keys[k].key), sizeof(Value));
+  for (const KeyWork& key : std::span(keys).first(std::min(keys.size(), most_heavy_keys))) {
+    if (load <= mean) break;
+    given.append(reinterpret_cast<const char*>(&key.key), sizeof(Value));
+    load -= key.work;
+  }
   std::string all;
   for (const std::string& text : cluster.gather_text(std::move(given))) all += text;
   std::vector<Value> heavy(all.size() / sizeof(Value));

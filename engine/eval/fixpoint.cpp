@@ -139,6 +139,7 @@ class Fixpoint final : public Rounds {
 
   std::vector<Kind> kinds(const Member& member) const {
     std::vector<Kind> result;
+    result.reserve(declaration(member).arity());
     for (std::size_t c = 0; c < declaration(member).arity(); ++c)
       result.push_back(database_.program().kind(member.id, c));
     return result;
