@@ -94,7 +94,7 @@ inline bool read_padded_number(std::string_view text, Kind kind, int word_size, 
 // its last zeros are dropped. Returns null where there is none with seven places.
 inline char* write_short_decimal(char* out, double number) {
   const double size = std::abs(number);
-  if (!(size >= 1e-4 && size < 1e8)) return nullptr;
+  if (std::isnan(size) || size < 1e-4 || size >= 1e8) return nullptr;
   const auto scaled = static_cast<std::int64_t>(size * 1e7 + 0.5);  // NOLINT(bugprone-incorrect-roundings): checked.
   if (static_cast<double>(scaled) / 1e7 != size) return nullptr;
   *out = '-';

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "engine/io/numbers.hpp"
 #include "engine/io/wording.hpp"
@@ -55,9 +56,10 @@ Value parse_numeric(std::string_view field, Kind kind, int word_size, NumberStyl
   Value value = 0;
   const NumberFault fault = read_number(digits, kind, word_size, value);
   if (fault == NumberFault::None) return value;
-  if (fault == NumberFault::Malformed) throw TextFault{text.data(), why_malformed(text, kind, style)};
+  if (fault == NumberFault::Malformed) throw TextFault{std::to_address(text.begin()), why_malformed(text, kind, style)};
   const char* type = kind == Kind::Signed ? "number" : kind == Kind::Unsigned ? "unsigned" : "float";
-  throw TextFault{text.data(), fmt::format("{} is out of range for a {}-bit {}", in_quotes(text), word_size, type)};
+  throw TextFault{std::to_address(text.begin()),
+                  fmt::format("{} is out of range for a {}-bit {}", in_quotes(text), word_size, type)};
 }
 
 // Reads `[1, a]`, `nil` and `$Branch(1, a)`, with a stack of its own.
@@ -90,7 +92,9 @@ class RecordParser {
     std::size_t next = 0;
   };
 
-  [[noreturn]] void fail(std::string message) const { throw TextFault{rest_.data(), std::move(message)}; }
+  [[noreturn]] void fail(std::string message) const {
+    throw TextFault{std::to_address(rest_.begin()), std::move(message)};
+  }
 
   void skip_spaces() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t"), rest_.size())); }
 

@@ -77,9 +77,9 @@ class ClosureMaker {
   Random& random_;
   Sketch sketch_;
   std::size_t edge_;
-  std::size_t labelled_ = 0;  // Zero where paths have no label.
+  std::size_t labelled_ = 0;        // Zero where paths have no label.
   std::vector<std::size_t> paths_;  // Each derives the next, and the last the first.
-  std::size_t from_ = 0;  // The one that the present rule reads.
+  std::size_t from_ = 0;            // The one that the present rule reads.
   Body common_filter_;
 };
 
