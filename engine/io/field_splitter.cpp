@@ -57,9 +57,10 @@ bool FieldSplitter::all_blank() const {
 
 void FieldSplitter::split_row(std::string_view text, bool bracketed_symbols) {
   fields_.clear();
-  text_end_ = text.data() + text.size();
-  find_line_end(text.data());
-  for (const char* at = dialect_.space_runs() ? skip_spaces(text.data()) : text.data();;) {
+  const char* const start = text.data();
+  text_end_ = start + text.size();
+  find_line_end(start);
+  for (const char* at = dialect_.space_runs() ? skip_spaces(start) : start;;) {
     const bool record = fields_.size() < width_ && holds_record_[fields_.size()];
     const std::string_view brackets = record ? "[]()" : bracketed_symbols ? "[]" : "";
     at = dialect_.quoted && *at == '"' ? take_quoted(at) : take_plain(at, brackets);

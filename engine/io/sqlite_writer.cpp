@@ -43,6 +43,7 @@ void SqliteWriter::create_table(const Endpoint& endpoint, const Schema& schema) 
   find_view.reset();
   database_->execute((is_view ? "DROP VIEW " : "DROP TABLE IF EXISTS ") + table);
   std::vector<std::string> columns;
+  columns.reserve(endpoint.attributes.size());
   for (const Attribute& column : endpoint.attributes)
     columns.push_back(sql_name(column.name) + sql_type(schema.kind(column)));
   // A table needs a column.

@@ -135,11 +135,10 @@ class Sink final : public ParquetSink {
   std::unique_ptr<parquet::arrow::FileWriter> file_;
 };
 
+std::unique_ptr<ParquetSource> make_source() { return std::make_unique<Source>(); }
+std::unique_ptr<ParquetSink> make_sink(ParquetSink::Output output) { return std::make_unique<Sink>(std::move(output)); }
+
 }  // namespace
 }  // namespace xlog
 
-const xlog::ParquetPlugin xlog_parquet_1 = {
-    []() -> std::unique_ptr<xlog::ParquetSource> { return std::make_unique<xlog::Source>(); },
-    [](xlog::ParquetSink::Output output) -> std::unique_ptr<xlog::ParquetSink> {
-      return std::make_unique<xlog::Sink>(std::move(output));
-    }};
+const xlog::ParquetPlugin xlog_parquet_1 = {xlog::make_source, xlog::make_sink};
