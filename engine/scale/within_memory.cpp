@@ -13,6 +13,9 @@
 namespace xlog {
 namespace {
 
+// In less memory, slices would be so many that each cost more to set up than to run.
+constexpr std::uint64_t least_divided_budget = 1 << 20;
+
 class MemoryRoutes {
  public:
   MemoryRoutes(Database& database, const Unit& unit, const Uses& uses, RouteLog log)
@@ -29,7 +32,7 @@ class MemoryRoutes {
     // A host step remembers what it has seen, so it cannot be tried twice.
     const auto is_host_step = [&](const auto& entry) { return program_.relations[entry.first].host.has_value(); };
     if (std::ranges::any_of(unit_.bounds, is_host_step)) return run_whole(database_, unit_, log_.rules);
-    const bool divisible = why_whole(program_, unit_) == nullptr;
+    const bool divisible = why_whole(program_, unit_) == nullptr && database_.depot().budget() >= least_divided_budget;
     if (divisible) apart_ = divide_apart(program_, unit_);
     const bool impatient = divisible && (apart_ || has_other_route());
     if ((forced_ == 0 || !divisible) && fits_whole(impatient)) return;

@@ -1,4 +1,6 @@
 // Programs whose rows do not fit the device's memory still give the right answers, and stay inside it.
+#include <fmt/format.h>
+
 #include "parser/error.hpp"
 #include "tests/scale/pretend_gpu.hpp"
 #include "tests/scale/programs.hpp"
@@ -55,10 +57,10 @@ TEST_CASE("rows that fit nowhere are made again as they are written, in order") 
   const std::string program = R"(.decl node(x: number) .input node
     .decl pair(x: number, y: number) .output pair
     pair(x * 1000003 + y % 7, y) :- node(x), node(y).)";
-  const Relations inputs = {{"node", numbers_below(300)}};
-  const Outcome outcome = run(program, inputs, {.backend = BackendChoice::Cpu, .memory = megabytes / 2});
+  const Relations inputs = {{"node", numbers_below(400)}};
+  const Outcome outcome = run(program, inputs, {.backend = BackendChoice::Cpu, .memory = megabytes});
   CHECK((outcome.outputs == run(program, inputs).outputs));
-  CHECK(outcome.outputs.at("pair").size() == 90'000);
+  CHECK(outcome.outputs.at("pair").size() == 160'000);
   CHECK(outcome.statistics.parked_bytes == 0);
   CHECK(pieces_of(outcome, "pair", "stream") > 1);
 }
@@ -112,9 +114,10 @@ TEST_CASE("input that is larger than the GPU's memory is joined with itself in s
 
 TEST_CASE("finished relations leave the device to make room") {
   std::string program = ".decl node(x: number) .input node\n";
-  for (const std::string name : {"a", "b", "c", "d", "e", "f"})
-    program += ".decl " + name + "(x: number, y: number) .output " + name + "\n" + name +
-               "(x, y) :- node(x), node(y), x + y != " + std::to_string(name[0]) + "000.\n";
+  for (const char name : std::string_view("abcdef")) {
+    program += fmt::format(".decl {0}(x: number, y: number) .output {0} {0}(x, y) :- node(x), node(y), x + y != {1}.\n",
+                           name, 1000 * name);
+  }
   const Outcome outcome = run_on_device(program, {{"node", numbers_below(250)}}, 2 * megabytes);
   for (const auto& [name, rows] : outcome.outputs) CHECK(rows.size() == 62'500);
   CHECK(outcome.outputs.size() == 6);
