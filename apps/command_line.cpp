@@ -241,6 +241,10 @@ void refuse_misplaced_flags(const Request& request) {
 CommandLine parse_command_line(std::span<char* const> arguments) {
   CommandLine line;
   std::vector<std::string> words(arguments.begin(), arguments.end());
+  if (!words.empty() && words[0] == "help" && !std::filesystem::exists("help")) {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
   const bool has_command = !words.empty() && take_command(words[0], line);
   if (has_command) words.erase(words.begin());
 

@@ -36,6 +36,13 @@ std::set<std::filesystem::path> find_examples(const std::vector<std::filesystem:
   return examples;
 }
 
+std::string indented(const std::string& lines) {
+  const std::string margin = "     ";
+  std::string text = margin;
+  for (const char c : lines) text += c == '\n' ? '\n' + margin : std::string(1, c);
+  return text + '\n';
+}
+
 std::string xml_text(const std::string& text) {
   std::string xml;
   for (const char c : as_utf8(text)) {
@@ -73,7 +80,7 @@ int run_suite(const Suite& suite, const Request& request, Accelerator* accelerat
     PhaseClock clock;
     Verdict& verdict = verdicts.emplace_back(Verdict{folder.string()});
     for (const std::string& fault : check_example(folder, request, accelerator, suite.update))
-      verdict.faults += "     " + fault + '\n';
+      verdict.faults += indented(fault);
     verdict.seconds = clock.enter(Phase::Write);
     failures += verdict.faults.empty() ? 0 : 1;
     request.print(fmt::format("{} {}\n{}", verdict.faults.empty() ? "ok  " : "FAIL", verdict.name, verdict.faults));

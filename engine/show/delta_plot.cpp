@@ -44,20 +44,36 @@ double tick_step(double most, double count) {
 
 struct PlotScale {
   double rounds;
-  double rows;
+  std::vector<double> ticks;  // Of the rows, from zero up.
+  bool logarithmic;
 
   double x(double round) const {
     return plot_left + (plot_right - plot_left) * (round - 1) / std::max(1.0, rounds - 1);
   }
-  double y(double value) const { return plot_bottom - (plot_bottom - plot_top) * value / rows; }
+  double y(double rows) const { return plot_bottom - (plot_bottom - plot_top) * level(rows) / level(ticks.back()); }
+  double level(double rows) const { return !logarithmic || rows < 1 ? rows : 1 + std::log10(rows); }
 };
 
-std::string axes(const PlotScale& scale, double row_step) {
+// It is logarithmic where a small relation would otherwise lie flat on the axis.
+PlotScale scale_for(const std::vector<const DeltaSeries*>& shown, std::uint64_t rounds) {
+  double most = 1;
+  for (const DeltaSeries* series : shown) {
+    for (const PlotPoint& point : points_of(*series, rounds)) most = std::max(most, point.rows);
+  }
+  const bool uneven = !shown.empty() && total_of(shown[0]) > 30 * total_of(shown.back());
+  PlotScale scale{static_cast<double>(rounds), {0}, uneven && most > 100};
+  while (scale.ticks.back() < most - 1e-6) {
+    const double last = scale.ticks.back();
+    scale.ticks.push_back(scale.logarithmic ? std::max(1.0, 10 * last) : last + tick_step(most, 4));
+  }
+  return scale;
+}
+
+std::string axes(const PlotScale& scale) {
   std::string text;
-  for (int tick = 0; tick * row_step <= scale.rows; ++tick) {
+  for (const double rows : scale.ticks) {
     text += fmt::format(R"(<path class="grid" d="M{0} {1:.1f}H{2}"/><text class="end" x="{3}" y="{4:.1f}">{5}</text>)",
-                        plot_left, scale.y(tick * row_step), plot_right, plot_left - 7, scale.y(tick * row_step) + 4,
-                        brief_count(tick * row_step));
+                        plot_left, scale.y(rows), plot_right, plot_left - 7, scale.y(rows) + 4, brief_count(rows));
   }
   const double round_step = tick_step(scale.rounds, 7);
   for (int tick = round_step == 1 ? 1 : 0; tick * round_step <= scale.rounds; ++tick) {
@@ -90,12 +106,7 @@ std::string draw_deltas(const StratumStatistics& stratum) {
   std::ranges::stable_sort(shown, std::greater{}, total_of);
   const std::size_t hidden = shown.size() - std::min(shown.size(), most_lines);
   shown.resize(shown.size() - hidden);
-  double most = 1;
-  for (const DeltaSeries* series : shown) {
-    for (const PlotPoint& point : points_of(*series, stratum.rounds)) most = std::max(most, point.rows);
-  }
-  const double row_step = tick_step(most, 4);
-  const PlotScale scale{static_cast<double>(stratum.rounds), row_step * std::ceil(most / row_step - 1e-6)};
+  const PlotScale scale = scale_for(shown, stratum.rounds);
   std::string lines;
   std::string legend;
   for (std::size_t i = 0; i < shown.size(); ++i) {
@@ -105,10 +116,11 @@ std::string draw_deltas(const StratumStatistics& stratum) {
     legend += fmt::format(R"(<span><i class="c{}"></i>{} <small>{}</small></span>)", i, name,
                           rows_text(std::llround(total_of(shown[i]))));
   }
+  if (scale.logarithmic) legend += "<span><small>logarithmic scale</small></span>";
   if (hidden != 0) legend += fmt::format("<span><small>{} smaller ones are not shown</small></span>", hidden);
   return fmt::format(R"(<svg class="plot" viewBox="0 0 520 220" role="img" aria-label="New rows by round">{}{}</svg>)"
                      R"(<p class="legend">{}</p>)",
-                     axes(scale, row_step), lines, legend);
+                     axes(scale), lines, legend);
 }
 
 }  // namespace xlog

@@ -137,7 +137,7 @@ class SetProfile {
     return rule_table("Rules", rows) +
            fmt::format(
                R"(<p class="hint">A row is new for the rule that derived it first. Memory is the most that the )"
-               R"(backend held while the rule ran, its inputs included.{}</p>)",
+               R"(backend held while the rule ran, its inputs included. On the CPU, pages that were never touched count too.{}</p>)",
                shared ? " * These rules ran as one operator, and one of them counts the rows of all." : "");
   }
 

@@ -52,7 +52,7 @@ std::string brief_count(double number) {
   if (number < 999.5) return fmt::format("{:.0f}", number);
   constexpr std::string_view units = "kMGTPE";
   std::size_t unit = 0;
-  for (number /= 1000; number >= 999.5 && unit + 1 < units.size(); number /= 1000) ++unit;
+  for (number /= 1000; number >= 999.5 && unit + 1 < units.size(); ++unit) number /= 1000;
   return three_digits(number) + units[unit];
 }
 
@@ -61,7 +61,7 @@ std::string brief_bytes(std::uint64_t bytes) {
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   std::size_t unit = 0;
   double number = static_cast<double>(bytes) / 1024;
-  for (; number >= 1024; number /= 1024) ++unit;
+  for (; number >= 1024; ++unit) number /= 1024;
   return fmt::format("{} {}", three_digits(number), units[unit]);
 }
 

@@ -60,7 +60,8 @@ std::vector<VariableId> keep_bound(checked::Rule& rule) {
   std::erase_if(rule.body.negations, [&](const checked::Atom& atom) {
     bool unbound = false;
     lowering::for_each_variable(atom.arguments, [&](VariableId id) {
-      unbound = unbound || !(bound.has(id) || (rule.variables[id].wildcard && occurrences[id] == 1));
+      const bool matches_anything = rule.variables[id].wildcard && occurrences[id] == 1;
+      unbound = unbound || (!bound.has(id) && !matches_anything);
     });
     return unbound;
   });

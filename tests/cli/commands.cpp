@@ -80,7 +80,7 @@ TEST_CASE("help has examples, and the version names the backends and the GPU") {
   const Terminal terminal;
   CHECK_THAT(terminal.run("xlog --help").out,
              has_text("Examples:") && has_text("--facts") && !has_text("--hash-slots"));
-  CHECK_THAT(terminal.run("xlog test --help").out, has_text("--junit"));
+  CHECK_THAT(terminal.run(GENERATE("xlog test --help", "xlog help test")).out, has_text("--junit"));
   CHECK_THAT(terminal.run("xlog --version").out, has_text("backends: cpu") && has_text("GPU: "));
 }
 

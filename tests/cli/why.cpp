@@ -81,7 +81,11 @@ TEST_CASE("why shows negations, functors, records and components") {
     .init c = C
     c.in(["a\"", 1]). c.bad($Dot(), 1).)",
                 R"(c.out($Box(["a\"", 2]), _))") == R"(
-c.out($c.Box(["a\"", 2]), "a\"!")  line 4
+c.out($Box(["a\"", 2]), "a\"!")  line 4
+├─ c.in(["a\"", 1])  fact
+├─ !c.bad($Box(["a\"", 1]), _)  no such row
+├─ contains("a", "a\"")
+└─ "a\"" < "z"
 )");
 }
 
