@@ -6,6 +6,7 @@
 #include <chrono>
 #include <mutex>
 #include <optional>
+#include <thread>
 
 #include "engine/cpu/cpu_backend.hpp"
 
@@ -14,6 +15,10 @@ namespace {
 
 // A job that ends sooner than this never touches CUDA.
 constexpr auto patience = std::chrono::milliseconds(10);
+// A job that joins or sorts in more memory than this will not end before the context is made, and only slows that down.
+constexpr std::uint64_t heavy_bytes = std::uint64_t{96} << 20;
+// Some drivers take seconds, and then the CPU had better go on.
+constexpr auto longest_pause = std::chrono::milliseconds(400);
 
 // Making the context keeps one core busy, which it should not have to share.
 class Starter {
@@ -32,6 +37,14 @@ class Starter {
     return accelerator_.wait().empty();
   }
 
+  void pause_if_heavy(std::uint64_t bytes) {
+    if (bytes < heavy_bytes) return;
+    accelerator_.start();
+    while (!accelerator_.started() && std::chrono::steady_clock::now() < start_at_ + longest_pause)
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    if (gpu_is_ready()) throw Handover();
+  }
+
  private:
   Accelerator& accelerator_;
   std::chrono::steady_clock::time_point start_at_ = std::chrono::steady_clock::now() + patience;
@@ -47,14 +60,19 @@ class Starter {
 bool may_race(const Program& program) { return program.schema.functors.empty(); }
 
 void race(Accelerator& accelerator, const EvaluationOptions& options, const RaceSteps& steps) {
-  std::unique_ptr<Backend> owned = make_cpu_backend(options);
+  // The backend outlives the race.
+  auto starter = std::make_shared<Starter>(accelerator);
+  std::unique_ptr<Backend> owned = make_cpu_backend(options, [racing = std::weak_ptr(starter)](std::uint64_t bytes) {
+    if (const std::shared_ptr<Starter> alive = racing.lock()) alive->pause_if_heavy(bytes);
+  });
   Backend& cpu = *owned;
-  cpu.hand_over_when([starter = std::make_shared<Starter>(accelerator)] { return starter->gpu_is_ready(); });
+  cpu.hand_over_when([starter] { return starter->gpu_is_ready(); });
   try {
     steps.begin(std::move(owned));
     cpu.hand_over_when({});
   } catch (const Handover&) {
     cpu.hand_over_when({});
+    starter = nullptr;
     options.log("the GPU is ready, and takes over");
     steps.take_over(accelerator.open(options));
   }

@@ -48,7 +48,8 @@ constexpr BackendTraits cpu_traits{.name = "cpu",
 
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(const EvaluationOptions& options) : Backend(cpu_traits, options), memory_(options) {}
+  CpuBackend(const EvaluationOptions& options, std::function<void(std::uint64_t)> before_work)
+      : Backend(cpu_traits, options), memory_(options), before_work_(std::move(before_work)) {}
 
   std::uint64_t available() const override { return memory_.available(); }
   std::uint64_t peak_bytes() const override { return memory_.peak(); }
@@ -69,10 +70,12 @@ class CpuBackend final : public Backend {
     cpu::write(*this, items, kernel, counted);
   }
   void sort(Array<Value>& keys, Array<Value>* values, std::uint64_t count, std::uint32_t bits) override {
+    if (before_work_) before_work_(peak_bytes());
     cpu::sort(*this, keys, values, count, bits);
   }
 
   Control join(const JoinView& join, Range root) override {
+    if (before_work_) before_work_(peak_bytes());
     cpu::join(*this, join, root);
     return *join.sink.control;
   }
@@ -114,12 +117,14 @@ class CpuBackend final : public Backend {
   }
 
   cpu::Memory memory_;
+  std::function<void(std::uint64_t)> before_work_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend(const EvaluationOptions& options) {
-  return std::make_unique<CpuBackend>(options);
+std::unique_ptr<Backend> make_cpu_backend(const EvaluationOptions& options,
+                                          std::function<void(std::uint64_t)> before_work) {
+  return std::make_unique<CpuBackend>(options, std::move(before_work));
 }
 
 }  // namespace xlog

@@ -6,6 +6,8 @@
 namespace xlog {
 
 // The options must outlive it.
-std::unique_ptr<Backend> make_cpu_backend(const EvaluationOptions& options);
+// `before_work` is told the most memory held so far, before each join and each sort. It may wait, or throw.
+std::unique_ptr<Backend> make_cpu_backend(const EvaluationOptions& options,
+                                          std::function<void(std::uint64_t)> before_work = {});
 
 }  // namespace xlog

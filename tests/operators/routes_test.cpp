@@ -85,7 +85,7 @@ TEST_CASE("a sum of floats is exact where it counts bindings and does not visit 
     cycles(sum(0.25)) :- e(x, y), e(y, z), e(z, w), e(w, x).
   )";
   constexpr std::uint64_t n = 65;
-  for (const Tuning& tuning : plain_and_tiny) {
+  for (const Tuning& tuning : {Tuning{}, Tuning{.hash_slots = 4}}) {
     const Outcome outcome = run(program, {{"e", edges_where(n, std::not_equal_to{})}}, {.tuning = tuning});
     // Each node starts 2^36 walks, so the sum is 2^36 times the rounded sum over the nodes.
     long double over_nodes = 0;
