@@ -25,6 +25,12 @@ class RankRounds {
     const std::unique_ptr<Rounds> rounds =
         begin_rounds(local_.database, staged, local_.unit.rule_pointers(), local_.unit.bounds, log,
                      [&](RelationId id, const Table& delta) { post(id, delta); });
+    for (const Feed& feed : feeds_) {
+      // A row's home sends it once. A large member may be denser than plain rows would hold it.
+      const bool is_set = local_.database.program().relations[feed.from].folds.empty();
+      if (feed.view.holds == View::Holds::All && is_set && !large.contains(feed.from))
+        rounds->expect_no_repeats(feed.view.id);
+    }
     const auto receive = [&](std::size_t channel, const Table& rows) {
       const View& view = feeds_[channel].view;
       const RowBounds& bounds = unit_.bounds.at(view.source);

@@ -4,6 +4,7 @@
 #include "engine/eval/long_tail.hpp"
 #include "engine/eval/rule_runner.hpp"
 #include "engine/eval/strata.hpp"
+#include "engine/storage/inflow.hpp"
 #include "engine/storage/row_set.hpp"
 
 namespace xlog {
@@ -114,6 +115,10 @@ class Fixpoint final : public Rounds {
     publish(members_.at(id));
     members_.at(id).delta.replace(nothing_);
     watcher_ = std::move(watcher);
+  }
+
+  void expect_no_repeats(RelationId id) override {
+    members_.at(id).collector = std::make_unique<Inflow>(backend_, members_.at(id).delta.bounds());
   }
 
   void forget(RelationId id) override {

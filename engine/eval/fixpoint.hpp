@@ -25,6 +25,8 @@ class Rounds {
   virtual void restore(RelationId id, const Table& rows) = 0;
   // Empties a member that no rule reads.
   virtual void forget(RelationId id) = 0;
+  // Before the first round, for an empty set without rules: no row will be offered twice, so none need be looked up.
+  virtual void expect_no_repeats(RelationId id) = 0;
   // Whether any member gained a row.
   virtual bool run_round() = 0;
   virtual void finish() = 0;
