@@ -47,6 +47,7 @@ class RankRoutes {
     if (!unit_.stratum.recursive) return run_join();
     if (run_rewritten(linearized(database_, unit_))) return;
     if (const std::optional<Division> apart = divide_apart(program_, unit_)) return run_apart(*apart);
+    if (run_rewritten(with_keyed_parts(database_, unit_, usual_keys(program_, unit_)))) return;
     large_.merge(linear_members(unit_));
     const auto is_large_member = [&](RelationId id) { return large_.contains(id); };
     while (!run_rewritten(with_shared_terms(database_, unit_, is_large_member)) && !run_rounds()) {

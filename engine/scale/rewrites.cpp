@@ -78,12 +78,31 @@ bool may_unfold(const Database& database, const Unit& unit, RelationId member) {
 
 class RuleCutter {
  public:
-  RuleCutter(Rewritten& rewritten, const std::function<bool(RelationId)>& is_large)
-      : rewritten_(rewritten), is_large_(is_large) {}
+  explicit RuleCutter(Rewritten& rewritten, std::function<bool(RelationId)> is_large = {})
+      : rewritten_(rewritten), is_large_(std::move(is_large)) {}
 
   // Appends the new rules, and last what is left of this one.
   void cut(Rule rule, std::vector<Rule>& rules) {
     for (std::vector<std::size_t> group; !(group = first_group(rule)).empty();) rules.push_back(take(rule, group));
+    rules.push_back(std::move(rule));
+  }
+
+  // Likewise, for with_keyed_parts().
+  void cut_around(Term key, const Unit& unit, Rule rule, std::vector<Rule>& rules) {
+    Variables near;
+    for (const Atom& atom : rule.atoms) {
+      if (key.is_variable() && mentions(atom.terms, key.id())) near.add(atom);
+    }
+    std::vector<std::size_t> group;
+    std::size_t members = 0;
+    bool member_left = false;
+    for (std::size_t a = 0; a < rule.atoms.size(); ++a) {
+      const bool is_member = unit.has(rule.atoms[a].relation);
+      if (near.meets(rule.atoms[a])) group.push_back(a);
+      members += is_member ? 1 : 0;
+      member_left = member_left || (is_member && !near.meets(rule.atoms[a]));
+    }
+    if (members > 2 && member_left && group.size() > 1) rules.push_back(take(rule, group, key));
     rules.push_back(std::move(rule));
   }
 
@@ -129,7 +148,8 @@ class RuleCutter {
     return {};
   }
 
-  Rule take(Rule& rule, std::vector<std::size_t> group) {
+  // The part has the `key` as its first column, if it holds it.
+  Rule take(Rule& rule, std::vector<std::size_t> group, Term key = {}) {
     Rule first{.variables = rule.variables, .location = rule.location, .origin = rule.origin};
     std::ranges::sort(group, std::greater{});
     for (const std::size_t a : group) {
@@ -143,6 +163,7 @@ class RuleCutter {
     for (const VariableId variable : bound.list()) {
       if (counts_bindings || needed[variable] != 0) first.head.terms.push_back(Term::variable(variable));
     }
+    std::stable_partition(first.head.terms.begin(), first.head.terms.end(), [&](Term term) { return term == key; });
     if (first.head.terms.empty()) first.head.terms.push_back(Term::constant(0));
     first.head.relation = rewritten_.database.add_set(rule.origin + "@part", first.head.terms.size());
     rewritten_.added.insert(first.head.relation);
@@ -151,8 +172,25 @@ class RuleCutter {
   }
 
   Rewritten& rewritten_;
-  const std::function<bool(RelationId)>& is_large_;
+  std::function<bool(RelationId)> is_large_;
 };
+
+// Parts join a recursion, and else are derived before the relation that reads them.
+std::optional<Rewritten> in_steps(Rewritten result, const Unit& unit, std::vector<Rule> rules) {
+  if (result.added.empty()) return std::nullopt;
+  Rewritten::Step last{unit.stratum};
+  for (Rule& rule : rules) {
+    const bool is_added = result.added.contains(rule.head.relation);
+    if (is_added && unit.stratum.recursive) last.stratum.stages[0].push_back(rule.head.relation);
+    if (is_added && !unit.stratum.recursive) {
+      result.steps.push_back({{{{rule.head.relation}}}, {rule}});
+    } else {
+      last.rules.push_back(std::move(rule));
+    }
+  }
+  result.steps.push_back(std::move(last));
+  return result;
+}
 
 }  // namespace
 
@@ -217,19 +255,18 @@ std::optional<Rewritten> with_shared_terms(Database& database, const Unit& unit,
   std::vector<Rule> rules;
   RuleCutter cutter(result, is_large);
   for (const Rule& rule : unit.rules) cutter.cut(rule, rules);
-  if (result.added.empty()) return std::nullopt;
-  Rewritten::Step last{unit.stratum};
-  for (Rule& rule : rules) {
-    const bool is_added = result.added.contains(rule.head.relation);
-    if (is_added && unit.stratum.recursive) last.stratum.stages[0].push_back(rule.head.relation);
-    if (is_added && !unit.stratum.recursive) {
-      result.steps.push_back({{{{rule.head.relation}}}, {rule}});
-    } else {
-      last.rules.push_back(std::move(rule));
-    }
-  }
-  result.steps.push_back(std::move(last));
-  return result;
+  return in_steps(std::move(result), unit, std::move(rules));
+}
+
+std::optional<Rewritten> with_keyed_parts(Database& database, const Unit& unit,
+                                          const std::map<RelationId, std::uint32_t>& keys) {
+  if (unit.is_cut) return std::nullopt;
+  Rewritten result{database.fork(unit.relations())};
+  std::vector<Rule> rules;
+  RuleCutter cutter(result);
+  for (const Rule& rule : unit.rules)
+    cutter.cut_around(rule.head.terms[keys.at(rule.head.relation)], unit, rule, rules);
+  return in_steps(std::move(result), unit, std::move(rules));
 }
 
 }  // namespace xlog

@@ -39,4 +39,14 @@ std::optional<Rewritten> unfolded(Database& database, const Unit& unit, Relation
 std::optional<Rewritten> with_shared_terms(Database& database, const Unit& unit,
                                            const std::function<bool(RelationId)>& is_large);
 
+// Cuts each rule that joins three members or more after the atoms around its head's key. Its partial results then hold
+// the key and are divided by it, where a cut that the planner chose might be the same work and rows on every site:
+//
+//   alias(a, b) :- flow(s, a), memory(s, t), flow(t, b).
+//
+//   part(a, t)  :- flow(s, a), memory(s, t).
+//   alias(a, b) :- part(a, t), flow(t, b).
+std::optional<Rewritten> with_keyed_parts(Database& database, const Unit& unit,
+                                          const std::map<RelationId, std::uint32_t>& keys);
+
 }  // namespace xlog
