@@ -19,6 +19,12 @@ Descriptor duplicate(int number, const std::string& name, const Checkpoint& chec
   return {copy, name, checkpoint};
 }
 
+// It wakes now and then, since another thread may cancel the run without a signal.
+void await_ready(int number, short event, const Checkpoint& checkpoint) {
+  constexpr int milliseconds = 100;
+  for (pollfd ready{number, event, 0}; poll(&ready, 1, milliseconds) <= 0;) checkpoint();
+}
+
 }  // namespace
 
 void throw_file_error(std::string_view action, const std::string& name, int error) {
@@ -39,7 +45,8 @@ Descriptor::~Descriptor() {
 
 Descriptor Descriptor::open_for_reading(const std::filesystem::path& path, const Checkpoint& checkpoint) {
   for (;; checkpoint()) {
-    const int number = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    // A FIFO would block here until it has a writer. read_to_end() waits for that instead.
+    const int number = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (number >= 0) return {number, path.string(), checkpoint};
     if (errno != EINTR) throw_file_error("open", path.string(), errno);
   }
@@ -64,8 +71,7 @@ std::optional<std::uint64_t> Descriptor::seekable_size() const {
 void Descriptor::wait_or_throw(std::string_view action, short event) const {
   if (errno == EPIPE) throw ClosedPipe();
   if (errno == EAGAIN) {
-    pollfd ready{number_, event, 0};
-    poll(&ready, 1, -1);
+    await_ready(number_, event, checkpoint_);
   } else if (errno != EINTR) {
     throw_file_error(action, name_, errno);
   }
@@ -85,6 +91,7 @@ std::string Descriptor::read_to_end() const {
   std::string bytes;
   bytes.reserve(seekable_size().value_or(0));
   for (std::string piece(1 << 16, '\0');; checkpoint_()) {
+    await_ready(number_, POLLIN, checkpoint_);
     const ssize_t got = read(number_, piece.data(), piece.size());
     if (got == 0) return bytes;
     if (got < 0) wait_or_throw("read", POLLIN);

@@ -51,6 +51,12 @@ def test_other_threads_run_while_the_engine_waits_for_a_file(run, tmp_path):
         assert result.result().sizes == {"n": 4}
 
 
+def test_a_timeout_ends_the_wait_for_a_file(run, tmp_path):
+    os.mkfifo(tmp_path / "last.facts")
+    with pytest.raises(xlog.LimitError, match="out of time"):
+        run(COUNT, tmp_path, timeout=0.2)
+
+
 def test_threads_share_a_program(run):
     program = xlog.Program(COUNT)
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
