@@ -125,17 +125,25 @@ class RankRoutes {
     keep_shares(local, division, placement.site());
   }
 
+  bool has_small_inputs() const {
+    constexpr std::uint64_t most_rows = 1 << 24;
+    return std::ranges::none_of(unit_.inputs(),
+                                [&](RelationId id) { return database_.spread(id) && database_.size(id) > most_rows; });
+  }
+
   // False if a copied member has become large. The rows so far are then the facts for another try.
   bool run_rounds() {
     Placement placement(database_);
     const Division division = divide(placement);
     placement.renumber();
     LocalUnit local = set_up(division, placement);
-    const auto [rounds, outgrown] = run_rank_rounds(local, unit_, division, large_, log_.rules);
+    const auto [rounds, outgrown, thin] =
+        run_rank_rounds(local, unit_, division, large_, has_small_inputs(), log_.rules);
     keep_shares(local, division, placement.site());
     log_.note(database_, first_, "ranks-exchange", rounds,
               fmt::format("is partitioned, and took {} exchanges", rounds));
-    if (!outgrown) return true;
+    if (thin) run_everywhere("its rounds are too thin to share");
+    if (thin || !outgrown) return true;
     log_.note(database_, *outgrown, "uncopied", 1, "has grown too large for a copy on each rank");
     large_.insert(*outgrown);
     return false;

@@ -8,6 +8,9 @@ namespace {
 // A member is small while it has fewer rows than this, or than this share of its stratum.
 constexpr std::uint64_t small_rows = 1 << 20;
 constexpr std::uint64_t small_share = 8;
+// After each so many rounds, a recursion is thin if they have averaged fewer rows than this.
+constexpr std::uint64_t rounds_on_trial = 256;
+constexpr std::uint64_t thin_round_rows = 64;
 
 class RankRounds {
  public:
@@ -20,7 +23,7 @@ class RankRounds {
         hand_{{cluster_.size()}, cluster_.rank()},
         exchange_(backend_, open_channels()) {}
 
-  RankRoundsEnd run(const std::set<RelationId>& large, RuleLog& log) {
+  RankRoundsEnd run(const std::set<RelationId>& large, bool could_run_whole, RuleLog& log) {
     const Stratum staged = eagerly_staged(local_.database.program(), local_.unit);
     const std::unique_ptr<Rounds> rounds =
         begin_rounds(local_.database, staged, local_.unit.rule_pointers(), local_.unit.bounds, log,
@@ -37,12 +40,14 @@ class RankRounds {
       rounds->offer(view.id, view.is_owned() ? hand_.to_runs(backend_, rows, view.column, bounds) : rows);
     };
     RankRoundsEnd end;
-    for (bool more = true; more && !end.outgrown; ++end.rounds) {
+    for (bool more = true; more && !end.outgrown && !end.thin; ++end.rounds) {
       // Facts are posted before the first round, and are no gain of it.
       const bool gained = rounds->run_round();
       more = exchange_.deliver(std::exchange(posted_, false) || gained, receive);
       trim_outboxes(*rounds);
       if (more) end.outgrown = outgrown_copy(large);
+      if (more && could_run_whole && (end.rounds + 1) % rounds_on_trial == 0)
+        end.thin = cluster_.sum(own_rows()) < thin_round_rows * end.rounds;
     }
     rounds->finish();
     return end;
@@ -89,14 +94,19 @@ class RankRounds {
     }
   }
 
+  std::uint64_t own_rows() const {
+    std::uint64_t rows = 0;
+    for (const auto& entry : unit_.bounds) rows += local_.database.size(entry.first);
+    return rows;
+  }
+
   std::optional<RelationId> outgrown_copy(const std::set<RelationId>& large) const {
     std::vector<RelationId> copied;
     for (const Feed& feed : feeds_) {
       if (feed.view.holds == View::Holds::All && !large.contains(feed.from)) copied.push_back(feed.from);
     }
     if (copied.empty()) return std::nullopt;
-    std::vector<Value> own{0};
-    for (const auto& entry : unit_.bounds) own[0] += local_.database.size(entry.first);
+    std::vector<Value> own{own_rows()};
     for (const RelationId id : copied) own.push_back(local_.database.size(id));
     const std::vector<Value> all = cluster_.gather(own);
     std::vector<Value> sizes(own.size());
@@ -121,8 +131,8 @@ class RankRounds {
 }  // namespace
 
 RankRoundsEnd run_rank_rounds(LocalUnit& local, const Unit& unit, const Division& division,
-                              const std::set<RelationId>& large, RuleLog& log) {
-  return RankRounds(local, unit, division).run(large, log);
+                              const std::set<RelationId>& large, bool could_run_whole, RuleLog& log) {
+  return RankRounds(local, unit, division).run(large, could_run_whole, log);
 }
 
 }  // namespace xlog

@@ -73,6 +73,13 @@ TEST_CASE("a copied relation that grows large is partitioned instead", "[ranks]"
   CHECK(pieces_of(outcome, "odd", "uncopied") == 1);
 }
 
+TEST_CASE("a long thin recursion stops exchanging, and ends on every rank", "[ranks]") {
+  const Outcome outcome = run(".decl n(x: number) .printsize n n(0). n(x + 1) :- n(x), x < 100000.");
+  CHECK(outcome.sizes.at("n") == 100'001);
+  CHECK(pieces_of(outcome, "n", "ranks-exchange") < 1000);
+  CHECK(pieces_of(outcome, "n", "every-rank") == 1);
+}
+
 TEST_CASE("an error on one rank stops the others in the middle of their work", "[ranks]") {
   const auto work = [] {
     if (ranks().rank() == 1) throw ProgramError("error: only here");
