@@ -8,7 +8,7 @@ namespace xlog {
 
 void* allocate_host_block(std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20;
-  const bool large = bytes >= huge_page / 2;
+  const bool large = bytes >= huge_page / 8 * 7;
   const std::size_t whole = (bytes + huge_page - 1) / huge_page * huge_page;
   void* block =
       large ? std::aligned_alloc(huge_page, std::max(whole, bytes)) : std::malloc(std::max<std::size_t>(bytes, 1));

@@ -24,6 +24,9 @@ int keep(void* argument) {
   auto& keeper = *static_cast<Keeper*>(argument);
   for (const int descriptor : keeper.unwanted) syscall(SYS_close, descriptor);
   syscall(SYS_ppoll, &keeper.owner, 1, nullptr, nullptr, 0);
+  // Once nobody has the GPU open, the driver shuts it down. A script's next run would wait for that and a cold start.
+  const timespec linger{0, 40'000'000};
+  syscall(SYS_nanosleep, &linger, nullptr);
   return 0;
 }
 

@@ -50,7 +50,7 @@ std::uint64_t room_in_control_groups(const std::filesystem::path& root) {
 void* map_pages(std::uint64_t bytes) {
   void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (data == MAP_FAILED) return nullptr;
-  madvise(data, bytes, MADV_HUGEPAGE);
+  if (bytes >= 2 * huge_page) madvise(data, bytes, MADV_HUGEPAGE);
   return data;
 }
 
@@ -72,7 +72,7 @@ Memory::Memory(const EvaluationOptions& options)
 
 // A growing relation leaves its earlier, smaller blocks behind in the heap, where no later one fits.
 void Memory::trim_heap(std::uint64_t held) {
-  next_trim_ = held + held / 8;
+  next_trim_ = held + held / 32;
 #ifdef __GLIBC__
   malloc_trim(0);
 #endif
@@ -80,7 +80,7 @@ void Memory::trim_heap(std::uint64_t held) {
 
 std::shared_ptr<void> Memory::allocate(std::uint64_t bytes, bool zeroed) {
   if (bytes > available()) return nullptr;
-  const bool mapped = bytes >= 2 * huge_page;
+  const bool mapped = bytes >= huge_page / 2;
   void* data = mapped ? map_pages(bytes) : zeroed ? std::calloc(bytes, 1) : std::malloc(bytes);
   if (data == nullptr) return nullptr;
   if (mapped && held_ + bytes > next_trim_) trim_heap(held_ + bytes);
