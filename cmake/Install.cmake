@@ -15,6 +15,8 @@ install(DIRECTORY ${root}/docs ${root}/examples TYPE DOC COMPONENT runtime USE_S
 install(RUNTIME_DEPENDENCY_SET needed DESTINATION lib/xlog COMPONENT libraries EXCLUDE_FROM_ALL
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
 set_property(TARGET xlog APPEND PROPERTY INSTALL_RPATH $ORIGIN/../lib/xlog)
+# A path that is rewritten at install time is padded with empty entries until then, and those mean the working folder.
+set_target_properties(xlog PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 target_link_options(xlog PRIVATE LINKER:--disable-new-dtags)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/xlog)
