@@ -15,10 +15,20 @@ struct Shape {
   std::uint32_t rows = 1;  // Of blocks.
 };
 
+// The limit belongs to the kernel and not to the launch. It is only ever raised to the most, since another evaluation
+// may be about to launch the same kernel.
+template <class Kernel>
+void allow_shared_memory(const Device& device, Kernel kernel, std::uint32_t bytes) {
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel));
+  if (static_cast<int>(bytes) <= attributes.maxDynamicSharedSizeBytes) return;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(device.most_shared_bytes() - attributes.sharedSizeBytes)));
+}
+
 template <class Kernel, class... Arguments>
 void launch(const Device& device, Kernel kernel, Shape shape, const Arguments&... arguments) {
-  if (shape.shared_bytes > 16384)
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shape.shared_bytes));
+  if (shape.shared_bytes > 16384) allow_shared_memory(device, kernel, shape.shared_bytes);
   kernel<<<dim3(shape.blocks, shape.rows), shape.threads, shape.shared_bytes, device.stream()>>>(arguments...);
   check(cudaGetLastError());
 }

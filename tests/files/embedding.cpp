@@ -37,7 +37,7 @@ TEST_CASE("a job takes columns and text, and gives sorted columns and text") {
 TEST_CASE("a job refuses columns that do not fit, and adds none of them") {
   Job job = routes_job();
   const Texts one{"a"};
-  CHECK_THROWS_WITH(job.add("rode", {}), has_text("no .input rode; did you mean `road`?"));
+  CHECK_THROWS_WITH(job.add("raod", {}), has_text("no .input raod; did you mean `road`?"));
   CHECK_THROWS_WITH(job.add("road", {one}), has_text("has 4 columns"));
   CHECK_THROWS_WITH(job.add("road", {one, one, Floats{}, Numbers{1}}), has_text("differ in length"));
   CHECK_THROWS_WITH(job.add("road", {one, one, Floats{1}, Numbers{-1}}), has_text("row 1, column lanes"));
