@@ -6,6 +6,12 @@
 namespace xlog {
 namespace {
 
+bool is_copied(const Query& query, std::size_t column) {
+  const Term term = query.head[column];
+  return term.is_variable() &&
+         std::ranges::any_of(query.atoms, [&](const Atom& atom) { return mentions(atom.terms, term.id()); });
+}
+
 class BoundsFixpoint {
  public:
   BoundsFixpoint(Database& database, const std::vector<RelationId>& members, const std::vector<RuleQuery>& rules)
@@ -56,15 +62,22 @@ class BoundsFixpoint {
     RowBounds& bounds = bounds_[rule.rule->head.relation];
     RowBounds reached = bounds;
     for (std::size_t c = 0; c < bounds.size(); ++c) {
-      const Term term = rule.query.head[c];
-      const auto copies = [&](const Atom& atom) { return mentions(atom.terms, term.id()); };
-      if (!term.is_variable() || std::ranges::any_of(rule.query.atoms, copies)) continue;
+      if (!rule.query.head[c].is_variable() || is_copied(rule.query, c)) continue;
       if (bounds[c].low != before[c].low) bounds[c].low = 0;
       if (bounds[c].high != before[c].high) bounds[c].high = ~Value{0};
     }
-    if (for_good) return;
+    if (for_good) return widen_copied(rule, bounds);
     widen(reached, derived_by(rule));
     bounds = reached;
+  }
+
+  // A condition can make a copied column creep too, as in `node(x), x = y + 1`. It ends within its atom's bounds.
+  void widen_copied(RuleQuery rule, RowBounds& bounds) const {
+    rule.query.conditions.clear();
+    const RowBounds unfiltered = derived_by(rule);
+    for (std::size_t c = 0; c < bounds.size(); ++c) {
+      if (is_copied(rule.query, c)) bounds[c] = bounds[c] | unfiltered[c];
+    }
   }
 
   void changed(RelationId id) {

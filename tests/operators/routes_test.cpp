@@ -172,6 +172,18 @@ TEST_CASE("a rule that is projected early goes on rightly after a long tail") {
   CHECK(size_of("turn", program, {}, {.hash_slots = 2, .slice_work = 8}) == 15);
 }
 
+TEST_CASE("a column that is both counted up and looked up ends within its atom's values") {
+  const std::string program = R"(
+    .decl node(x: number)
+    node(range(0, 40)). node(4000000000000000000).
+    .decl reached(x: number)
+    .printsize reached
+    reached(0).
+    reached(x) :- reached(y), node(x), x = y + 1.
+  )";
+  CHECK(size_of("reached", program, {}, {}) == 40);
+}
+
 TEST_CASE("a list of records grows by one a round") {
   const std::string program = R"(
     .type List = [head: number, tail: List]
