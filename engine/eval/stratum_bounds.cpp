@@ -54,6 +54,7 @@ class BoundsFixpoint {
     if (bounds == before) return;
     // Copying reaches its fixpoint soon, but arithmetic may creep for ever.
     if (!rule.query.conditions.empty() && ++growths_[r] > 3) leap(rule, before, growths_[r] > 8);
+    if (growths_[r] > 1024) widen_copied(rule, bounds);
     changed(rule.rule->head.relation);
   }
 
@@ -66,12 +67,13 @@ class BoundsFixpoint {
       if (bounds[c].low != before[c].low) bounds[c].low = 0;
       if (bounds[c].high != before[c].high) bounds[c].high = ~Value{0};
     }
-    if (for_good) return widen_copied(rule, bounds);
+    if (for_good) return;
     widen(reached, derived_by(rule));
     bounds = reached;
   }
 
-  // A condition can make a copied column creep too, as in `node(x), x = y + 1`. It ends within its atom's bounds.
+  // A condition can make a copied column creep too, as in `node(x), x = y + 1`. It ends within its atom's bounds,
+  // but those may be far wider than a short creep would come to.
   void widen_copied(RuleQuery rule, RowBounds& bounds) const {
     rule.query.conditions.clear();
     const RowBounds unfiltered = derived_by(rule);
