@@ -81,7 +81,8 @@ class Walker {
   }
 
   XLOG_INLINE bool tired(std::uint64_t work) {
-    if ((patience_ -= static_cast<std::int64_t>(work)) > 0) return false;
+    patience_ -= static_cast<std::int64_t>(work);
+    if (patience_ > 0) return false;
     patience_ = stopped_ || stopped() ? 0 : 16384;
     return stopped_;
   }

@@ -37,6 +37,7 @@ struct Keys {
   void for_each(Backend& backend, Kernel kernel) const {
     const Table rows = layout->words() == 1 ? table : packed(backend);
     std::vector<FieldMove> moves;
+    moves.reserve(columns.size());
     for (std::uint32_t i = 0; i < columns.size(); ++i) moves.push_back({table.field(columns[i]), layout->field(i)});
     kernel.keys.rows = rows.view();
     const auto spilled = fill_small_array(backend, kernel.keys.moves, moves);

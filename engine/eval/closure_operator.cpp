@@ -142,7 +142,7 @@ class ClosureRun {
   ClosureResult search(bool into_bits) const {
     GridView result;
     std::vector<std::shared_ptr<void>> storage;
-    const auto keep = [&](auto array) {
+    const auto keep = [&](const auto& array) {
       storage.push_back(array);
       return array.get();
     };

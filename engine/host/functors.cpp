@@ -44,7 +44,7 @@ Value from_c(Kind kind, bool narrow, Word result) {
 struct Functors::Function {
   void* address = nullptr;
   std::vector<ffi_type*> parameters;
-  ffi_cif signature{};
+  ffi_cif signature{.abi = FFI_DEFAULT_ABI};
 };
 
 Functors::Functors(const Schema& schema, const EvaluationOptions& options)

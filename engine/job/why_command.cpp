@@ -107,6 +107,7 @@ class Inquiry {
     const std::unique_ptr<Job> job = evaluate(program_);
     const SymbolTable& table = job->context().dictionary.symbols;
     std::vector<std::string> symbols;
+    symbols.reserve(table.size());
     for (Value id = 0; id < table.size(); ++id) symbols.emplace_back(table.text(id));
     return symbols;
   }

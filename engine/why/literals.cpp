@@ -53,6 +53,7 @@ std::string Literals::text(const Expression& expression, TypeId type) const {
   if (expression.op != Op::Pack) return to_string(question_.wording, expression, names_);
   const std::vector<TypeId> types = field_types(schema_, type, expression);
   std::vector<std::string> fields;
+  fields.reserve(types.size());
   for (std::size_t i = 0; i < types.size(); ++i) fields.push_back(text(expression.operands[i], types[i]));
   const std::vector<Branch>& branches = schema_.types[type].branches;
   const auto branch = static_cast<std::size_t>(fields.empty() ? -1 : to_signed(expression.operands[0].value));
@@ -69,6 +70,7 @@ std::string Literals::row(RelationId relation, std::span<const Value> values) co
 std::string Literals::atom(const checked::Atom& atom) const {
   const Subject& subject = question_.relations[atom.relation];
   std::vector<std::string> arguments;
+  arguments.reserve(atom.arguments.size());
   for (std::size_t c = 0; c < atom.arguments.size(); ++c)
     arguments.push_back(text(atom.arguments[c], subject.columns[c].type));
   return fmt::format("{}({})", subject.name, fmt::join(arguments, ", "));
@@ -97,6 +99,7 @@ std::vector<std::string> Literals::body(const checked::Body& body) const {
   Literals spelled = *this;
   for (const checked::Aggregate& inner : body.aggregates) spelled.names_[inner.result] = spelled.aggregate(inner);
   std::vector<std::string> parts;
+  parts.reserve(body.atoms.size());
   for (const checked::Atom& positive : body.atoms) parts.push_back(spelled.atom(positive));
   for (const checked::Atom& negated : body.negations) parts.push_back("!" + spelled.atom(negated));
   for (const Condition& test : body.conditions) parts.push_back(spelled.condition(test));

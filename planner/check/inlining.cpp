@@ -17,6 +17,7 @@ namespace {
 // The relations that are more than the union of their rules' matches, or that depend on the order of rounds.
 std::vector<bool> special_relations(const checked::Program& program) {
   std::vector<bool> special;
+  special.reserve(program.relations.size());
   for (const checked::Relation& relation : program.relations) {
     special.push_back(relation.equivalence || !relation.choice_domains.empty() || relation.size_limit);
   }

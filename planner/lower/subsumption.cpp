@@ -8,15 +8,15 @@
 namespace xlog::lowering {
 namespace {
 
-const Expression& without_rank(const Expression& side) { return side.op == Op::Rank ? side.operands[0] : side; }
+Expression without_rank(const Expression& side) { return side.op == Op::Rank ? side.operands[0] : side; }
 
 // The folds that do what the rule does, or none.
 std::vector<Fold> keep_the_best(const checked::Rule& rule, const checked::Atom& dominating) {
   const checked::Body& body = rule.body;
   if (!body.atoms.empty() || !body.negations.empty() || !body.aggregates.empty()) return {};
   if (body.conditions.size() != 1 || body.conditions[0].comparison < Comparison::Less) return {};
-  const Expression& low = without_rank(body.conditions[0].left);
-  const Expression& high = without_rank(body.conditions[0].right);
+  const Expression low = without_rank(body.conditions[0].left);
+  const Expression high = without_rank(body.conditions[0].right);
 
   const std::vector<std::uint32_t> occurrences = count_occurrences(rule);
   const auto is_written_twice = [&](const Expression& e) { return e.is_variable() && occurrences[e.value] == 2; };

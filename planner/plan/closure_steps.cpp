@@ -72,7 +72,8 @@ bool guards_row(const Query& guard, const Query& step) {
   for (const Atom& atom : guard.atoms) for_each_variable(atom.terms, [&](VariableId v) { in_atom[v] = true; });
   for (VariableId v = 0; v < guard.variables; ++v) {
     if (here[v] == 0 || mentions(guard.atoms.back().terms, v)) continue;
-    if (there[v] != 0 || !(bound[v] || (here[v] == 1 && in_atom[v]))) return false;
+    const bool only_probed = here[v] == 1 && in_atom[v];
+    if (there[v] != 0 || (!bound[v] && !only_probed)) return false;
   }
   return true;
 }

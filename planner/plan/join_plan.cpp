@@ -173,7 +173,7 @@ class Compiler {
     const bool expands = in_words < terms.size() && !plan_.readers[0].index.worded && terms[in_words] != carried_;
     const auto wanted = [&](Term term) { return term.is_constant() || needed_[term.id()]; };
     for (std::uint32_t c = 0; c < terms.size(); ++c) {
-      if (wanted(terms[c]) && !(expands && c == in_words)) read(plan_.accesses[0], c, terms[c]);
+      if (wanted(terms[c]) && (!expands || c != in_words)) read(plan_.accesses[0], c, terms[c]);
     }
     if (!expands || (!wanted(terms[in_words]) && !query_.counts_bindings())) return;
 
@@ -215,6 +215,7 @@ class Compiler {
     Level limits;
     add_limits(move.variables[0], limits);
     std::vector<Access> accesses;
+    accesses.reserve(move.atoms.size());
     for (const std::size_t atom : move.atoms) accesses.push_back(search(reader_of_[atom]));
     const bool intersects = accesses.size() > 1;
     Level& level =

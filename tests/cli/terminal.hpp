@@ -31,6 +31,7 @@ class Terminal {
     put(".script", script);
     const std::string command = "cd '" + folder_.path().string() + "' && PATH='" + beside_executable("").string() +
                                 "':$PATH B=--backend=" + backend_name() + " bash .script </dev/null >.out 2>.err";
+    // NOLINTNEXTLINE(bugprone-command-processor): these tests are shell scripts.
     const int status = std::system(command.c_str());
     return {WEXITSTATUS(status), get(".out"), get(".err")};
   }
