@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "engine/job/machine.hpp"
+#include "engine/plugins.hpp"
 #include "parser/error.hpp"
 
 namespace xlog {
@@ -30,12 +31,9 @@ bool is_one_of_several() {
 }
 
 std::unique_ptr<Transport> open_transport() {
-  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  for (const std::filesystem::path& place : {folder, folder / "../lib/xlog"}) {
-    const std::filesystem::path file = place / "libxlog_mpi.so";
-    if (!std::filesystem::exists(file)) continue;
+  if (const std::optional<std::filesystem::path> file = find_plugin("libxlog_mpi.so")) {
     // MPI loads modules of its own, which need its symbols.
-    void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_GLOBAL);
+    void* library = dlopen(file->c_str(), RTLD_NOW | RTLD_GLOBAL);
     void* entry = library != nullptr ? dlsym(library, "xlog_open_transport") : nullptr;
     if (entry == nullptr) throw UsageError(std::string("error: cannot load MPI: ") + dlerror());
     return std::unique_ptr<Transport>(reinterpret_cast<decltype(&xlog_open_transport)>(entry)());
