@@ -1,38 +1,24 @@
 #include "planner/plan/closure_steps.hpp"
 
 #include "planner/plan/order.hpp"
+#include "planner/plan/parts.hpp"
 
 namespace xlog {
 namespace {
 
 constexpr RelationId no_relation = UINT32_MAX;
 
-template <class Item>
-std::vector<VariableId> variables_in(const Item& item) {
+std::vector<VariableId> variables_in(const Atom& atom) {
   std::vector<VariableId> variables;
-  const auto add = [&](VariableId variable) { variables.push_back(variable); };
-  if constexpr (std::is_same_v<Item, Atom>) {
-    for_each_variable(item.terms, add);
-  } else {
-    for_each_variable(item, add);
-  }
+  for_each_variable(atom.terms, [&](VariableId variable) { variables.push_back(variable); });
   return variables;
 }
 
-// Moves whatever mentions a source's variable from the step into the guard.
+// Whatever mentions a source's variable belongs to the guard.
 Query take_guard(Query& step, const std::vector<Term>& sources) {
-  Query guard{.variables = step.variables};
-  const auto move_over = [&](auto& from, auto& to) {
-    std::erase_if(from, [&](const auto& item) {
-      const bool moves = std::ranges::any_of(variables_in(item), [&](VariableId v) { return mentions(sources, v); });
-      if (moves) to.push_back(item);
-      return moves;
-    });
-  };
-  move_over(step.atoms, guard.atoms);
-  move_over(step.negations, guard.negations);
-  move_over(step.conditions, guard.conditions);
-  return guard;
+  std::vector<bool> carried(step.variables);
+  for_each_variable(sources, [&](VariableId variable) { carried[variable] = true; });
+  return take_part(step, carried);
 }
 
 bool is_empty(const Query& query) { return query.atoms.empty() && query.negations.empty() && query.conditions.empty(); }

@@ -24,7 +24,8 @@ std::vector<bool> linked_to(const Query& query, const std::vector<Term>& terms) 
   return linked;
 }
 
-// Moves whatever mentions one of the variables from the query into a new one.
+}  // namespace
+
 Query take_part(Query& query, const std::vector<bool>& variables) {
   Query part{.variables = query.variables};
   const auto move_over = [&](auto& from, auto& to, const auto& content_of) {
@@ -41,8 +42,6 @@ Query take_part(Query& query, const std::vector<bool>& variables) {
   move_over(query.conditions, part.conditions, std::identity{});
   return part;
 }
-
-}  // namespace
 
 std::vector<Query> detach_parts(Query& query, const std::function<bool(std::size_t input)>& fixed) {
   if (query.counts_bindings()) return {};

@@ -9,6 +9,9 @@
 
 namespace xlog {
 
+// Moves whatever mentions one of the variables from the query into a new one.
+Query take_part(Query& query, const std::vector<bool>& variables);
+
 // Takes out of the query each such part that reads only inputs which are `fixed`. They keep the inputs' numbers.
 std::vector<Query> detach_parts(Query& query, const std::function<bool(std::size_t input)>& fixed);
 
