@@ -8,11 +8,19 @@
 namespace xlog {
 namespace {
 
-// Each move that is tried costs a pass over the body, so a body of hundreds of atoms tries only this many at a step.
-constexpr std::size_t most_moves_tried = 64;
+// Each move that is tried costs a pass over the body, so a body of hundreds of atoms tries only a few at a step.
+std::size_t most_moves_tried(const Query& query) { return std::clamp<std::size_t>(4096 / query.atoms.size(), 2, 64); }
+
+constexpr std::size_t no_move = SIZE_MAX;
+
+// States share the moves that led to them.
+struct Made {
+  Move move;
+  std::size_t before = no_move;
+};
 
 struct State {
-  Order order;
+  std::size_t last = no_move;
   std::vector<bool> bound;
   std::vector<double> domain;  // How many values each bound variable may take.
   std::vector<double> hit;     // For each atom, the chance that the bound variables occur in it.
@@ -20,16 +28,10 @@ struct State {
   double bindings = 1;
   double cost = 0;
 
+  bool is_start() const { return last == no_move; }
   // What is still to come costs at least a few steps for each binding.
   double outlook() const { return cost + 4 * bindings; }
 };
-
-template <class Item, class Rank>
-void keep_least(std::vector<Item>& items, const Rank& rank) {
-  if (items.size() <= most_moves_tried) return;
-  std::ranges::stable_sort(items, {}, rank);
-  items.resize(most_moves_tried);
-}
 
 class Search {
  public:
@@ -42,7 +44,7 @@ class Search {
     }
   }
 
-  Order run() const {
+  Order run() {
     const std::size_t width = query_.atoms.size() <= 8 ? 12 : query_.atoms.size() <= 20 ? 3 : 1;
     std::vector<State> beam = roots();
     State best{.cost = std::numeric_limits<double>::infinity()};
@@ -50,19 +52,22 @@ class Search {
       std::vector<State> next;
       for (State& state : fittest(std::move(beam), width)) {
         std::vector<Move> moves = moves_from(state);
-        if (moves.empty() && (best.order.empty() || state.cost < best.cost)) best = state;
-        if (state.cost >= best.cost && !best.order.empty()) continue;
+        if (moves.empty() && (best.is_start() || state.cost < best.cost)) best = state;
+        if (state.cost >= best.cost && !best.is_start()) continue;
         for (Move& move : moves) next.push_back(after(state, std::move(move)));
       }
       beam = std::move(next);
     }
-    return best.order;
+    Order order;
+    for (std::size_t at = best.last; at != no_move; at = made_[at].before) order.push_back(std::move(made_[at].move));
+    std::ranges::reverse(order);
+    return order;
   }
 
  private:
   const InputProfile& input(std::size_t atom) const { return inputs_[query_.atoms[atom].relation]; }
 
-  std::vector<State> roots() const {
+  std::vector<State> roots() {
     State start{.bound = std::vector<bool>(query_.variables),
                 .domain = std::vector<double>(query_.variables, 1),
                 .hit = std::vector<double>(query_.atoms.size(), 1),
@@ -71,9 +76,12 @@ class Search {
     for (std::size_t a = 0; a < query_.atoms.size(); ++a) {
       if (query_.root.value_or(a) == a) atoms.push_back(a);
     }
-    keep_least(atoms, [&](std::size_t a) {
-      return input(a).estimates->rows() * input(a).estimates->share_matching(query_.atoms[a]);
-    });
+    if (atoms.size() > most_moves_tried(query_)) {
+      std::ranges::stable_sort(atoms, {}, [&](std::size_t a) {
+        return input(a).estimates->rows() * input(a).estimates->share_matching(query_.atoms[a]);
+      });
+      atoms.resize(most_moves_tried(query_));
+    }
     std::vector<State> states;
     for (const std::size_t a : atoms) {
       start.touched.assign(query_.atoms.size(), false);
@@ -121,10 +129,31 @@ class Search {
     return atoms;
   }
 
+  // Those that have a variable to bind. Where they are too many to try, the ones that the binding narrows come first.
+  std::vector<std::size_t> open_atoms(const State& state) const {
+    std::vector<std::size_t> atoms;
+    for (std::size_t a = 0; a < query_.atoms.size(); ++a) {
+      if (is_open(query_.atoms[a], state)) atoms.push_back(a);
+    }
+    if (atoms.size() <= most_moves_tried(query_)) return atoms;
+    const auto is_bound = [&](Term term) {
+      return term.is_constant() || (term.is_variable() && state.bound[term.id()]);
+    };
+    std::ranges::stable_partition(atoms,
+                                  [&](std::size_t a) { return std::ranges::any_of(query_.atoms[a].terms, is_bound); });
+    return atoms;
+  }
+
+  bool is_open(const Atom& atom, const State& state) const {
+    return std::ranges::any_of(
+        atom.terms, [&](Term term) { return term.is_variable() && needed_[term.id()] && !state.bound[term.id()]; });
+  }
+
   std::vector<Move> moves_from(const State& state) const {
     std::vector<Move> moves;
     std::vector<bool> offered(query_.variables);
-    for (std::size_t a = 0; a < query_.atoms.size(); ++a) {
+    for (const std::size_t a : open_atoms(state)) {
+      if (moves.size() >= most_moves_tried(query_)) break;
       Move scan{{a}};
       for (const VariableId variable : unbound_in(a, state.bound)) {
         std::vector<std::size_t> atoms = proposers(variable, state);
@@ -143,9 +172,6 @@ class Search {
       if (differs && !options_.pairwise) moves.push_back(std::move(joining));
       moves.push_back(std::move(scan));
     }
-    const auto is_bound = [&](Term term) { return term.is_constant() || state.bound[term.id()]; };
-    keep_least(moves,
-               [&](const Move& move) { return std::ranges::none_of(query_.atoms[move.atoms[0]].terms, is_bound); });
     return moves;
   }
 
@@ -161,7 +187,7 @@ class Search {
   std::pair<double, double> offer(std::size_t atom, const State& before, const State& state) const {
     const Estimates& estimates = *input(atom).estimates;
     const double share = estimates.share_matching(query_.atoms[atom]);
-    if (before.order.empty()) return {estimates.rows(), estimates.rows() * share};
+    if (before.is_start()) return {estimates.rows(), estimates.rows() * share};
     const Columns known = bound_columns(atom, before.bound);
     const bool only_constants =
         std::ranges::all_of(known, [&](auto c) { return query_.atoms[atom].terms[c].is_constant(); });
@@ -189,7 +215,7 @@ class Search {
     return std::clamp(estimates.keys(columns).distinct / (largest * std::pow(product / largest, 0.75)), 1e-9, 1.0);
   }
 
-  State after(const State& before, Move move) const {
+  State after(const State& before, Move move) {
     State state = before;
     bind_variables(query_, move.variables, state.bound);
     std::size_t proposer = move.atoms[0];
@@ -201,7 +227,7 @@ class Search {
       move.work = rows;
       move.bindings = values;
     }
-    if (!before.order.empty()) {
+    if (!before.is_start()) {
       const int sides = limited_sides(move.variables[0], before.bound);
       const double kept = sides == 2 ? std::min(1.0, 2 / std::sqrt(move.work + 1)) : sides == 1 ? 0.5 : 1;
       move.work = move.work * kept * static_cast<double>(move.atoms.size()) + 1;
@@ -211,7 +237,8 @@ class Search {
     move.bindings *= filter(proposer, before, state);
     state.cost += before.bindings * move.work;
     state.bindings = std::min({before.bindings * move.bindings, live_combinations(state), 1e200});
-    state.order.push_back(std::move(move));
+    state.last = made_.size();
+    made_.push_back({std::move(move), before.last});
     return state;
   }
 
@@ -240,7 +267,7 @@ class Search {
         state.cost += input(a).estimates->rows() * input(a).index_cost;
       }
       state.touched[a] = true;
-      if (before.order.empty() && a == proposer) continue;
+      if (before.is_start() && a == proposer) continue;
       state.hit[a] = chance_of_hit(a, state);
       if (a != proposer) share *= std::min(1.0, state.hit[a] / before.hit[a]);
     }
@@ -257,8 +284,7 @@ class Search {
     const auto mark = [&](VariableId variable) { live[variable] = true; };
     for_each_variable(query_.head, mark);
     for (const Atom& atom : query_.atoms) {
-      const auto open = [&](Term term) { return term.is_variable() && needed_[term.id()] && !state.bound[term.id()]; };
-      if (std::ranges::any_of(atom.terms, open)) for_each_variable(atom.terms, mark);
+      if (is_open(atom, state)) for_each_variable(atom.terms, mark);
     }
     for (const Condition& condition : query_.conditions) {
       if (!all_bound(condition, state.bound)) for_each_variable(condition, mark);
@@ -275,6 +301,7 @@ class Search {
   OrderOptions options_;
   std::vector<bool> needed_;
   std::vector<std::vector<std::size_t>> holders_;
+  std::vector<Made> made_;
 };
 
 }  // namespace

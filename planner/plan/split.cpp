@@ -6,6 +6,9 @@ namespace {
 // Merging a binding costs about as much as this many steps of a join. Cutting where the later work is greater, and only
 // there, loses at most a small factor whether or not any bindings turn out to merge.
 constexpr double merge_cost = 8;
+// Each half is planned and cut again. So a longer order is cut in its middle, or its end would be planned for every
+// atom.
+constexpr std::size_t longest_peeled = 24;
 
 // Deals the body out: what the bound variables settle goes to the first half.
 Split divide(const Query& query, std::vector<bool> settled) {
@@ -67,33 +70,15 @@ void connect(Split& split, const std::vector<VariableId>& live, bool weighted, s
   split.second.atoms.push_back(std::move(part));
 }
 
-}  // namespace
-
-void multiply_sums(Query& query, VariableId weight) {
-  const auto multiply = [&](Term& term, Kind kind) {
-    const Expression value{term.is_variable() ? Op::Variable : Op::Constant, kind, term.value};
-    const Expression factor{Op::Convert, kind, 0, {Expression::variable(weight, Kind::Unsigned)}};
-    term = Term::variable(query.variables++);
-    query.conditions.push_back(
-        {Comparison::Equal, Expression::variable(term.id(), kind), Expression{Op::Multiply, kind, 0, {value, factor}}});
-  };
-  for (std::size_t c = 0; c < query.folds.size(); ++c) {
-    if (query.folds[c] == Fold::Sum && query.kinds[c] != Kind::Float) multiply(query.head[c], query.kinds[c]);
-  }
-  if (query.float_weight) multiply(*query.float_weight, Kind::Unsigned);
-}
-
-std::optional<Split> split_early(const Query& query, const Order& order, std::size_t inputs,
-                                 const SplitOptions& options) {
-  if (query.visits_every_binding() || (work_from(order, 0) < options.least_work && !options.after_each_atom))
-    return std::nullopt;
+std::optional<Split> first_cut(const Query& query, const Order& order, std::size_t inputs, const SplitOptions& options,
+                               std::size_t first_level) {
   std::vector<bool> bound(query.variables);
   std::vector<VariableId> sequence;
   for (std::size_t level = 0; level + 1 < order.size(); ++level) {
     bind_variables(query, order[level].variables, bound);
     sequence.insert(sequence.end(), order[level].variables.begin(), order[level].variables.end());
     const bool forced = options.after_each_atom && level > 0;
-    if (!forced && work_from(order, level + 1) < merge_cost) continue;
+    if (level < first_level || (!forced && work_from(order, level + 1) < merge_cost)) continue;
 
     Split split = divide(query, bound);
     const std::vector<std::uint32_t> before = split.first.occurrences();
@@ -119,6 +104,31 @@ std::optional<Split> split_early(const Query& query, const Order& order, std::si
     return split;
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+void multiply_sums(Query& query, VariableId weight) {
+  const auto multiply = [&](Term& term, Kind kind) {
+    const Expression value{term.is_variable() ? Op::Variable : Op::Constant, kind, term.value};
+    const Expression factor{Op::Convert, kind, 0, {Expression::variable(weight, Kind::Unsigned)}};
+    term = Term::variable(query.variables++);
+    query.conditions.push_back(
+        {Comparison::Equal, Expression::variable(term.id(), kind), Expression{Op::Multiply, kind, 0, {value, factor}}});
+  };
+  for (std::size_t c = 0; c < query.folds.size(); ++c) {
+    if (query.folds[c] == Fold::Sum && query.kinds[c] != Kind::Float) multiply(query.head[c], query.kinds[c]);
+  }
+  if (query.float_weight) multiply(*query.float_weight, Kind::Unsigned);
+}
+
+std::optional<Split> split_early(const Query& query, const Order& order, std::size_t inputs,
+                                 const SplitOptions& options) {
+  if (query.visits_every_binding() || (work_from(order, 0) < options.least_work && !options.after_each_atom))
+    return std::nullopt;
+  std::optional<Split> split;
+  if (order.size() > longest_peeled) split = first_cut(query, order, inputs, options, order.size() / 2);
+  return split ? split : first_cut(query, order, inputs, options, 0);
 }
 
 NarrowedNegation narrow_negation(const Query& query, std::size_t negation, std::size_t inputs) {
