@@ -1,6 +1,7 @@
 #include "engine/io/row_printer.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/io/short_numbers.hpp"
 #include "engine/io/wording.hpp"
@@ -21,6 +22,24 @@ inline void prefetch_symbols(const SymbolTable& symbols, const HostColumn& colum
   if (row + 2 * rows_ahead >= end) return;
   symbols.prefetch_place(column[row + 2 * rows_ahead]);
   symbols.prefetch_text(column[row + rows_ahead]);
+}
+
+// Returns where `at` is now.
+char* with_more_room(TextBuffer& out, const char* at, std::size_t bytes) {
+  const std::ptrdiff_t used = at - out.data();
+  out.resize(out.size() + bytes);
+  return out.data() + used;
+}
+
+// The first row that differs from the given one before its last column.
+std::uint64_t end_of_run(const HostTable& table, std::uint64_t row, std::uint64_t end) {
+  for (std::size_t c = table.columns.size() - 1; c-- > 0;) {
+    const HostColumn& column = table.columns[c];
+    std::uint64_t next = row + 1;
+    for (const Value value = column[row]; next < end && column[next] == value;) ++next;
+    end = next;
+  }
+  return end;
 }
 
 Notation notation_of(const Endpoint& endpoint) {
@@ -78,6 +97,7 @@ void RowPrinter::print(const HostTable& table, std::uint64_t begin, std::uint64_
   }
 }
 
+// Rows are sorted, so most begin as the row before did. That beginning is printed once, and then copied.
 template <bool WithSymbols>
 void RowPrinter::print_plain(const HostTable& table, std::uint64_t begin, std::uint64_t end, TextBuffer& out) {
   // A symbol may take a number's room. A longer one adds its own.
@@ -86,31 +106,39 @@ void RowPrinter::print_plain(const HostTable& table, std::uint64_t begin, std::u
   out.resize(start + (end - begin) * kinds_.size() * field_room);
   char* at = out.data() + start;
   // The compiler must assume that a written byte changes any member, so the loop reads locals.
-  const std::span<const HostColumn> columns = table.columns;
-  const Kind* const kinds = kinds_.data();
+  const std::size_t last = kinds_.size() - 1;
+  const HostColumn last_column = table.columns[last];
+  const Kind last_kind = kinds_[last];
   const SymbolTable& symbols = symbols_;
   const char delimiter = delimiter_[0];
   const int word_size = word_size_;
-  for (std::uint64_t row = begin; row < end; ++row) {
-    for (std::size_t c = 0; c < columns.size(); ++c) {
-      const Value value = columns[c][row];
-      if (WithSymbols && kinds[c] == Kind::Symbol) {
-        prefetch_symbols(symbols, columns[c], row, end);
-        if (value >= symbols.size()) refuse_cast(value, "symbol");
-        const std::string_view text = symbols.text(value);
-        if (text.size() > max_number_length) {
-          const std::ptrdiff_t used = at - out.data();
-          out.resize(out.size() + text.size());
-          at = out.data() + used;
-        }
-        if (word_scan::copy_and_spot(text, delimiter, at)) check_reads_back(text, c);
-        at += text.size();
-      } else {
-        at = write_padded_number(at, kinds[c], value, word_size);
-      }
-      *at++ = delimiter;
+  const auto print = [&](const HostColumn& column, std::size_t c, Kind kind, std::uint64_t row, char ending)
+      __attribute__((always_inline)) {
+    const Value value = column[row];
+    if (WithSymbols && kind == Kind::Symbol) {
+      prefetch_symbols(symbols, column, row, end);
+      if (value >= symbols.size()) refuse_cast(value, "symbol");
+      const std::string_view text = symbols.text(value);
+      if (text.size() > max_number_length) at = with_more_room(out, at, text.size());
+      if (word_scan::copy_and_spot(text, delimiter, at)) check_reads_back(text, c);
+      at += text.size();
+    } else {
+      at = write_padded_number(at, kind, value, word_size);
     }
-    at[-1] = '\n';
+    *at++ = ending;
+  };
+  for (std::uint64_t row = begin; row < end;) {
+    const std::size_t line = at - out.data();
+    for (std::size_t c = 0; c < last; ++c) print(table.columns[c], c, kinds_[c], row, delimiter);
+    const std::size_t length = at - out.data() - line;
+    std::array<char, max_number_length> beginning;
+    const std::uint64_t run_end = length <= beginning.size() ? end_of_run(table, row, end) : row + 1;
+    if (run_end != row + 1) std::memcpy(beginning.data(), out.data() + line, beginning.size());
+    for (;; at += length) {
+      print(last_column, last, last_kind, row, '\n');
+      if (++row == run_end) break;
+      std::memcpy(at, beginning.data(), beginning.size());
+    }
   }
   out.resize(at - out.data());
 }
