@@ -58,30 +58,114 @@ __device__ __forceinline__ Pairs pairs_of(const ProductLaunch& launch, std::uint
   return pairs;
 }
 
+// The members of each lane's word that pass the join's last level. Words are uneven, so the lanes share the members.
+__device__ __forceinline__ Value admitted_members(const ProductLaunch& launch, Value key, Value word) {
+  const JoinView& join = launch.join;
+  const Level& last = join.levels[join.level_count - 1];
+  const Value own_first = launch.product.right.to.get(&key);
+  const std::uint32_t count = count_ones(word);
+  const WarpRanges members(count);
+  Value kept = word;
+  __syncwarp();
+  for (std::uint32_t first = 0, total = members.total(); first < total; first += 32) {
+    const std::uint32_t item = least(first + lane(), total - 1);
+    const std::uint32_t owner = members.owner_of(item);
+    const Registers<true> registers{nullptr, threadIdx.x - lane() + owner, last.own};
+    const std::uint32_t nth = item - from_lane(members.start(), owner);
+    registers[last.own] = from_lane(own_first, owner) + nth_one(from_lane(word, owner), nth);
+    const bool fails = !run_steps(join, last, registers) && first + lane() < total;
+    for (std::uint32_t rest = __ballot_sync(all_lanes, fails); rest != 0; rest &= rest - 1) {
+      const std::uint32_t failed = first + __ffs(rest) - 1 - members.start();
+      if (failed < count) kept ^= Value{1} << nth_one(word, failed);
+    }
+  }
+  __syncwarp();
+  return kept;
+}
+
+// A warp's way into the matrix. Most words bring nothing new, so under a filter the others wait in shared memory until
+// there is one for each lane.
 template <bool Filtered>
-__device__ __forceinline__ void emit_pair(const ProductLaunch& launch, WarpLog& log, Value key, Value bits,
-                                          std::uint32_t left, std::uint32_t right) {
+class Output {
+ public:
+  struct Buffers {
+    Value log[WarpLog::capacity];
+    Value keys[Filtered ? 64 : 1];
+    Value words[Filtered ? 64 : 1];
+  };
+
+  __device__ __forceinline__ Output(const ProductLaunch& launch, Buffers& buffers)
+      : launch_(launch), buffers_(buffers) {
+    log_.use(buffers.log);
+    if (Filtered) own_registers<true>(launch.join, nullptr);
+  }
+
+  // The whole warp must come here, and lanes without a word give zero.
+  __device__ __forceinline__ void add(Value key, Value bits) {
+    if (!Filtered) return store(key, bits);
+    if (bits != 0) bits = unknown_bits(launch_.join.sink, key, bits);
+    const std::uint32_t mask = __ballot_sync(all_lanes, bits != 0);
+    if (bits != 0) {
+      buffers_.keys[waiting_ + lanes_below(mask)] = key;
+      buffers_.words[waiting_ + lanes_below(mask)] = bits;
+    }
+    waiting_ += __popc(mask);
+    if (waiting_ >= 32) filter_waiting(32);
+  }
+
+  __device__ __forceinline__ void finish() {
+    if (Filtered && waiting_ != 0) filter_waiting(waiting_);
+    log_.flush(launch_.join.sink);
+  }
+
+ private:
+  __device__ __forceinline__ void store(Value key, Value bits) {
+    if (bits != 0) log_.add_word(launch_.join.sink, key, bits);
+    log_.gather(launch_.join.sink);
+  }
+
+  __device__ __forceinline__ void filter_waiting(std::uint32_t count) {
+    const MatrixProduct& product = launch_.product;
+    __syncwarp();
+    waiting_ -= count;
+    const Value key = lane() < count ? buffers_.keys[waiting_ + lane()] : 0;
+    Value bits = lane() < count ? buffers_.words[waiting_ + lane()] : 0;
+    __syncwarp();
+    if (bits != 0) bits = product.admitted(launch_.join, Registers<true>{nullptr, threadIdx.x, 0}, key, bits);
+    store(key, product.filters_members ? admitted_members(launch_, key, bits) : bits);
+  }
+
+  const ProductLaunch& launch_;
+  Buffers& buffers_;
+  WarpLog log_;
+  std::uint32_t waiting_ = 0;
+};
+
+// The whole warp must come here. Only the lanes that are `active` have a pair.
+template <bool Filtered>
+__device__ __forceinline__ void emit_pair(const ProductLaunch& launch, Output<Filtered>& out, bool active, Value key,
+                                          Value bits, std::uint32_t left, std::uint32_t right) {
   const MatrixProduct& product = launch.product;
-  if (product.left.index.rows.data != nullptr) key |= key_bits<Filtered>(product.left.to, product.left.value_at(left));
-  if (product.right.index.rows.data != nullptr)
-    key |= key_bits<Filtered>(product.right.to, product.right.value_at(right));
-  if (product.bits == MatrixProduct::Bits::OfRight) bits = product.right.index.rows[right][1];
-  if (product.bits == MatrixProduct::Bits::One) bits = Value{1} << (key & 63);
-  if (Filtered) bits = product.admitted(launch.join, Registers<true>{nullptr, threadIdx.x, 0}, key, bits);
-  if (!Filtered || bits != 0) log.add_word(launch.join.sink, key, bits);
+  if (active) {
+    if (product.left.index.rows.data != nullptr)
+      key |= key_bits<Filtered>(product.left.to, product.left.value_at(left));
+    if (product.right.index.rows.data != nullptr)
+      key |= key_bits<Filtered>(product.right.to, product.right.value_at(right));
+    if (product.bits == MatrixProduct::Bits::OfRight) bits = product.right.index.rows[right][1];
+    if (product.bits == MatrixProduct::Bits::One) bits = Value{1} << (key & 63);
+  }
+  out.add(key, active ? bits : 0);
 }
 
 // The pairs of one member, by a group of whole warps in which this thread has the given rank.
 template <bool Filtered>
-__device__ __forceinline__ void emit_all(const ProductLaunch& launch, WarpLog& log, const Pairs& pairs,
+__device__ __forceinline__ void emit_all(const ProductLaunch& launch, Output<Filtered>& out, const Pairs& pairs,
                                          std::uint32_t rank, std::uint32_t threads) {
   const std::uint64_t count = std::uint64_t{pairs.lefts} * pairs.rights;
   std::uint64_t left = rank / pairs.rights;
   std::uint32_t right = rank % pairs.rights;
   for (std::uint64_t first = rank - lane(), turn = 0; first < count; first += threads) {
-    if (left < pairs.lefts)
-      emit_pair<Filtered>(launch, log, pairs.key, pairs.bits, pairs.left + left, pairs.right + right);
-    log.gather(launch.join.sink);
+    emit_pair<Filtered>(launch, out, left < pairs.lefts, pairs.key, pairs.bits, pairs.left + left, pairs.right + right);
     if (++turn % 1024 == 0 && warp_sees_stop(launch.join.sink.control)) return;
     left += (right + threads) / pairs.rights;
     right = (right + threads) % pairs.rights;
@@ -94,13 +178,13 @@ __device__ __forceinline__ Pairs pairs_from_lane(const Pairs& pairs, std::uint32
 }
 
 template <bool Filtered>
-__device__ __forceinline__ void emit_for_warp(const ProductLaunch& launch, WarpLog& log, const Pairs& own) {
+__device__ __forceinline__ void emit_for_warp(const ProductLaunch& launch, Output<Filtered>& out, const Pairs& own) {
   const std::uint64_t count = std::uint64_t{own.lefts} * own.rights;
   const bool heavy = count >= launch.heavy_from;
   const Value place = heavy ? atomic_add(launch.join.sink.control->scheduling + 1, 1) : 0;
   if (heavy && place < launch.heavy_capacity) launch.heavy[place] = own;
   for (std::uint32_t rest = __ballot_sync(all_lanes, place >= launch.heavy_capacity); rest != 0; rest &= rest - 1) {
-    emit_all<Filtered>(launch, log, pairs_from_lane(own, __ffs(rest) - 1), lane(), 32);
+    emit_all<Filtered>(launch, out, pairs_from_lane(own, __ffs(rest) - 1), lane(), 32);
   }
   const WarpRanges ranges(heavy ? 0 : count);
   for (std::uint32_t first = 0, total = ranges.total(); first < total; first += 32) {
@@ -108,20 +192,17 @@ __device__ __forceinline__ void emit_for_warp(const ProductLaunch& launch, WarpL
     const std::uint32_t owner = ranges.owner_of(item);
     const std::uint32_t pair = item - from_lane(ranges.start(), owner);
     const Pairs pairs = pairs_from_lane(own, owner);
-    if (item < total)
-      emit_pair<Filtered>(launch, log, pairs.key, pairs.bits, pairs.left + pair / pairs.rights,
-                          pairs.right + pair % pairs.rights);
-    log.gather(launch.join.sink);
+    const std::uint32_t rights = item < total ? pairs.rights : 1;
+    emit_pair<Filtered>(launch, out, item < total, pairs.key, pairs.bits, pairs.left + pair / rights,
+                        pairs.right + pair % rights);
   }
 }
 
 template <bool Filtered>
 __global__ void __launch_bounds__(product_threads, Filtered ? 4 : 6)
     multiply_rows(const __grid_constant__ ProductLaunch launch) {
-  __shared__ Value buffers[product_threads / 32][WarpLog::capacity];
-  WarpLog log;
-  log.use(buffers[warp_in_block()]);
-  if (Filtered) own_registers<true>(launch.join, nullptr);
+  __shared__ typename Output<Filtered>::Buffers buffers[product_threads / 32];
+  Output<Filtered> out(launch, buffers[warp_in_block()]);
   const MatrixProduct& product = launch.product;
   const bool expands = product.left.expands || product.right.expands;
   std::uint32_t turn = 0;
@@ -135,23 +216,21 @@ __global__ void __launch_bounds__(product_threads, Filtered ? 4 : 6)
       const std::uint32_t owner = expands ? members.owner_of(item) : lane();
       const Value bits = from_lane(own_bits, owner);
       const std::uint32_t nth = item - from_lane(members.start(), owner);
-      emit_for_warp<Filtered>(launch, log,
+      emit_for_warp<Filtered>(launch, out,
                               item < total ? pairs_of<Filtered>(launch, first + owner, bits, nth) : Pairs{});
     }
   }
-  log.flush(launch.join.sink);
+  out.finish();
 }
 
 template <bool Filtered>
 __global__ void __launch_bounds__(product_threads)
     multiply_heavy(const __grid_constant__ ProductLaunch launch, std::uint32_t count) {
-  __shared__ Value buffers[product_threads / 32][WarpLog::capacity];
-  WarpLog log;
-  log.use(buffers[warp_in_block()]);
-  if (Filtered) own_registers<true>(launch.join, nullptr);
+  __shared__ typename Output<Filtered>::Buffers buffers[product_threads / 32];
+  Output<Filtered> out(launch, buffers[warp_in_block()]);
   for (std::uint32_t i = blockIdx.x; i < count; i += gridDim.x)
-    emit_all<Filtered>(launch, log, launch.heavy[i], threadIdx.x, product_threads);
-  log.flush(launch.join.sink);
+    emit_all<Filtered>(launch, out, launch.heavy[i], threadIdx.x, product_threads);
+  out.finish();
 }
 
 }  // namespace

@@ -56,7 +56,8 @@ struct MatrixProduct {
     return true;
   }
 
-  // The bits of the head's word that are new and pass. A single row comes as its own key.
+  // The bits of the head's word that are new and pass the steps before the last level. A single row comes as its own
+  // key.
   template <class Registers>
   XLOG_INLINE Value admitted(const JoinView& join, const Registers& registers, Value key, Value word) const {
     word = unknown_bits(join.sink, key, word);
@@ -71,13 +72,7 @@ struct MatrixProduct {
     for (std::uint32_t rest = filters; rest != 0; rest &= rest - 1) {
       if (!run_step(join, join.steps[first_one(rest)], registers)) return 0;
     }
-    if (bits != Bits::One) word = registers[word_out];
-    const Level& last = join.levels[join.level_count - 1];
-    for (Value rest = filters_members ? word : 0; rest != 0; rest &= rest - 1) {
-      registers[last.own] = first + first_one(rest);
-      if (!run_steps(join, last, registers)) word ^= rest & (0 - rest);
-    }
-    return word;
+    return bits != Bits::One ? registers[word_out] : word;
   }
 };
 
