@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "engine/job/machine.hpp"
+#include "engine/machine.hpp"
 #include "engine/show/progress.hpp"
 
 namespace xlog {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/job/file_job.hpp"
-#include "engine/job/machine.hpp"
+#include "engine/machine.hpp"
 
 namespace xlog::python {
 

@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "engine/job/machine.hpp"
+#include "engine/machine.hpp"
 #include "engine/plugins.hpp"
 #include "parser/error.hpp"
 

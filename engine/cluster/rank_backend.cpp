@@ -4,7 +4,7 @@
 
 #include "engine/cluster/launch.hpp"
 #include "engine/cpu/cpu_backend.hpp"
-#include "engine/job/machine.hpp"
+#include "engine/machine.hpp"
 
 namespace xlog {
 

@@ -9,7 +9,7 @@
 #include <fstream>
 #include <optional>
 
-#include "engine/job/machine.hpp"
+#include "engine/machine.hpp"
 
 namespace xlog::cpu {
 namespace {
@@ -47,11 +47,15 @@ std::uint64_t room_in_control_groups(const std::filesystem::path& root) {
 }
 
 // Huge pages save most of the page faults, and most of the misses in the TLB that hash tables cause.
-void* map_pages(std::uint64_t bytes) {
-  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (data == MAP_FAILED) return nullptr;
+void* with_huge_pages(void* data, std::uint64_t bytes) {
   if (bytes >= 2 * huge_page) madvise(data, bytes, MADV_HUGEPAGE);
   return data;
+}
+
+// Unlike allocate_host_block(), it gives zeros for free, and its pages return to the system when it is unmapped.
+void* map_pages(std::uint64_t bytes) {
+  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return data != MAP_FAILED ? with_huge_pages(data, bytes) : nullptr;
 }
 
 }  // namespace
@@ -78,15 +82,53 @@ void Memory::trim_heap(std::uint64_t held) {
 #endif
 }
 
+void* Memory::take_spare(std::uint64_t bytes) {
+  if (spares_.empty()) return nullptr;
+  auto best = spares_.lower_bound(bytes);
+  if (best == spares_.end() || (best->first > 2 * bytes && best != spares_.begin())) --best;
+  const auto [size, data] = *best;
+  if (size > 4 * bytes) return nullptr;
+  void* resized = mremap(data, size, bytes, MREMAP_MAYMOVE);
+  if (resized == MAP_FAILED) return nullptr;
+  spare_bytes_ -= size;
+  spares_.erase(best);
+  return with_huge_pages(resized, bytes);
+}
+
+void Memory::unmap_spares(std::uint64_t bytes_left) {
+  for (; spare_bytes_ > bytes_left; spares_.erase(spares_.begin())) {
+    munmap(spares_.begin()->second, spares_.begin()->first);
+    spare_bytes_ -= spares_.begin()->first;
+  }
+}
+
+void* Memory::map(std::uint64_t bytes, bool zeroed) {
+  const std::lock_guard lock(mutex_);
+  void* data = zeroed ? nullptr : take_spare(bytes);
+  const std::uint64_t filled = filled_bytes_ + bytes;
+  unmap_spares(zeroed ? 0 : std::min(available() - bytes, most_filled_bytes_ - std::min(most_filled_bytes_, filled)));
+  if (data == nullptr) data = map_pages(bytes);
+  if (data != nullptr && !zeroed) most_filled_bytes_ = std::max(most_filled_bytes_, filled_bytes_ = filled);
+  return data;
+}
+
+void Memory::unmap(void* data, std::uint64_t bytes, bool zeroed) {
+  if (zeroed) return static_cast<void>(munmap(data, bytes));
+  const std::lock_guard lock(mutex_);
+  filled_bytes_ -= bytes;
+  spares_.emplace(bytes, data);
+  spare_bytes_ += bytes;
+}
+
 std::shared_ptr<void> Memory::allocate(std::uint64_t bytes, bool zeroed) {
   if (bytes > available()) return nullptr;
   const bool mapped = bytes >= huge_page / 2;
-  void* data = mapped ? map_pages(bytes) : zeroed ? std::calloc(bytes, 1) : std::malloc(bytes);
+  void* data = mapped ? map(bytes, zeroed) : zeroed ? std::calloc(bytes, 1) : std::malloc(bytes);
   if (data == nullptr) return nullptr;
   if (mapped && held_ + bytes > next_trim_) trim_heap(held_ + bytes);
   peak_ = std::max(peak_, held_ += bytes);
-  return {data, [this, bytes, mapped](void* block) {
-            mapped ? static_cast<void>(munmap(block, bytes)) : std::free(block);
+  return {data, [this, bytes, mapped, zeroed](void* block) {
+            mapped ? unmap(block, bytes, zeroed) : std::free(block);
             held_ -= bytes;
           }};
 }

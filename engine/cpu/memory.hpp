@@ -2,7 +2,9 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
+#include <mutex>
 
 #include "engine/options.hpp"
 
@@ -14,6 +16,9 @@ std::uint64_t free_host_memory(const std::filesystem::path& root = "/");
 class Memory {
  public:
   explicit Memory(const EvaluationOptions& options);
+  Memory(const Memory&) = delete;
+  Memory& operator=(const Memory&) = delete;
+  ~Memory() { unmap_spares(0); }
 
   // Null if that would pass the budget. Blocks may be freed by any thread.
   std::shared_ptr<void> allocate(std::uint64_t bytes, bool zeroed);
@@ -21,12 +26,24 @@ class Memory {
   std::uint64_t peak() const { return peak_; }
 
  private:
+  void* map(std::uint64_t bytes, bool zeroed);
+  void* take_spare(std::uint64_t bytes);
+  void unmap(void* data, std::uint64_t bytes, bool zeroed);
+  void unmap_spares(std::uint64_t bytes_left);
   void trim_heap(std::uint64_t held);
 
   std::uint64_t budget_;
   std::uint64_t next_trim_ = 0;
   std::atomic<std::uint64_t> held_ = 0;
   std::uint64_t peak_ = 0;
+
+  // Fresh pages must be faulted in and cleared, which costs about as much as a pass of a sort. So freed blocks are
+  // kept, by size, as far as that sets no new peak. Zeroed blocks take no part, since their pages may never be touched.
+  std::mutex mutex_;
+  std::multimap<std::uint64_t, void*> spares_;
+  std::uint64_t spare_bytes_ = 0;
+  std::uint64_t filled_bytes_ = 0;
+  std::uint64_t most_filled_bytes_ = 0;
 };
 
 }  // namespace xlog::cpu

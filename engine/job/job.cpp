@@ -9,7 +9,7 @@
 #include "engine/io/readers.hpp"
 #include "engine/io/text_writer.hpp"
 #include "engine/io/value_printer.hpp"
-#include "engine/job/machine.hpp"
+#include "engine/machine.hpp"
 #include "engine/show/plan.hpp"
 #include "parser/suggest.hpp"
 #include "planner/lower/liveness.hpp"

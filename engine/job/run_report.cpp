@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "engine/job/machine.hpp"
+#include "engine/machine.hpp"
 #include "engine/show/text.hpp"
 
 namespace xlog {

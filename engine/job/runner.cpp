@@ -8,8 +8,8 @@
 
 #include "engine/cluster/launch.hpp"
 #include "engine/io/staged_file.hpp"
-#include "engine/job/machine.hpp"
 #include "engine/job/why_command.hpp"
+#include "engine/machine.hpp"
 #include "engine/monitor.hpp"
 #include "engine/show/plan.hpp"
 

@@ -45,10 +45,9 @@ std::string plan_text(const PlanDescription& plan, Style style) {
     text += fmt::format("{}   {}: {}\n", style.bold("input"), input.name, rows_text(input.rows));
   for (std::size_t s = 0; s < plan.strata.size(); ++s) {
     const PlanDescription::Stratum& stratum = plan.strata[s];
-    text += "\n" +
-            style.bold(fmt::format("stratum {}{}: {}", s + 1, stratum.recursive ? " (recursive)" : "",
-                                   fmt::join(stratum.relations, ", "))) +
-            "\n";
+    const std::string title = fmt::format("stratum {}{}: {}", s + 1, stratum.recursive ? " (recursive)" : "",
+                                          fmt::join(stratum.relations, ", "));
+    text += fmt::format("\n{}\n", style.bold(title));
     if (!stratum.division.empty()) text += fmt::format("  {}\n", stratum.division);
     for (const PlannedRule& rule : stratum.rules) text += rule_paragraph(plan, rule, style);
   }

@@ -117,7 +117,7 @@ std::string json_strings(const std::vector<std::string>& texts) {
 }
 
 std::string json_lines(const std::vector<std::string>& items, std::size_t indent) {
-  const std::string next = "\n" + std::string(indent, ' ');
+  const std::string next = std::string(1, '\n').append(indent, ' ');
   return items.empty() ? "[]" : fmt::format("[{}{}]", next, fmt::join(items, "," + next));
 }
 

@@ -5,7 +5,7 @@
 
 #include "engine/cpu/memory.hpp"
 #include "engine/host_memory.hpp"
-#include "engine/job/machine.hpp"
+#include "engine/machine.hpp"
 
 namespace xlog {
 namespace {

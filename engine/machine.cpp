@@ -1,4 +1,4 @@
-#include "engine/job/machine.hpp"
+#include "engine/machine.hpp"
 
 #include <sched.h>
 #include <sys/resource.h>
