@@ -36,7 +36,7 @@ std::vector<Table> Exchange::address(std::size_t index) {
     return copies;
   }
   const Array<Value> starts = backend_.to_backend(channel.starts);
-  Address rule{.dealer = {cluster_.size()}, .starts = {starts.get(), channel.starts.size()}};
+  Address rule{.dealer = {cluster_.size(), channel.multiplier}, .starts = {starts.get(), channel.starts.size()}};
   if (channel.to == Channel::To::Anyone) rule.by = Address::By::Turn;
   if (channel.to == Channel::To::Range) rule.by = Address::By::Range;
   return deal_rows(backend_, all, channel.column, rule, cluster_.size());

@@ -11,8 +11,9 @@ struct Channel {
 
   RowBounds bounds;
   To to = To::Owner;
-  std::uint32_t column = no_column;  // For an owner or a range. Rows without one are the first rank's.
-  std::vector<Value> starts;         // Of all ranks' ranges but the first.
+  std::uint32_t column = no_column;             // For an owner or a range. Rows without one are the first rank's.
+  std::vector<Value> starts;                    // Of all ranks' ranges but the first.
+  Value multiplier = Dealer::usual_multiplier;  // Of the deal that says who owns a key.
 };
 
 class Exchange {

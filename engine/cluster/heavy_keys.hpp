@@ -1,4 +1,4 @@
-// Measures the work behind each value of a rule's pivot, and shares out the keys that would overload their rank.
+// Evens out the keys whose work would overload their rank.
 #pragma once
 
 #include "engine/cluster/placement.hpp"
@@ -6,7 +6,11 @@
 namespace xlog {
 
 // Collective. Sets `heavy` and `atom` in each pivot where some rank would have over a tenth more work than the mean.
-// The work of a key is the number of bindings of two atoms that are no members, counted on a sample.
 void find_heavy_keys(Database& database, const Unit& unit, Division& division, Placement& placement);
+
+// Collective. A carried key cannot be shared without an exchange, so in that case this looks for a deal that puts the
+// heavy keys on different ranks.
+std::optional<Dealer> find_better_deal(Database& database, const Unit& unit, const Division& division,
+                                       Placement& placement);
 
 }  // namespace xlog

@@ -99,12 +99,8 @@ class RankRoutes {
   }
 
   LocalUnit set_up(const Division& division, Placement& placement) {
-    LocalUnit local = localize(database_, unit_, division, placement.site());
-    placement.supply(local);
-    for (const auto& [id, key] : division.keys) {
-      local.database.relation(id).replace(placement.own_as_held(id, key));
-      database_.set(id, unit_.bounds.at(id), std::make_shared<TableRows>());
-    }
+    LocalUnit local = placement.share(unit_, division);
+    for (const auto& [id, bounds] : unit_.bounds) database_.set(id, bounds, std::make_shared<TableRows>());
     placement.forget();
     return local;
   }
@@ -117,6 +113,10 @@ class RankRoutes {
   // The closure operators number their sources themselves.
   void run_apart(const Division& division) {
     Placement placement(database_);
+    if (const std::optional<Dealer> dealer = find_better_deal(database_, unit_, division, placement)) {
+      placement.deal_by(*dealer);
+      log_.note(database_, first_, "dealt-by-work", 1, "has keys of uneven work, which are dealt so as to even it out");
+    }
     if (rounds_forced(database_.backend()) || !find_closure(program_, unit_.stratum, unit_.rule_pointers()))
       placement.renumber();
     LocalUnit local = set_up(division, placement);

@@ -96,7 +96,21 @@ Channel channel_to(const View& view, RowBounds bounds) {
 
 Placement::Placement(Database& database) : database_(database), backend_(database.backend()) {
   const Cluster& cluster = *backend_.options().cluster;
-  site_ = {.hand = Renumbering{{cluster.size()}, cluster.rank()}, .is_first = cluster.is_first()};
+  site_.is_first = cluster.is_first();
+  deal_by({cluster.size()});
+}
+
+void Placement::deal_by(Dealer dealer) {
+  forget();
+  dealer_ = dealer;
+  site_.hand = Renumbering{dealer, backend_.options().cluster->rank()};
+}
+
+LocalUnit Placement::share(const Unit& unit, const Division& division) {
+  LocalUnit local = localize(database_, unit, division, site_);
+  supply(local);
+  for (const auto& [id, key] : division.keys) local.database.relation(id).replace(own_as_held(id, key));
+  return local;
 }
 
 StoredRelation& Placement::own(RelationId id, std::uint32_t column) {
@@ -108,8 +122,9 @@ StoredRelation& Placement::own(RelationId id, std::uint32_t column) {
 std::shared_ptr<const Rows> Placement::fetch_own(RelationId id, std::uint32_t column) {
   const StoredRelation& relation = database_.relation(id);
   if (const std::optional<Spread>& spread = database_.spread(id)) {
-    if (spread->key == column && column != no_column) return relation.shared_rows();
-    return move_share(database_, id, {relation.bounds(), Channel::To::Owner, column}, spread->ordered);
+    if (spread->key == column && column != no_column && dealer_.is_usual()) return relation.shared_rows();
+    return move_share(database_, id, {relation.bounds(), Channel::To::Owner, column, {}, dealer_.multiplier},
+                      spread->ordered);
   }
   if (column == no_column) return site_.is_first ? relation.shared_rows() : std::make_shared<TableRows>();
   return rows_of(backend_, pick_tables(backend_, relation, column, site_.test()));
@@ -165,7 +180,7 @@ void keep_share(Database& database, RelationId id, const RowBounds& bounds, cons
     own[key] = bounds[key];
     rows = std::make_shared<RenumberedRows>(home, own, key, *site.hand);
   }
-  const Spread spread{cluster.sum(rows->size()), key};
+  const Spread spread{cluster.sum(rows->size()), !site.hand || site.hand->dealer.is_usual() ? key : no_column};
   database.set(id, bounds_of_all_ranks(cluster, own), std::move(rows));
   if (spread.rows != 0) database.set_spread(id, spread);
 }

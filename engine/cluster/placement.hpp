@@ -34,18 +34,21 @@ class Placement {
 
   const Site& site() const { return site_; }
   void renumber() { site_.renumbers = true; }
+  void deal_by(Dealer dealer);
 
   // The rows whose column this rank owns, with their keys as they are. Without a column the first rank owns all.
   StoredRelation& own(RelationId id, std::uint32_t column);
-  // The same in the form that the site's relations hold.
-  std::shared_ptr<const Rows> own_as_held(RelationId id, std::uint32_t column);
 
-  // Fills the views of relations that are no members, and makes whole those that the rules read directly.
-  void supply(LocalUnit& local);
+  // This rank's part of the unit, with its facts and all that its rules read.
+  LocalUnit share(const Unit& unit, const Division& division);
   // Lets go of the rows that own() has kept.
   void forget() { owned_.clear(); }
 
  private:
+  // Fills the views of relations that are no members, and makes whole those that the rules read directly.
+  void supply(LocalUnit& local);
+  // As own(), in the form that the site's relations hold.
+  std::shared_ptr<const Rows> own_as_held(RelationId id, std::uint32_t column);
   std::shared_ptr<const Rows> fetch_own(RelationId id, std::uint32_t column);
   std::shared_ptr<const Rows> as_held(const StoredRelation& rows, std::uint32_t column) const;
   std::shared_ptr<const Rows> rows_of_view(const View& view);
@@ -53,6 +56,7 @@ class Placement {
 
   Database& database_;
   Backend& backend_;
+  Dealer dealer_;
   Site site_;
   std::map<std::pair<RelationId, std::uint32_t>, StoredRelation> owned_;
 };

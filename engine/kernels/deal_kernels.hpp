@@ -8,9 +8,12 @@ namespace xlog {
 // Deals each run of `hands` neighbouring keys to all the hands, starting at one that a hash of the run picks. So keys
 // with any stride spread evenly, and the number of its run is a dense id for a key within its hand.
 struct Dealer {
-  static constexpr Value multiplier = 0x9e3779b97f4a7c15;
+  static constexpr Value usual_multiplier = 0x9e3779b97f4a7c15;
 
   Value hands = 1;
+  Value multiplier = usual_multiplier;  // Any odd one gives another deal.
+
+  bool is_usual() const { return multiplier == usual_multiplier; }
 
   XLOG_INLINE Value first_hand(Value run) const { return (((run * multiplier) >> 32) * hands) >> 32; }
   XLOG_INLINE Value run_of(Value key) const { return key / hands; }
@@ -30,7 +33,11 @@ struct KeyList {
   std::uint64_t count = 0;
 
   XLOG_INLINE std::uint64_t at_most(Value key) const {
-    return search<std::uint64_t>(0, count, [&](std::uint64_t i) { return keys[i] <= key; });
+    if (count > 16) return search<std::uint64_t>(0, count, [&](std::uint64_t i) { return keys[i] <= key; });
+    // On keys in no order, a search would mispredict most of its branches.
+    std::uint64_t found = 0;
+    for (std::uint64_t i = 0; i < count; ++i) found += keys[i] <= key ? 1 : 0;
+    return found;
   }
   XLOG_INLINE bool contains(Value key) const {
     const std::uint64_t end = at_most(key);
@@ -63,7 +70,7 @@ struct Pick {
   }
 };
 
-// Where each row goes, beside its own place, ready to be sorted.
+// Where each row goes, ready to be sorted. Beside it stands the row if that is one word, and else its place.
 struct Address {
   enum class By : std::uint8_t { Hand, Range, Turn };
 
@@ -78,7 +85,7 @@ struct Address {
   XLOG_INLINE void operator()(std::uint64_t row) const {
     const Value value = by == By::Turn ? row : key.get(rows[row]);
     destinations[row] = by == By::Range ? starts.at_most(value) : dealer.hand_of(value);
-    order[row] = row;
+    order[row] = rows.stride == 1 ? rows.data[row] : row;
   }
 };
 

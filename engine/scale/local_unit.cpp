@@ -18,7 +18,7 @@ Expression on_words(Op op, Expression a, Expression b) {
 Expression key_of_run(const Renumbering& site, const Expression& run) {
   const Expression hands = word(site.dealer.hands);
   const auto high_half = [](Expression e) { return on_words(Op::ShiftRightUnsigned, std::move(e), word(32)); };
-  const Expression hash = high_half(on_words(Op::Multiply, run, word(Dealer::multiplier)));
+  const Expression hash = high_half(on_words(Op::Multiply, run, word(site.dealer.multiplier)));
   const Expression first = high_half(on_words(Op::Multiply, hash, hands));
   const Expression place = on_words(Op::Subtract, word(site.hand + site.dealer.hands), first);
   return on_words(Op::Add, on_words(Op::Multiply, run, hands), on_words(Op::Modulo, place, hands));

@@ -97,9 +97,9 @@ std::vector<Table> deal_rows(Backend& backend, const Table& table, std::uint32_t
   const std::vector<std::uint32_t> starts = backend.to_host(directory.get(), destinations + 1);
   sorted = nullptr;
 
-  Table dealt = allocate_table(backend, table.layout, table.count, table.worded);
-  backend.for_each(table.count, Gather{table.view(), order.get(), dealt.data.get()});
-  dealt.sorted = table.sorted;
+  Table dealt = table;
+  dealt.data = table.stride() == 1 ? order : backend.allocate(table.count * table.stride());
+  if (table.stride() != 1) backend.for_each(table.count, Gather{table.view(), order.get(), dealt.data.get()});
   std::vector<Table> hands;
   hands.reserve(destinations);
   for (std::size_t d = 0; d < destinations; ++d) hands.push_back(dealt.slice({starts[d], starts[d + 1]}));

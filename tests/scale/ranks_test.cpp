@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "engine/cluster/cluster.hpp"
+#include "engine/kernels/deal_kernels.hpp"
 #include "parser/error.hpp"
 #include "tests/scale/pretend_gpu.hpp"
 #include "tests/scale/programs.hpp"
@@ -61,6 +62,30 @@ TEST_CASE("the work of a hub is shared", "[ranks]") {
                               {{"edge", edges}});
   CHECK(counted.outputs.at("fan") == Rows{pair_row(0, pairs_of(spokes))});
   CHECK(pieces_of(counted, "fan", "heavy-keys") == 1);
+}
+
+TEST_CASE("carried keys are dealt by their work", "[ranks]") {
+  // All the sources that reach far fall to the first rank in the usual deal. The others reach one node.
+  constexpr std::uint64_t length = 300;
+  const Dealer usual{ranks().size()};
+  Rows edges = long_chain(length);
+  Rows starts;
+  std::uint64_t heavy = 0;
+  for (std::uint64_t source = 0; source < 6 * ranks().size(); ++source) {
+    const bool far = usual.hand_of(from_signed(static_cast<std::int64_t>(source))) == 0;
+    starts.push_back(pair_row(source, far ? 0 : length + 5));
+    heavy += far ? 1 : 0;
+  }
+  const Outcome outcome = run(edge_input("edge") + edge_input("start") + R"(
+    .decl reach(s: number, y: number) .printsize reach
+    reach(s, y) :- start(s, y).
+    reach(s, z) :- reach(s, y), edge(y, z).
+    .decl left(s: number) .printsize left
+    left(s) :- start(s, _), reach(s, 7).)",
+                              {{"edge", edges}, {"start", starts}});
+  CHECK(pieces_of(outcome, "reach", "dealt-by-work") == 1);
+  CHECK(outcome.sizes.at("reach") == heavy * (length - 1) + starts.size());
+  CHECK(outcome.sizes.at("left") == heavy);
 }
 
 TEST_CASE("a copied relation that grows large is partitioned instead", "[ranks]") {
