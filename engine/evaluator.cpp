@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <thread>
 
 #include "engine/cluster/rank_backend.hpp"
 #include "engine/cluster/results.hpp"
@@ -52,8 +53,10 @@ struct Evaluator::State {
   void resume(std::unique_ptr<Backend> next) {
     log.use(*next);
     progress.may_hand_over = false;
-    database = std::make_unique<Database>(std::move(*database), *next);
-    backend = std::move(next);
+    auto moved = std::make_unique<Database>(std::move(*database), *next);
+    // Handing the CPU's memory back to the system takes as long as a small stratum on the GPU.
+    const std::jthread freeing([old = std::exchange(database, std::move(moved)),
+                                old_backend = std::exchange(backend, std::move(next))]() mutable { old = nullptr; });
     run_strata(*database, log, progress);
     backend->wait();
   }

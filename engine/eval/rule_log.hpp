@@ -42,6 +42,7 @@ class RuleLog {
     if (const auto found = series_.find(relation); found != series_.end()) found->second.waiting += rows;
   }
   void end_round(std::uint64_t round);
+  std::uint64_t rounds() const { return round_; }
   // For another fixpoint in the same stratum. Its rounds count from 1 again, and are shown after those so far.
   void restart_rounds() { rounds_before_ = round_; }
 

@@ -50,12 +50,21 @@ class StrataRun {
         log_.time_stratum(database_, unit, numbers_[index], numbered_, [&] { run_unit(unit, uses); });
     } catch (const Handover&) {
       // What a recursion of sets has published is as good as facts. Anything else begins its stratum again.
+      const bool goes_on = only_grows(program_, unit) && is_worth_moving(unit);
       for (const auto& [id, start] : facts) {
-        if (!only_grows(program_, unit) || database_.size(id) == 0) database_.set(id, start.first, start.second);
+        if (!goes_on || database_.size(id) == 0) database_.set(id, start.first, start.second);
       }
       progress_.resumable = is_resumable(unit);
       throw;
     }
+  }
+
+  // A few wide rounds take the GPU less time than their rows take to travel.
+  bool is_worth_moving(const Stratum& unit) const {
+    constexpr std::uint64_t rows_moved_in_a_round = 1 << 15;
+    std::uint64_t rows = 0;
+    for (const RelationId id : members_of(unit)) rows += database_.size(id);
+    return rows <= rows_moved_in_a_round * (log_.rounds() + 8);
   }
 
   void run_unit(const Stratum& stratum, const Uses& uses) {
