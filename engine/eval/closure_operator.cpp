@@ -24,8 +24,7 @@ class ClosureRun {
     const bool forced = backend_.forced("bit-closure");
     const double excess = matrix_excess() * (closure_.guard ? 2 : 1);
     const bool searches = backend_.forced("search-closure") || (excess > 1 && !backend_.divisible());
-    const bool few_sources_or_many_steps = graph_.sources.count < 16 || graph_.steps.edges >= (1 << 23);
-    if ((searches && matrix_excess() > 1) || (!forced && few_sources_or_many_steps)) return search(false);
+    if ((searches && matrix_excess() > 1) || (!forced && is_plainly_sparse())) return search(false);
     const HostGraph steps = to_host(graph_.steps);
     const HostGraph seeds = to_host(graph_.seeds);
     if (!searches && (forced || reaches_share(seeds, steps, least_share_for_bits))) {
@@ -50,6 +49,27 @@ class ClosureRun {
     const double cells =
         static_cast<double>(graph_.sources.count + 1024) * static_cast<double>(graph_.states.count + 64);
     return cells / 8 / (0.7 * static_cast<double>(backend_.available() + 1));
+  }
+
+  // Many steps are slow to bring to the host, so a few sources are first searched where they are.
+  bool is_plainly_sparse() const {
+    constexpr std::uint32_t windows = 4;
+    constexpr std::uint32_t width = 8;
+    if (graph_.sources.count < 2 * width) return true;
+    if (graph_.steps.edges < (backend_.options().tuning.hash_slots != 0 ? 64 : 1 << 23)) return false;
+    const double enough = least_share_for_bits * windows * width * static_cast<double>(graph_.states.count);
+    double reached = 0;
+    for (std::uint32_t window = 0; window < windows && reached < enough; ++window) {
+      Adjacency seeds = graph_.seeds.view();
+      seeds.offsets += mix(window + 1) % (seeds.nodes - width);
+      seeds.nodes = width;
+      const Array<const NodeId*> lists = backend_.allocate<const NodeId*>(width);
+      const Array<std::uint32_t> lengths = backend_.allocate<std::uint32_t>(width, Backend::Fill::Zero);
+      backend_.search_sources({seeds, graph_.steps.view(), {.lists = lists.get(), .lengths = lengths.get()}});
+      backend_.poll();
+      for (const std::uint32_t length : backend_.to_host(lengths.get(), width)) reached += length;
+    }
+    return reached < enough;
   }
 
   HostGraph to_host(const Graph& graph) const {
