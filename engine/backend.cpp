@@ -27,6 +27,17 @@ void Backend::poll() const {
   if (stopping()) throw Handover();
 }
 
+void Backend::upload_in_pieces(std::span<const ColumnUpload> columns, std::span<const std::uint64_t> ends,
+                               const std::function<void(Range)>& arrived) {
+  Range piece;
+  for (const std::uint64_t end : ends) {
+    piece = {piece.end, end};
+    for (const auto& [to, from, width] : columns)
+      upload(to + piece.begin * width, from + piece.begin * width, piece.size() * width);
+    arrived(piece);
+  }
+}
+
 Control Backend::join_together(std::span<const JoinView> joins, std::span<const Range> roots) {
   Control control;
   for (std::size_t i = 0; i < joins.size() && control.stop == 0; ++i) control = join(joins[i], roots[i]);

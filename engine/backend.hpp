@@ -38,7 +38,7 @@ struct Handover : std::exception {};
 
 using MapKernel = std::variant<PackColumn, UnpackColumn, Repack, SortKeys, Gather, Merge, FillDirectory, MeasureColumn,
                                MarkValues, Rehash, FillMatrix, GroupRows, MarkKeys, NumberKeys, FillOffsets, SeedBits,
-                               FillAdjacencyBits, Address, Renumber>;
+                               FillAdjacencyBits, TransposeBits, Address, Renumber>;
 using ExpandKernel = std::variant<Unique, Subtract, ExpandWords, ListBits, PublishWords, ScanMatrix, GroupRows,
                                   GridBits, GridLists, CountedRows, Pick>;
 
@@ -46,6 +46,13 @@ using ExpandKernel = std::variant<Unique, Subtract, ExpandWords, ListBits, Publi
 struct Counted {
   std::uint64_t total = 0;
   Array<Value> tiles;  // Where each tile of items starts to write.
+};
+
+// A column of the host's, and the place for it in a backend's memory.
+struct ColumnUpload {
+  char* to = nullptr;
+  const char* from = nullptr;
+  std::uint64_t width = 0;  // Of a row, in bytes.
 };
 
 // What differs between processors and matters to the choice of a route.
@@ -110,6 +117,10 @@ class Backend {
     return result;
   }
   virtual void upload(void* to, const void* from, std::uint64_t bytes) = 0;
+  // Uploads the rows up to each of the ascending `ends` in turn. The work that `arrived` starts on those that have come
+  // runs while the next travel.
+  virtual void upload_in_pieces(std::span<const ColumnUpload> columns, std::span<const std::uint64_t> ends,
+                                const std::function<void(Range)>& arrived);
   virtual void download(void* to, const void* from, std::uint64_t bytes) = 0;
   virtual void copy(void* to, const void* from, std::uint64_t bytes) = 0;
   virtual void wait() = 0;

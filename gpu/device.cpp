@@ -1,5 +1,6 @@
 #include "gpu/device.hpp"
 
+#include <chrono>
 #include <cstring>
 
 namespace xlog::gpu {
@@ -11,13 +12,11 @@ std::uint32_t attribute(cudaDeviceAttr which) {
   return value;
 }
 
-void raise_flag(Control* control) {
-  cudaStream_t beside = nullptr;
-  check(cudaStreamCreateWithFlags(&beside, cudaStreamNonBlocking));
-  const Value flag = Control::cancelled;
-  check(cudaMemcpyAsync(&control->stop, &flag, sizeof flag, cudaMemcpyHostToDevice, beside));
-  check(cudaStreamSynchronize(beside));
-  check(cudaStreamDestroy(beside));
+// While kernels run.
+void copy_beside(void* to, const void* from, std::uint64_t bytes) {
+  const Stream beside;
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, beside.get()));
+  check(cudaStreamSynchronize(beside.get()));
 }
 
 }  // namespace
@@ -28,17 +27,27 @@ void check(cudaError_t status) {
   throw Halt(std::string("the GPU failed: ") + cudaGetErrorString(status));
 }
 
+Stream::~Stream() {
+  cudaStreamSynchronize(stream_);
+  cudaStreamDestroy(stream_);
+}
+
+void Stream::follow(const Stream& other) const {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner(event, cudaEventDestroy);
+  check(cudaEventRecord(event, other.stream_));
+  check(cudaStreamWaitEvent(stream_, event));
+}
+
 Device::Device(Backend& backend)
     : backend_(backend),
       multiprocessors_(attribute(cudaDevAttrMultiProcessorCount)),
-      most_shared_bytes_(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)) {
-  check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
-}
+      most_shared_bytes_(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)) {}
 
 Device::~Device() {
-  cudaStreamSynchronize(stream_);
+  cudaStreamSynchronize(stream());
   cudaFreeHost(mailbox_);
-  cudaStreamDestroy(stream_);
 }
 
 std::uint32_t Device::blocks_for(std::uint64_t items, std::uint32_t items_per_block,
@@ -47,7 +56,7 @@ std::uint32_t Device::blocks_for(std::uint64_t items, std::uint32_t items_per_bl
                                    multiprocessors_ * std::max(1U, per_multiprocessor));
 }
 
-void Device::clear(void* data, std::uint64_t bytes) const { check(cudaMemsetAsync(data, 0, bytes, stream_)); }
+void Device::clear(void* data, std::uint64_t bytes) const { check(cudaMemsetAsync(data, 0, bytes, stream())); }
 
 // Pinned memory makes a small download quicker, but takes as long to get as some hundreds of them save.
 void* Device::mailbox() const {
@@ -58,20 +67,25 @@ void* Device::mailbox() const {
 void Device::download(void* to, const void* from, std::uint64_t bytes) const {
   if (bytes == 0) return;
   const bool small = bytes <= mailbox_bytes && mailbox() != nullptr;
-  check(cudaMemcpyAsync(small ? mailbox_ : to, from, bytes, cudaMemcpyDeviceToHost, stream_));
-  check(cudaStreamSynchronize(stream_));
+  check(cudaMemcpyAsync(small ? mailbox_ : to, from, bytes, cudaMemcpyDeviceToHost, stream()));
+  check(cudaStreamSynchronize(stream()));
   if (small) std::memcpy(to, mailbox_, bytes);
 }
 
-Control Device::finish(Control* control) const {
+Control Device::finish(Control* control, const std::function<void(const Control&)>& watch) const {
+  using Clock = std::chrono::steady_clock;
   Control result;
   void* pinned = mailbox();
-  if (pinned != nullptr) check(cudaMemcpyAsync(pinned, control, sizeof result, cudaMemcpyDeviceToHost, stream_));
-  while (cudaStreamQuery(stream_) == cudaErrorNotReady && !backend_.stopping()) {
+  if (pinned != nullptr) check(cudaMemcpyAsync(pinned, control, sizeof result, cudaMemcpyDeviceToHost, stream()));
+  for (auto seen = Clock::now(); cudaStreamQuery(stream()) == cudaErrorNotReady && !backend_.stopping();) {
+    if (!watch || Clock::now() - seen < std::chrono::milliseconds(100)) continue;
+    copy_beside(&result, control, sizeof result);
+    watch(result);
+    seen = Clock::now();
   }
-  if (backend_.stopping()) raise_flag(control);
-  if (pinned == nullptr) check(cudaMemcpyAsync(&result, control, sizeof result, cudaMemcpyDeviceToHost, stream_));
-  check(cudaStreamSynchronize(stream_));
+  if (backend_.stopping()) copy_beside(&control->stop, &Control::cancelled, sizeof control->stop);
+  if (pinned == nullptr) check(cudaMemcpyAsync(&result, control, sizeof result, cudaMemcpyDeviceToHost, stream()));
+  check(cudaStreamSynchronize(stream()));
   backend_.poll();
   if (pinned != nullptr) std::memcpy(static_cast<void*>(&result), pinned, sizeof result);
   return result;

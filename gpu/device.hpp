@@ -10,6 +10,22 @@ namespace xlog::gpu {
 // Throws LimitError unless the call succeeded.
 void check(cudaError_t status);
 
+// It does not wait for the default stream. Its work ends before it does.
+class Stream {
+ public:
+  Stream() { check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking)); }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream();
+
+  cudaStream_t get() const { return stream_; }
+  // Its later work waits for the work that the other has now.
+  void follow(const Stream& other) const;
+
+ private:
+  cudaStream_t stream_ = nullptr;
+};
+
 class Device {
  public:
   explicit Device(Backend& backend);
@@ -18,7 +34,8 @@ class Device {
   ~Device();
 
   Backend& backend() const { return backend_; }
-  cudaStream_t stream() const { return stream_; }
+  const Stream& queue() const { return stream_; }
+  cudaStream_t stream() const { return stream_.get(); }
   std::uint32_t multiprocessors() const { return multiprocessors_; }
   std::uint32_t most_shared_bytes() const { return most_shared_bytes_; }  // For one block.
   // The test switch that asks for tiny tables also shrinks windows and thresholds.
@@ -31,7 +48,8 @@ class Device {
   void clear(void* data, std::uint64_t bytes) const;
   void download(void* to, const void* from, std::uint64_t bytes) const;
   // Waits for the kernels that share the control block, and raises its flag if the evaluation is to stop.
-  Control finish(Control* control) const;
+  // Meanwhile `watch` sees the block about ten times a second.
+  Control finish(Control* control, const std::function<void(const Control&)>& watch = {}) const;
 
  private:
   static constexpr std::uint64_t mailbox_bytes = 1 << 14;
@@ -39,7 +57,7 @@ class Device {
   void* mailbox() const;
 
   Backend& backend_;
-  cudaStream_t stream_ = nullptr;
+  Stream stream_;
   mutable void* mailbox_ = nullptr;
   mutable std::uint64_t downloads_ = 0;
   std::uint32_t multiprocessors_;

@@ -35,6 +35,10 @@ class GpuBackend final : public Backend {
   std::uint64_t peak_bytes() const override { return pool_.peak(); }
 
   void upload(void* to, const void* from, std::uint64_t bytes) override { gpu::upload(device_, to, from, bytes); }
+  void upload_in_pieces(std::span<const ColumnUpload> columns, std::span<const std::uint64_t> ends,
+                        const std::function<void(Range)>& arrived) override {
+    gpu::upload_in_pieces(device_, columns, ends, arrived);
+  }
   void download(void* to, const void* from, std::uint64_t bytes) override { device_.download(to, from, bytes); }
   void copy(void* to, const void* from, std::uint64_t bytes) override {
     if (bytes != 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, device_.stream()));
@@ -59,7 +63,7 @@ class GpuBackend final : public Backend {
   // The general join spreads a few long ranges better.
   Control multiply(const MatrixProduct& product, const JoinView& same_join, Range root) override {
     const bool many = root.size() >= 8192 || device_.tiny();
-    const bool fits = !product.filtered() || 2048 * same_join.registers + 10240 <= device_.most_shared_bytes();
+    const bool fits = !product.filtered() || 2048 * same_join.registers + 18432 <= device_.most_shared_bytes();
     return many && fits ? gpu::multiply(device_, product, same_join, root) : join(same_join, root);
   }
   bool propagate(const Propagation& propagation) override { return gpu::propagate(device_, propagation); }

@@ -3,30 +3,37 @@
 #include "gpu/loops.cuh"
 
 namespace xlog::gpu {
+namespace {
+
+void run_pass(const Device& device, std::uint64_t items, const ExpandKernel& kernel, const Counted& counted,
+              bool writes) {
+  Value* tiles = counted.tiles.get();
+  if (!launch_pass<true>(device, items, kernel, tiles, writes)) launch_rare_pass(device, items, kernel, tiles, writes);
+}
+
+}  // namespace
 
 void load_loops() { load(map_items<PackColumn>); }
 
 void for_each(const Device& device, std::uint64_t items, const MapKernel& kernel) {
   if (items == 0) return;
-  launch_map<true>(device, items, kernel);
-  launch_rare_map(device, items, kernel);
+  const Merge* merge = std::get_if<Merge>(&kernel);
+  if (merge != nullptr && merge->a.stride == 1) return merge_words(device, *merge);
+  if (!launch_map<true>(device, items, kernel)) launch_rare_map(device, items, kernel);
 }
 
 Counted count(const Device& device, std::uint64_t items, const ExpandKernel& kernel) {
   if (items == 0) return {};
   const std::uint32_t blocks = shape_for(device, items).blocks;
   Counted counted{.tiles = device.backend().allocate(blocks)};
-  launch_pass<true>(device, items, kernel, counted.tiles.get(), false);
-  launch_rare_pass(device, items, kernel, counted.tiles.get(), false);
+  run_pass(device, items, kernel, counted, false);
   const std::vector<Value> tiles = device.backend().to_host(counted.tiles.get(), blocks);
   counted.total = std::reduce(tiles.begin(), tiles.end());
   return counted;
 }
 
 void write(const Device& device, std::uint64_t items, const ExpandKernel& kernel, const Counted& counted) {
-  if (counted.total == 0) return;
-  launch_pass<true>(device, items, kernel, counted.tiles.get(), true);
-  launch_rare_pass(device, items, kernel, counted.tiles.get(), true);
+  if (counted.total != 0) run_pass(device, items, kernel, counted, true);
 }
 
 }  // namespace xlog::gpu

@@ -79,24 +79,26 @@ inline constexpr bool is_common =
     is_among<Kernel, PackColumn, UnpackColumn, Repack, Gather, FillDirectory, MeasureColumn, MarkValues, FillOffsets,
              GroupRows, Unique, ListBits, CountedRows>;
 
-// Each of these does nothing unless the kernel is on its side.
+// Each of these returns whether the kernel is on its side, and does nothing if it is not.
 template <bool Common>
-void launch_map(const Device& device, std::uint64_t items, const MapKernel& kernel) {
-  std::visit(
+bool launch_map(const Device& device, std::uint64_t items, const MapKernel& kernel) {
+  return std::visit(
       [&]<class Kernel>(const Kernel& concrete) {
         if constexpr (is_common<Kernel> == Common)
           launch(device, map_items<Kernel>, shape_for(device, items), concrete, items);
+        return is_common<Kernel> == Common;
       },
       kernel);
 }
 
 template <bool Common>
-void launch_pass(const Device& device, std::uint64_t items, const ExpandKernel& kernel, Value* tiles, bool writes) {
-  std::visit(
+bool launch_pass(const Device& device, std::uint64_t items, const ExpandKernel& kernel, Value* tiles, bool writes) {
+  return std::visit(
       [&]<class Kernel>(const Kernel& concrete) {
         if constexpr (is_common<Kernel> == Common)
           launch(device, writes ? write_items<Kernel> : count_items<Kernel>, shape_for(device, items), concrete, items,
                  tiles);
+        return is_common<Kernel> == Common;
       },
       kernel);
 }

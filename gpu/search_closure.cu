@@ -1,4 +1,5 @@
 // The closure by a search from each source, on the GPU. It does not return to the host between the steps.
+#include "engine/monitor.hpp"
 #include "gpu/operators.hpp"
 #include "gpu/worker.cuh"
 
@@ -296,6 +297,17 @@ class SearchDriver {
     launch_.spilled = spilled.get();
     const bool counts_large = launch_.queues == nullptr;
     std::uint64_t wanted = device_.tiny() ? 0 : std::min<std::uint64_t>(sources * longest_list, 1 << 23);
+    // Only the large searches last, and they take their sources from a counter.
+    Monitor* monitor = counts_large ? nullptr : backend_.options().monitor;
+    const Workload workload(monitor, sources);
+    std::uint64_t shown = 0;
+    std::function<void(const Control&)> show;
+    if (monitor != nullptr) {
+      show = [&](const Control& running) {
+        const std::uint64_t before = std::exchange(shown, std::clamp<Value>(running.scheduling[0], shown, sources));
+        workload.advance(shown - before);
+      };
+    }
     for (std::uint64_t finished = 0, used = 0;;) {
       if (launch_.search.result.bits == nullptr) {
         launch_.arena_size = longest_list + std::min(wanted, backend_.available() / 8);
@@ -304,7 +316,7 @@ class SearchDriver {
       const Control start{.changed = launch_.large_count};
       backend_.upload(launch_.control, &start, sizeof start);
       launch(device_, kernel, shape, launch_);
-      const Control control = device_.finish(launch_.control);
+      const Control control = device_.finish(launch_.control, show);
       if (counts_large) launch_.large_count = control.changed;
       if (control.stop == 0) return;
       finished += control.scheduling[1];

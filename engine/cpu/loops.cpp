@@ -14,6 +14,10 @@ constexpr std::uint64_t tile_of<Merge> = 4;
 template <>
 constexpr std::uint64_t tile_of<FillDirectory> = 4;
 template <>
+constexpr std::uint64_t tile_of<FillOffsets> = 4;
+template <>
+constexpr std::uint64_t tile_of<TransposeBits> = 256;
+template <>
 constexpr std::uint64_t tile_of<GridBits> = 32;
 template <>
 constexpr std::uint64_t tile_of<GridLists> = 32;

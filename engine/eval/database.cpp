@@ -36,7 +36,9 @@ Database::Database(const Program& source, std::vector<std::vector<HostTable>> ro
       if (!relation.facts.empty())
         rows[id].push_back(
             HostTable::from_rows(relation.arity(), relation.facts.size() / relation.arity(), relation.facts));
-      for (const HostTable& table : std::exchange(rows[id], {})) staged[id].push_back(stage(backend, table));
+      const bool whole = rows[id].size() == 1 && !in_shares.contains(id);
+      for (const HostTable& table : std::exchange(rows[id], {}))
+        staged[id].push_back(whole ? stage_sorting(backend, table) : stage(backend, table));
     }
   }
   std::vector<std::optional<Domain>> domains = choose_domains(staged, in_shares);

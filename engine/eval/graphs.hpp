@@ -12,12 +12,21 @@ struct Graph {
   std::uint32_t nodes = 0;
   std::uint32_t edges = 0;
 
-  // Fills in the offsets.
   static Graph from_edges(Backend& backend, Array<NodeId> firsts, Array<NodeId> targets, std::uint64_t nodes,
                           std::uint64_t edges) {
-    Graph graph{std::move(firsts), std::move(targets), backend.allocate<std::uint32_t>(nodes + 1),
+    Graph graph = from_column(backend, {firsts.get(), 0, true}, 0, std::move(targets), nodes, edges);
+    graph.firsts = std::move(firsts);
+    return graph;
+  }
+
+  // The graph has no `firsts`. Their ids count from `low` in the column.
+  static Graph from_column(Backend& backend, ColumnView firsts, Value low, Array<NodeId> targets, std::uint64_t nodes,
+                           std::uint64_t edges) {
+    Graph graph{nullptr, std::move(targets), backend.allocate<std::uint32_t>(nodes + 1),
                 static_cast<std::uint32_t>(nodes), static_cast<std::uint32_t>(edges)};
-    backend.for_each(nodes + 1, FillOffsets{graph.firsts.get(), graph.edges, graph.offsets.get()});
+    const std::uint32_t grain = backend.traits().is_host ? 2048 : 1;
+    backend.for_each(divide_up(nodes + 1, grain),
+                     FillOffsets{firsts, low, nodes, graph.edges, grain, graph.offsets.get()});
     return graph;
   }
 

@@ -92,13 +92,20 @@ class PatternRun {
     }
     built_.emplace_back(identity, ends);
     const Table pairs = sorted_pairs(edge);
-    Array<NodeId> columns[2];
-    for (const std::uint32_t end : {0, 1}) {
-      columns[end] = backend_.allocate<NodeId>(pairs.count);
-      const ColumnView out{columns[end].get(), identity.ids[end].low, true};
-      backend_.for_each(pairs.count, UnpackColumn{pairs.view(), pairs.field(pairs.layout->order()[end]), nullptr, out});
-    }
-    graphs_[ends] = Graph::from_edges(backend_, columns[0], columns[1], id_count(ends.first), pairs.count);
+    const auto field_of = [&](std::uint32_t end) { return pairs.field(pairs.layout->order()[end]); };
+    const auto ids_of = [&](std::uint32_t end) {
+      Array<NodeId> ids = backend_.allocate<NodeId>(pairs.count);
+      backend_.for_each(pairs.count,
+                        UnpackColumn{pairs.view(), field_of(end), nullptr, {ids.get(), identity.ids[end].low, true}});
+      return ids;
+    };
+    // Edge (0, 1) comes first, so a twin that it shares its graph with also has what it needs.
+    const bool lists_edges =
+        ends == Pattern::Ends{0, 1} || pattern_.shape == Pattern::Shape::Clique || pairs.stride() != 1;
+    const std::uint32_t nodes = id_count(ends.first);
+    graphs_[ends] = lists_edges ? Graph::from_edges(backend_, ids_of(0), ids_of(1), nodes, pairs.count)
+                                : Graph::from_column(backend_, {.data = pairs.data.get(), .field = field_of(0)},
+                                                     identity.ids[0].low, ids_of(1), nodes, pairs.count);
   }
 
   Table sorted_pairs(const Query& edge) const {

@@ -54,6 +54,10 @@ struct GridView {
   RowsView majors;
   RowsView minors;
 
+  XLOG_INLINE const Value* row(std::uint64_t major) const {
+    return bits + (row_of != nullptr ? row_of[major] : major) * row_words;
+  }
+
   XLOG_INLINE void write_row(NodeId major, NodeId minor, Value* out, std::uint64_t place) const {
     for (std::uint32_t w = 0; w < majors.words; ++w)
       out[place * majors.words + w] = majors[major][w] | minors[minor][w];
@@ -116,6 +120,36 @@ struct SourceSearch {
   Guard guard;
 };
 
+// Turns a rectangle of a bit matrix over, so that each minor has a row. An item is a square of 64 by 64 bits. Both
+// sides count from a multiple of 64, and majors outside their range read as zeros.
+struct TransposeBits {
+  GridView grid;
+  Range majors;
+  std::uint64_t first_word = 0;  // Of the minors.
+  std::uint64_t minor_words = 0;
+  std::uint64_t major_words = 0;  // A row of `out`.
+  Value* out = nullptr;
+
+  XLOG_INLINE void operator()(std::uint64_t item) const {
+    const std::uint64_t across = item % minor_words;
+    const std::uint64_t down = item / minor_words;
+    Value square[64];
+    for (std::uint64_t i = 0, major = 64 * (majors.begin / 64 + down); i < 64; ++i, ++major) {
+      const bool inside = major - majors.begin < majors.size();
+      square[i] = inside ? grid.row(major)[first_word + across] : 0;
+    }
+    // The two quarters off the diagonal change places, and then those of each quarter.
+    for (Value half = 32, mask = low_bits(32); half != 0; half /= 2, mask ^= mask << half) {
+      for (Value i = 0; i < 64; i = (i + half + 1) & ~half) {
+        const Value moved = ((square[i] >> half) ^ square[i + half]) & mask;
+        square[i] ^= moved << half;
+        square[i + half] ^= moved;
+      }
+    }
+    for (std::uint64_t i = 0; i < 64; ++i) out[(64 * across + i) * major_words + down] = square[i];
+  }
+};
+
 // The rows in a rectangle of a bit matrix. An item is `grain` words of one major.
 struct GridBits {
   GridView grid;
@@ -130,7 +164,7 @@ struct GridBits {
     const auto step = static_cast<NodeId>(item >> 32 == 0 ? static_cast<std::uint32_t>(item) / items_per_major
                                                           : item / items_per_major);
     const NodeId major = first_major + step;
-    const Value* row = grid.bits + (grid.row_of != nullptr ? grid.row_of[major] : major) * grid.row_words;
+    const Value* row = grid.row(major);
     const std::uint64_t first = minors.begin / 64 + (item - std::uint64_t{step} * items_per_major) * grain;
     const std::uint64_t last = (minors.end - 1) / 64;
     for (std::uint64_t w = first; w <= least(first + grain - 1, last); ++w) {
@@ -147,6 +181,10 @@ struct GridBits {
   }
   XLOG_INLINE void write(std::uint64_t item, std::uint64_t place) const {
     for_words(item, [&](NodeId major, std::uint64_t w, Value word) {
+      if (grid.majors.words == 1) {
+        const Value of_major = grid.majors.data[major];
+        for (; word != 0; word &= word - 1) out[place++] = of_major | grid.minors.data[64 * w + first_one(word)];
+      }
       for (; word != 0; word &= word - 1) grid.write_row(major, 64 * w + first_one(word), out, place++);
     });
   }

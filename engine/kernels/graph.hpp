@@ -58,14 +58,23 @@ struct NumberKeys {
   }
 };
 
-// From the ascending first ends of the edges.
+// From the ascending first ends of the edges, whose ids count from `low`. An item is `grain` offsets.
 struct FillOffsets {
-  const NodeId* firsts = nullptr;
+  ColumnView firsts;
+  Value low = 0;
+  std::uint64_t nodes = 0;
   std::uint32_t edges = 0;
+  std::uint32_t grain = 1;
   std::uint32_t* out = nullptr;
 
-  XLOG_INLINE void operator()(std::uint64_t node) const {
-    out[node] = search<std::uint32_t>(0, edges, [&](std::uint32_t edge) { return firsts[edge] < node; });
+  XLOG_INLINE void operator()(std::uint64_t item) const {
+    std::uint64_t node = item * grain;
+    const auto before = [&](std::uint64_t edge) { return firsts.get(edge) - low < node; };
+    std::uint64_t edge = search<std::uint64_t>(0, edges, before);
+    for (; node < least((item + 1) * grain, nodes + 1); ++node) {
+      edge = gallop(edge, std::uint64_t{edges}, before);
+      out[node] = static_cast<std::uint32_t>(edge);
+    }
   }
 };
 

@@ -8,14 +8,17 @@
 
 namespace xlog {
 
-// A column as files give and take it: 32-bit distances from `low`, or whole values.
+// A column as files give and take it: 32-bit distances from `low`, or whole values. One that is only read may also be
+// a field of rows of one word.
 struct ColumnView {
   void* data = nullptr;
   Value low = 0;
   bool narrow = false;
+  Field field{0, ~Value{0}};
 
   XLOG_INLINE Value get(std::uint64_t row) const {
-    return narrow ? low + static_cast<const std::uint32_t*>(data)[row] : static_cast<const Value*>(data)[row];
+    return narrow ? low + static_cast<const std::uint32_t*>(data)[row]
+                  : field.get(static_cast<const Value*>(data) + row);
   }
   XLOG_INLINE void set(std::uint64_t row, Value value) const {
     if (narrow) {
@@ -117,10 +120,15 @@ struct Merge {
   std::uint64_t grain = 1;
   Value* out = nullptr;
 
+  // Among the first rows of the result.
+  XLOG_INLINE std::uint64_t taken_from_a(std::uint64_t rows) const {
+    return search(rows > b.count ? rows - b.count : 0, least(rows, a.count),
+                  [&](std::uint64_t at) { return !key_less(b[rows - at - 1], a[at], a.words); });
+  }
+
   XLOG_INLINE void operator()(std::uint64_t item) const {
     const std::uint64_t begin = item * grain;
-    std::uint64_t i = search(begin > b.count ? begin - b.count : 0, least(begin, a.count),
-                             [&](std::uint64_t at) { return !key_less(b[begin - at - 1], a[at], a.words); });
+    std::uint64_t i = taken_from_a(begin);
     std::uint64_t j = begin - i;
     for (std::uint64_t row = begin; row < least(begin + grain, a.count + b.count); ++row) {
       const bool from_b = i == a.count || (j < b.count && key_less(b[j], a[i], a.words));

@@ -28,11 +28,17 @@ class Grid final : public Rows {
   const Side& minors() const { return minors_; }
 
  private:
-  // The kernel for a rectangle, and its number of items.
-  std::pair<ExpandKernel, std::uint64_t> reader(const Backend& backend, Range majors, Range minors) const;
-  // Visits the rows in slices of the majors or of the minors, which end only where `may_end_at` allows.
-  void in_slices(Backend& backend, bool by_major, const std::function<bool(std::uint64_t)>& may_end_at,
+  // The kernel for some majors, and its number of items.
+  std::pair<ExpandKernel, std::uint64_t> reader(const Backend& backend, Range majors) const;
+  // Visits the rows in slices of the majors, which end only where `may_end_at` allows.
+  void in_slices(Backend& backend, const std::function<bool(std::uint64_t)>& may_end_at,
                  const std::function<void(Table)>& visit) const;
+
+  // Rows that share their first column must be sorted together. Says whether an id of the leading side starts a new
+  // one.
+  std::function<bool(std::uint64_t)> first_column_changes(Backend& backend) const;
+  // Some minors of a bit matrix, as the majors of another.
+  Grid transposed(Backend& backend, Range minors) const;
 
   GridView view_;
   Side majors_;

@@ -85,7 +85,7 @@ Table sort_owned(Backend& backend, Table table, bool may_repeat) {
     } else {
       table = sort_by_words(backend, table);
     }
-    if (may_repeat || table.worded) return filter(backend, table, Unique{table.view()});
+    if (may_repeat || table.worded) return without_repeats(backend, table);
   }
   table.sorted = true;
   return table;
@@ -102,8 +102,10 @@ Table sorted_copy(Backend& backend, std::span<const Table> parts, const SharedLa
   Table table = gather_tables(backend, parts, layout, worded);
   if (!in_order) return sort_owned(backend, std::move(table), false);
   table.sorted = true;
-  return worded ? filter(backend, table, Unique{table.view()}) : table;
+  return worded ? without_repeats(backend, table) : table;
 }
+
+Table without_repeats(Backend& backend, const Table& table) { return filter(backend, table, Unique{table.view()}); }
 
 Table merge(Backend& backend, const Table& a, const Table& b) {
   if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
@@ -111,7 +113,7 @@ Table merge(Backend& backend, const Table& a, const Table& b) {
   const std::uint64_t grain = backend.traits().grain;
   backend.for_each(divide_up(result.count, grain), Merge{a.view(), b.view(), grain, result.data.get()});
   result.sorted = true;
-  return result.worded ? filter(backend, result, Unique{result.view()}) : result;
+  return result.worded ? without_repeats(backend, result) : result;
 }
 
 Table subtract(Backend& backend, const Table& rows, const Table& known) {

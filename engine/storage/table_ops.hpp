@@ -21,8 +21,11 @@ Table sort_owned(Backend& backend, Table table, bool may_repeat = true);
 // The parts, which hold no row twice, as one sorted table.
 Table sorted_copy(Backend& backend, std::span<const Table> parts, const SharedLayout& layout, bool worded = false);
 
+// Of rows that are in order.
+Table without_repeats(Backend& backend, const Table& table);
+
 // For these two, both tables are sorted and packed alike.
-Table merge(Backend& backend, const Table& a, const Table& b);  // They share no row.
+Table merge(Backend& backend, const Table& a, const Table& b);  // A plain row that both hold stays twice.
 Table subtract(Backend& backend, const Table& rows, const Table& known);
 
 Table expand_words(Backend& backend, const Table& table);

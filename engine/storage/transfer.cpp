@@ -29,7 +29,52 @@ Table marked_distances(Backend& backend, const std::vector<StagedColumn>& column
   return {layout, found.data, found.count, false, true};
 }
 
+// Rows of several words sort faster once they have their dense ids, and those need every column first.
+bool sorts_on_the_way(const Backend& backend, const HostTable& table) {
+  constexpr std::uint64_t least_rows = 12 << 20;  // Fewer are sorted in less time than the pieces add.
+  const bool large = !backend.traits().is_host && table.rows >= least_rows && 64 * table.rows < backend.available();
+  if (table.columns.empty() || !(large || (backend.options().tuning.hash_slots != 0 && table.rows >= 8))) return false;
+  RowBounds bounds;
+  for (const HostColumn& column : table.columns) bounds.push_back({column.low(), column.high()});
+  return Layout(bounds).words() == 1;
+}
+
+// The pieces shrink, so that little is left to do when the last has come.
+Table upload_sorted(Backend& backend, const HostTable& table) {
+  std::vector<Array<char>> arrays;
+  std::vector<ColumnUpload> uploads;
+  for (const HostColumn& column : table.columns) {
+    arrays.push_back(backend.allocate<char>(table.rows * column.width()));
+    uploads.push_back({arrays.back().get(), static_cast<const char*>(column.data()), column.width()});
+  }
+  const std::uint64_t ends[] = {table.rows / 2, table.rows / 8 * 7, table.rows};
+  Table sorted;
+  backend.upload_in_pieces(uploads, ends, [&](Range rows) {
+    StagedTable piece{.rows = rows.size()};
+    for (std::size_t c = 0; c < uploads.size(); ++c) {
+      const HostColumn& column = table.columns[c];
+      const ColumnView view{uploads[c].to + rows.begin * column.width(), column.low(), column.narrow()};
+      piece.columns.push_back({nullptr, view, {column.low(), column.high()}, rows.size()});
+    }
+    Table packed = pack(backend, {&piece, 1}, uploads.size());
+    if (rows.end == table.rows) arrays.clear();
+    sorted = merge(backend, sorted, sort_owned(backend, std::move(packed), false));
+  });
+  return without_repeats(backend, sorted);
+}
+
 }  // namespace
+
+StagedTable stage_sorting(Backend& backend, const HostTable& table) {
+  if (!sorts_on_the_way(backend, table)) return stage(backend, table);
+  const Table sorted = upload_sorted(backend, table);
+  StagedTable staged{.rows = sorted.count, .sorted = sorted};
+  for (std::uint32_t c = 0; c < table.columns.size(); ++c) {
+    staged.columns.push_back(
+        {sorted.data, {.data = sorted.data.get(), .field = sorted.field(c)}, sorted.layout->bounds()[c], sorted.count});
+  }
+  return staged;
+}
 
 StagedTable stage(Backend& backend, const HostTable& table) {
   StagedTable staged{.rows = table.rows};
@@ -67,6 +112,8 @@ std::optional<Domain> make_domain(Backend& backend, const std::vector<StagedColu
 }
 
 Table pack(Backend& backend, std::span<const StagedTable> parts, std::size_t arity, const ColumnDomains& domains) {
+  const bool sorted = parts.size() == 1 && parts[0].sorted;
+  if (sorted && std::ranges::count(domains, nullptr) == std::ssize(domains)) return *parts[0].sorted;
   RowBounds bounds(arity);
   std::uint64_t rows = 0;
   for (const StagedTable& part : parts) {
@@ -94,6 +141,8 @@ Table pack(Backend& backend, std::span<const StagedTable> parts, std::size_t ari
     }
     out += part.rows * layout->words();
   }
+  // Dense ids keep the order of their values.
+  table.sorted = table.sorted || sorted;
   return table;
 }
 

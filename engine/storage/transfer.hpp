@@ -17,9 +17,12 @@ struct StagedColumn {
 struct StagedTable {
   std::vector<StagedColumn> columns;
   std::uint64_t rows = 0;
+  std::optional<Table> sorted;  // If set, the columns are its fields.
 };
 
 StagedTable stage(Backend& backend, const HostTable& table);
+// For rows whose order and repeats do not matter. A large table is sorted while it travels to a device.
+StagedTable stage_sorting(Backend& backend, const HostTable& table);
 
 // As a sorted table of one column. `bounds` hold them all.
 Table distinct_values(Backend& backend, const std::vector<StagedColumn>& columns, Bounds bounds);
@@ -38,7 +41,8 @@ std::optional<Domain> make_domain(Backend& backend, const std::vector<StagedColu
 // For each column its domain, or null. An empty list means that none has one.
 using ColumnDomains = std::vector<const Domain*>;
 
-// In the parts' order, with their repeats. The layout is as tight as their bounds allow.
+// In the parts' order, with their repeats, and sorted if the only part is. The layout is as tight as their bounds
+// allow.
 Table pack(Backend& backend, std::span<const StagedTable> parts, std::size_t arity, const ColumnDomains& domains = {});
 HostTable unpack(Backend& backend, const Table& table, const ColumnDomains& domains = {});
 

@@ -67,6 +67,40 @@ TEST_CASE("a relation that is joined with itself may have labels, and nodes of s
                streets(8), name);
 }
 
+TEST_CASE("a closure held as bits is written in order, a strip of sources at a time") {
+  // With three columns, the sources that share a first column straddle the strips.
+  const std::string label = GENERATE("", "x / 100, ");
+  const std::string carried = label.empty() ? "" : "l, ";
+  const std::string program = edge_input("edge") + fmt::format(R"(
+    .decl path({0}x: number, y: number)
+    .output path
+    path({1}x, y) :- edge(x, y).
+    path({2}x, z) :- path({2}x, y), edge(y, z).
+  )",
+                                                               label.empty() ? "" : "l: number, ", label, carried);
+  constexpr std::uint64_t nodes = 700;
+  Rows expected;
+  for (std::uint64_t x = 0; x < nodes; ++x) {
+    for (std::uint64_t y = x + 7; y < nodes; y += 7)
+      expected.push_back(fmt::format("{}{}\t{}", label.empty() ? "" : fmt::format("{}\t", x / 100), x, y));
+  }
+  const Rows edges = edges_where(nodes, [](std::uint64_t from, std::uint64_t to) { return to == from + 7; });
+  for (const std::uint64_t memory : {0, 2 << 20})
+    CHECK((run(program, {{"edge", edges}}, {.tuning = {{"bit-closure"}}, .memory = memory}).outputs.at("path") ==
+           expected));
+}
+
+TEST_CASE("a closure of many steps takes bits or lists by what a few sources reach") {
+  constexpr std::uint64_t nodes = 2000;
+  const std::uint64_t length = GENERATE(2, 1000);
+  const Rows edges =
+      edges_where(nodes, [&](std::uint64_t from, std::uint64_t to) { return to == from + 1 && to % length != 0; });
+  // Tiny tables also make a few steps count as many.
+  const Outcome outcome = run(closure_program, {{"edge", edges}}, {.tuning = {.hash_slots = 4}});
+  CHECK(outcome.sizes.at("path") == nodes / length * pairs_of(length));
+  CHECK(outcome.statistics.rules.back().operator_name == (length == 2 ? "search-closure" : "bit-closure"));
+}
+
 TEST_CASE("a step of several atoms is stored beforehand") {
   const std::string program = edge_input("edge") + R"(
     .decl odd(x: number, y: number)

@@ -59,6 +59,20 @@ TEST_CASE("filters work on words as they do on rows") {
   }
 }
 
+TEST_CASE("input that is sorted in pieces loses its repeats, with dense ids or without") {
+  const Keys keys = GENERATE(from_range(every_kind_of_key()));
+  const Rows once = edges_where(
+      60, [](std::uint64_t a, std::uint64_t b) { return (7 * a + b) % 11 == 0; }, keys);
+  Rows thrice = once;
+  thrice.insert(thrice.end(), once.rbegin(), once.rend());
+  thrice.insert(thrice.end(), once.begin(), once.end());
+  const std::string program =
+      edge_input("edge", keys) + edge_input("two", keys) + ".output edge, two two(x, z) :- edge(x, y), edge(y, z).";
+  const Outcome outcome = run(program, {{"edge", thrice}}, {.tuning = {.hash_slots = 4}});
+  CHECK(outcome.outputs.at("edge").size() == once.size());
+  CHECK((outcome.outputs == run(program, {{"edge", once}}).outputs));
+}
+
 TEST_CASE("a bit matrix with a narrow last column gives its rows in order") {
   const std::string label = GENERATE("7", "x % 3");
   const std::string program = edge_input("edge") + R"(
