@@ -34,7 +34,7 @@ void RuleLowering::lower_aggregate(Goal& goal, const Use& use, const checked::Ag
   }
   if (!keyed && !needs_zero) drop_implied_atoms(goal, use, inner, keys);
   if (keyed || (needs_zero && context.body.atoms.size() > 1)) {
-    context.body = {.atoms = {project("keys", keys.list(), context.body)}};
+    context.body = {.atoms = {project_context("keys", keys.list(), context.body)}};
   }
   if (keyed) inner.atoms.insert(inner.atoms.begin(), context.body.atoms[0]);
 

@@ -14,21 +14,21 @@ using namespace lowering;
 constexpr std::size_t most_combined = 8;
 
 // Whether a comparison of the divisor with a constant excludes zero.
-bool is_guarded(const Rule& rule, const Expression& divisor) {
+bool is_guarded(const std::vector<Condition>& conditions, const Expression& divisor) {
   const Value zero = small_number(0, divisor.kind).value;
-  return std::ranges::any_of(rule.conditions, [&](const Condition& c) {
+  return std::ranges::any_of(conditions, [&](const Condition& c) {
     return (c.left == divisor && c.right.is_constant() && !holds(c.comparison, zero, c.right.value)) ||
            (c.right == divisor && c.left.is_constant() && !holds(c.comparison, c.left.value, zero));
   });
 }
 
-std::vector<Expression> unguarded_divisors(const Rule& rule) {
+std::vector<Expression> unguarded_divisors(const std::vector<Condition>& conditions) {
   std::vector<Expression> divisors;
-  for (const Condition& condition : rule.conditions) {
+  for (const Condition& condition : conditions) {
     any_part(condition, [&](const Expression& part) {
       if (!is_risky_division(part)) return false;
       const Expression& divisor = part.operands[1];
-      if (std::ranges::count(divisors, divisor) == 0 && !is_guarded(rule, divisor)) divisors.push_back(divisor);
+      if (std::ranges::count(divisors, divisor) == 0 && !is_guarded(conditions, divisor)) divisors.push_back(divisor);
       return false;
     });
   }
@@ -73,10 +73,34 @@ std::vector<Expression> not_needed_by(const Rule& rule, const Expression& diviso
   return divisors;
 }
 
+// Each divisor doubles the cases, so only `depth` of them are spared.
+void add_cases(Body body, const std::vector<VariableId>& wanted, std::size_t depth, std::vector<Body>& cases) {
+  for (const Expression& divisor : depth == 0 ? std::vector<Expression>() : unguarded_divisors(body.conditions)) {
+    const std::vector<Expression> unknown{divisor};
+    Body at_zero = body;
+    std::erase_if(at_zero.conditions, [&](const Condition& c) { return any_part(c, divides_by(unknown)); });
+    const Variables bound = bound_variables(at_zero);
+    if (!bound.covers(wanted) || !bound.covers(divisor)) continue;
+    at_zero = evaluable_part(at_zero);
+    at_zero.conditions.push_back(equality(divisor, small_number(0, divisor.kind)));
+    body.conditions.push_back({Comparison::NotEqual, divisor, small_number(0, divisor.kind)});
+    add_cases(std::move(at_zero), wanted, depth - 1, cases);
+    add_cases(std::move(body), wanted, depth - 1, cases);
+    return;
+  }
+  cases.push_back(std::move(body));
+}
+
 }  // namespace
 
+std::vector<Body> sparing_zero_divisors(const Body& body, const std::vector<VariableId>& wanted) {
+  std::vector<Body> cases;
+  add_cases(body, wanted, most_combined, cases);
+  return cases;
+}
+
 std::vector<Rule> division_checks(const Rule& rule) {
-  const std::vector<Expression> divisors = unguarded_divisors(rule);
+  const std::vector<Expression> divisors = unguarded_divisors(rule.conditions);
   std::vector<Rule> checks;
   if (divisors.size() > most_combined) {
     for (const Expression& divisor : divisors)

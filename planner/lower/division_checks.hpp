@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "planner/program.hpp"
+#include "planner/lower/body.hpp"
 
 namespace xlog {
 
@@ -11,5 +11,10 @@ namespace xlog {
 // nothing that can be evaluated without the quotient rules that binding out. A zero divisor inside a check only means
 // that the binding does not match that check.
 std::vector<Rule> division_checks(const Rule& rule);
+
+// For a body that is only a part of its rule, whose rest may still rule a binding out. Together these bodies have its
+// matches, and also the bindings with a zero divisor. Only a division that the `wanted` variables need can fail in
+// them.
+std::vector<lowering::Body> sparing_zero_divisors(const lowering::Body& body, const std::vector<VariableId>& wanted);
 
 }  // namespace xlog

@@ -44,10 +44,11 @@ void RuleLowering::lower_call(Goal& goal, Expression& call, bool exact) {
   if (!exact && is_harmless(call) && (only_reads(call) || is_recursive(context))) {
     if (std::optional<Body> atom = covering_atom(context, inputs, only_reads(call))) context = std::move(*atom);
   }
-  add_host_step(goal, call, project("arguments", inputs, context));
+  add_host_step(goal, call, project_context("arguments", inputs, context));
 }
 
-// These calls filter nothing, so the join before them runs once and is stored.
+// These calls only give values, so the join before them runs once and is stored. But an empty range rules a binding
+// out, and so must come before any verdict on a division.
 void RuleLowering::lower_final_calls(Goal& goal, const Use& use) {
   const Variables bound = bound_variables(goal);
   const auto find = [&](bool counter) -> Expression* {
@@ -69,11 +70,15 @@ void RuleLowering::lower_final_calls(Goal& goal, const Use& use) {
     return add_host_step(goal, *find(true), source);
   }
 
-  const bool stores = !use.counted && joined_atoms(goal) > 1;
+  const auto has = [&](const auto& test) {
+    return std::ranges::any_of(goal.conditions, [&](const Condition& c) { return any_part(c, test); });
+  };
+  const bool may_excuse = has(is_risky_division) && has([](const Expression& part) { return part.op == Op::Range; });
+  const bool stores = !use.counted && joined_atoms(goal) > 1 && !may_excuse;
   if (stores) store_known_part(goal, use.wanted);
   const Body context = evaluable_part(goal);
   while (Expression* call = find(false)) {
-    const Atom source = project("arguments", Variables::of(*call).list(), context);
+    const Atom source = project_context("arguments", Variables::of(*call).list(), context);
     add_host_step(goal, *call, source);
     if (stores) std::erase(goal.atoms, source);
   }

@@ -1,6 +1,7 @@
 // The order of a rule's steps, and the context of each.
 #include "planner/lower/rule_lowering.hpp"
 
+#include "planner/lower/division_checks.hpp"
 #include "planner/lower/expressions.hpp"
 #include "planner/lower/walk.hpp"
 
@@ -165,6 +166,15 @@ Atom RuleLowering::project(std::string_view role, const std::vector<VariableId>&
   }
   Atom head = new_relation(role, columns, source);
   emit(head, source);
+  return head;
+}
+
+// The same for the inputs of a step. The rule reports a division by zero once the step has had its say.
+Atom RuleLowering::project_context(std::string_view role, const std::vector<VariableId>& columns, const Body& context) {
+  const std::vector<Body> cases = sparing_zero_divisors(context, columns);
+  if (cases.size() == 1) return project(role, columns, context);
+  Atom head = new_relation(role, columns, context);
+  for (const Body& body : cases) emit(head, body);
   return head;
 }
 

@@ -46,6 +46,7 @@ class RuleLowering {
   Expression variable(VariableId id) const { return Expression::variable(id, variables_[id].kind); }
   Atom new_relation(std::string_view role, const std::vector<VariableId>& columns, const Body& source);
   Atom project(std::string_view role, const std::vector<VariableId>& columns, const Body& source);
+  Atom project_context(std::string_view role, const std::vector<VariableId>& columns, const Body& context);
   void emit(Atom head, const Body& body, bool erases = false);
 
   // flatten.cpp

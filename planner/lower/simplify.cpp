@@ -62,11 +62,16 @@ bool decide_conditions(Rule& rule) {
     fold_constants(condition.left);
     fold_constants(condition.right);
   }
+  // A variable may stand for a quotient that has no value, and then says nothing about itself.
+  const bool divides =
+      std::ranges::any_of(rule.conditions, [](const Condition& c) { return any_part(c, is_risky_division); });
   bool possible = true;
   std::erase_if(rule.conditions, [&](const Condition& condition) {
     const bool constant = condition.left.is_constant() && condition.right.is_constant();
     if (!constant && (condition.left != condition.right || any_part(condition.left, needs_guard))) return false;
-    possible = possible && holds(condition.comparison, condition.left.value, condition.right.value);
+    const bool always = holds(condition.comparison, condition.left.value, condition.right.value);
+    if (!constant && !always && divides) return false;
+    possible = possible && always;
     return true;
   });
   return possible;

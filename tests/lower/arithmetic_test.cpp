@@ -20,12 +20,22 @@ TEST_CASE("a zero divisor is an error unless the rest of the body rules the bind
   CHECK(quotients("r(a / b) :- t(a, b, _), a / (b + 1) < 6.") == "2; 3");
 }
 
+TEST_CASE("a step that may itself fail, or an empty range, rules a zero divisor out too") {
+  CHECK(quotients("r(a / b) :- t(a, b, _), 0 < to_number(to_string(b)).") == "2; 3");
+  CHECK(quotients("r(q) :- t(a, b, _), q = a / b, q > 2, 0 < to_number(to_string(b)).") == "3");
+  CHECK(quotients("r(a / b) :- t(a, b, _), odd(_), n = range(0, b, 1).") == "2; 3");
+  CHECK(quotients("r(a / b) :- t(a, b, _), 0 < sum 9 / n : { odd(n), n <= b + 1, b != 0 }.") == "2; 3");
+  CHECK_THROWS_WITH(quotients("r(a / b) :- t(a, b, _), 0 <= to_number(to_string(b))."), has_text("division by zero"));
+  CHECK_THROWS_WITH(quotients("r(a / b) :- t(a, b, _), odd(_), n = range(-1, b, 1)."), has_text("division by zero"));
+}
+
 TEST_CASE("what needs the quotient cannot rule a zero divisor out") {
   CHECK_THROWS_WITH(quotients("r(q) :- t(a, b, _), q = a / b, q > 100."), has_text("division by zero"));
   CHECK_THROWS_WITH(quotients("r(a / b) :- t(a, b, _), a / (b * 2) > 100."), has_text("division by zero"));
   CHECK_THROWS_WITH(quotients("r(strlen(to_string(a / b))) :- t(a, b, _)."), has_text("division by zero"));
   CHECK_THROWS_WITH(quotients("r(c) :- t(a, b, _), q = a / b, c = count : { odd(q) }."), has_text("division by zero"));
   CHECK_THROWS_WITH(quotients("r(a) :- t(a, b, _), _ = a / b."), has_text("division by zero"));
+  CHECK_THROWS_WITH(quotients("r(q) :- t(a, b, _), q = a / b, q < q."), has_text("division by zero"));
   CHECK_THROWS_WITH(quotients("r(1 / 0)."), has_text("division by zero"));
 }
 
