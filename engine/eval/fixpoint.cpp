@@ -43,6 +43,12 @@ class Fixpoint final : public Rounds {
       const Relation& relation = declaration(member);
       if (relation.host) add_reader(relation.host->source, member);
       if (relation.size_limit) limited_.push_back(&member);
+      for (auto* runners : {&member.rules, &member.erasers}) {
+        for (RuleRunner& rule : *runners) {
+          if (std::ranges::any_of(rule.query().inputs, [&](RelationId input) { return loses_rows(input); }))
+            rule.expect_lost_rows();
+        }
+      }
       // Rows that do not last to the end may divide by zero as well.
       forgets_ = forgets_ ||
                  (stratum.recursive && (relation.size_limit || !relation.folds.empty() || !member.erasers.empty()));
@@ -285,6 +291,13 @@ class Fixpoint final : public Rounds {
       insert(member, rows);
     };
     log_.time(step.location, step.origin, run, member.collector.get());
+  }
+
+  bool loses_rows(RelationId id) const {
+    const auto member = members_.find(id);
+    if (member == members_.end()) return false;
+    const auto improves = [](Fold fold) { return fold == Fold::Min || fold == Fold::Max; };
+    return !member->second.erasers.empty() || std::ranges::any_of(declaration(member->second).folds, improves);
   }
 
   void publish(Member& member) {

@@ -168,6 +168,7 @@ void QueryRunner::adopt(Split split) {
   halves_ = std::make_unique<Halves>(Halves{QueryRunner(context_, std::move(split.first), incremental_),
                                             QueryRunner(context_, std::move(split.second), incremental_)});
   halves_->second.may_be_unfused_ = false;
+  halves_->first.remembers_ = halves_->second.remembers_ = remembers_;
 }
 
 bool QueryRunner::run_whole(const Inputs& inputs, Collector& out) {
@@ -230,7 +231,7 @@ void QueryRunner::run_halves(const Inputs& inputs, Collector& out) {
   Backend& backend = context_.backend();
   const Query& first = halves_->first.query();
   const RowBounds bounds = context_.head_bounds(first, inputs);
-  if (!incremental_ || bounds != halves_->bounds) halves_->part = nullptr;
+  if (!remembers_ || bounds != halves_->bounds) halves_->part = nullptr;
   halves_->bounds = bounds;
 
   const std::size_t root = first.atoms[*first.root].relation;
@@ -254,7 +255,7 @@ void QueryRunner::run_halves(const Inputs& inputs, Collector& out) {
       if (forced == 0) step = crowded ? divide_up(step, 2) : std::min(2 * step, table.count);
     }
   });
-  if (!incremental_) halves_->part = nullptr;
+  if (!remembers_) halves_->part = nullptr;
   intersected_ = intersected_ || halves_->first.intersected() || halves_->second.intersected();
 }
 

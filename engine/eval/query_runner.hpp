@@ -20,6 +20,8 @@ class QueryRunner {
   void run(const Inputs& inputs, Collector& out);
   // For an input that repeats rows, each of which a sum must count.
   void keep_fused() { may_be_unfused_ = false; }
+  // For inputs that lose rows. A partial result may then be gone while another input gains a row, and come back later.
+  void forget_partial_results() { remembers_ = false; }
   // The plan for the query uncut, for whoever runs it in another way.
   const JoinPlan& whole_plan(const Inputs& inputs, const Collector& out) {
     plan(inputs, out);
@@ -44,6 +46,7 @@ class QueryRunner {
   Context& context_;
   Query query_;
   bool incremental_;
+  bool remembers_ = incremental_;
   bool intersected_ = false;
   bool may_be_unfused_ = true;
   WordColumns planned_forms_;

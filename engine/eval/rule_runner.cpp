@@ -60,6 +60,7 @@ Inputs RuleRunner::inputs_and_deltas() const {
 QueryRunner& RuleRunner::runner_of(std::size_t index) {
   std::unique_ptr<QueryRunner>& runner = variants_[index].runner;
   if (!runner) runner = std::make_unique<QueryRunner>(database_.context(), variant_query(index), true);
+  if (loses_rows_ && variants_.size() > 1) runner->forget_partial_results();
   return *runner;
 }
 

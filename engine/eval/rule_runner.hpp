@@ -19,6 +19,8 @@ class RuleRunner {
   bool has_delta() const;
   bool intersected() const;
 
+  // Says that a row of some relation of the stratum may be replaced or erased.
+  void expect_lost_rows() { loses_rows_ = true; }
   void run(Collector& out, bool first_round);
 
   // The one relation of the stratum that the rule reads, if it has one such atom.
@@ -43,6 +45,7 @@ class RuleRunner {
   RuleQuery query_;
   std::vector<Query> parts_;  // Taken out of a recursive rule, until they have been seen to match.
   bool never_matches_ = false;
+  bool loses_rows_ = false;
   std::vector<Variant> variants_;
   bool intersected_ = false;
 };

@@ -47,8 +47,7 @@ void RuleLowering::lower_call(Goal& goal, Expression& call, bool exact) {
   add_host_step(goal, call, project_context("arguments", inputs, context));
 }
 
-// These calls only give values, so the join before them runs once and is stored. But an empty range rules a binding
-// out, and so must come before any verdict on a division.
+// These calls only give values, so the join before them runs once and is stored.
 void RuleLowering::lower_final_calls(Goal& goal, const Use& use) {
   const Variables bound = bound_variables(goal);
   const auto find = [&](bool counter) -> Expression* {
@@ -70,11 +69,7 @@ void RuleLowering::lower_final_calls(Goal& goal, const Use& use) {
     return add_host_step(goal, *find(true), source);
   }
 
-  const auto has = [&](const auto& test) {
-    return std::ranges::any_of(goal.conditions, [&](const Condition& c) { return any_part(c, test); });
-  };
-  const bool may_excuse = has(is_risky_division) && has([](const Expression& part) { return part.op == Op::Range; });
-  const bool stores = !use.counted && joined_atoms(goal) > 1 && !may_excuse;
+  const bool stores = !use.counted && joined_atoms(goal) > 1;
   if (stores) store_known_part(goal, use.wanted);
   const Body context = evaluable_part(goal);
   while (Expression* call = find(false)) {

@@ -31,6 +31,12 @@ bool only_defines(const Condition& condition, const Goal& goal) {
   return condition.comparison == Comparison::Equal && (is_unused(condition.left) || is_unused(condition.right));
 }
 
+// An empty range rules a binding out, so it must come before any verdict on a division.
+bool may_excuse(const Expression& call, const Goal& goal) {
+  return call.op == Op::Range &&
+         std::ranges::any_of(goal.conditions, [](const Condition& c) { return any_part(c, is_risky_division); });
+}
+
 bool has_steps(const Goal& goal) {
   return !goal.aggregates.empty() ||
          std::ranges::any_of(goal.conditions, [](const Condition& c) { return any_part(c, is_host_call); });
@@ -58,11 +64,14 @@ void RuleLowering::run(bool erases) {
 }
 
 // Steps that cannot fail come first, since their results may rule out the bindings on which the others would.
+// Those that need a quotient come last, for the same reason.
 void RuleLowering::resolve(Goal& goal, const Use& use) {
   while (has_steps(goal)) {
     unpack_records(goal);
     if (!has_steps(goal)) return;
-    if (take_step(goal, use, Divisions::Skip) || take_step(goal, use, Divisions::Allow)) continue;
+    if (take_step(goal, use, false, Divisions::Skip) || take_step(goal, use, true, Divisions::Skip) ||
+        take_step(goal, use, true, Divisions::Allow))
+      continue;
     const std::size_t variables = variables_.size();
     lower_final_calls(goal, use);
     if (variables_.size() > variables) continue;
@@ -73,14 +82,13 @@ void RuleLowering::resolve(Goal& goal, const Use& use) {
   }
 }
 
-// Without divisions, takes only a step that cannot fail.
-bool RuleLowering::take_step(Goal& goal, const Use& use, Divisions divisions) {
-  const bool exact = divisions == Divisions::Allow;
+// Unless `exact`, takes only a step that cannot fail.
+bool RuleLowering::take_step(Goal& goal, const Use& use, bool exact, Divisions divisions) {
   const Variables bound = bound_variables(goal, divisions);
   for (Condition& condition : goal.conditions) {
     for (Expression* side : {&condition.left, &condition.right}) {
       Expression* call = ready_call(*side, bound);
-      if (call == nullptr || is_counter(*call) || only_defines(condition, goal)) continue;
+      if (call == nullptr || is_counter(*call) || (only_defines(condition, goal) && !may_excuse(*call, goal))) continue;
       if (!exact && any_part(*call, needs_guard)) continue;
       lower_call(goal, *call, exact);
       return true;

@@ -35,7 +35,7 @@ class RuleLowering {
  private:
   // rule_lowering.cpp
   void resolve(Goal& goal, const Use& use);
-  bool take_step(Goal& goal, const Use& use, Divisions divisions);
+  bool take_step(Goal& goal, const Use& use, bool exact, Divisions divisions);
   Context context_for(const Goal& goal, const std::vector<VariableId>& inputs, bool exact) const;
   std::optional<Body> covering_atom(const Body& body, const std::vector<VariableId>& inputs, bool recursive_too) const;
   bool is_recursive(const Atom& atom) const;

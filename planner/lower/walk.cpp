@@ -8,6 +8,8 @@ namespace {
 void count_results(const checked::Body& body, std::vector<std::uint32_t>& counts) {
   for (const checked::Aggregate& aggregate : body.aggregates) {
     ++counts[aggregate.result];
+    // A condition that always holds may have been the only mention of one.
+    for (const VariableId id : aggregate.outer) ++counts[id];
     count_results(aggregate.body, counts);
   }
 }

@@ -16,6 +16,12 @@ std::string pairs_over_graph(const std::string& rules) {
   return rows_of_r(small_graph + ".decl r(x: number, v: number)\n" + rules);
 }
 
+TEST_CASE("an outer variable stays bound where only a trivial condition mentions it") {
+  CHECK(rows_of_r(R"(.decl e(x: number, y: number) e(1, 2). e(3, 4).
+                     .decl r(m: number, n: number)
+                     r(m, n) :- m = max b : { e(_, b) }, n = count : { y = y }, e(x, y).)") == "4 1");
+}
+
 TEST_CASE("an empty group counts and sums to zero, and has no least, greatest or mean") {
   CHECK(pairs_over_graph("r(x, c) :- n(x), c = count : { e(x, _) }.") == "1 2; 2 1; 3 1; 5 0");
   CHECK(pairs_over_graph("r(x, c) :- n(x), c = sum y : { e(x, y) }.") == "1 5; 2 3; 3 4; 5 0");

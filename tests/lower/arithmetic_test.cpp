@@ -24,6 +24,8 @@ TEST_CASE("a step that may itself fail, or an empty range, rules a zero divisor 
   CHECK(quotients("r(a / b) :- t(a, b, _), 0 < to_number(to_string(b)).") == "2; 3");
   CHECK(quotients("r(q) :- t(a, b, _), q = a / b, q > 2, 0 < to_number(to_string(b)).") == "3");
   CHECK(quotients("r(a / b) :- t(a, b, _), odd(_), n = range(0, b, 1).") == "2; 3");
+  CHECK(quotients("r(b) :- t(a, b, _), n = range(0, b, 1), s = to_string(a % b).") == "2; 3");
+  CHECK(quotients("r(b) :- t(a, b, _), strlen(to_string(a / b)) = 1, 0 < to_number(to_string(b)).") == "2; 3");
   CHECK(quotients("r(a / b) :- t(a, b, _), 0 < sum 9 / n : { odd(n), n <= b + 1, b != 0 }.") == "2; 3");
   CHECK_THROWS_WITH(quotients("r(a / b) :- t(a, b, _), 0 <= to_number(to_string(b))."), has_text("division by zero"));
   CHECK_THROWS_WITH(quotients("r(a / b) :- t(a, b, _), odd(_), n = range(-1, b, 1)."), has_text("division by zero"));

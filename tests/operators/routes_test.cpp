@@ -59,6 +59,21 @@ TEST_CASE("filters work on words as they do on rows") {
   }
 }
 
+TEST_CASE("a partial result that goes with its row and comes back meets the rows that came between") {
+  // The rules read values that are later replaced. The naive oracle gives the 65 rows.
+  const std::string program = R"(
+    .decl seed(low: number, a: number, high: number)
+    seed(4, 3, 3). seed(0, 1, 0). seed(0, 4, 1). seed(3, 0, 2).
+    .decl r(low: number, a: number, high: number, b: number, c: number)
+    .printsize r
+    r(min(low), a, max(high), b, 3) :- seed(low, a, high), b = range(2, 5).
+    r(min(2), x, max(h), h, c) :- r(a, _, h, _, _), seed(_, _, c), r(x, a, _, _, 2).
+    r(min(x), b, max(c), a, y) :- r(_, a, 2, b, c), r(x, y, _, _, _), x >= c.
+  )";
+  for (const Tuning& tuning : {Tuning{}, Tuning{.slice_work = 1}, Tuning{{"pairwise"}}})
+    CHECK(run(program, {}, {.tuning = tuning}).sizes.at("r") == 65);
+}
+
 TEST_CASE("input that is sorted in pieces loses its repeats, with dense ids or without") {
   const Keys keys = GENERATE(from_range(every_kind_of_key()));
   const Rows once = edges_where(
