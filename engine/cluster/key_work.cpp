@@ -147,6 +147,7 @@ class Trial {
       ++round_;
     }
     std::vector<KeyWork> keys;
+    keys.reserve(tallies_.size());
     for (const auto& [key, tally] : tallies_)
       keys.push_back(
           {key, more && tally.last_round + 1 >= round_ ? std::max<double>(trial_rows, tally.rows) : tally.rows});

@@ -69,7 +69,8 @@ std::uint64_t free_host_memory(const std::filesystem::path& root) {
 }
 
 Memory::Memory(const EvaluationOptions& options)
-    : budget_(options.memory != 0 ? options.memory : free_host_memory() / 10 * 9) {
+    : budget_(options.memory != 0 ? options.memory : free_host_memory() / 10 * 9),
+      most_spare_bytes_(options.memory != 0 || options.host_memory != 0 ? 0 : budget_ / 16) {
   if (options.host_memory != 0)
     budget_ = std::min(budget_, options.host_memory - std::min(options.host_memory, resident_bytes()));
 }
@@ -118,6 +119,7 @@ void Memory::unmap(void* data, std::uint64_t bytes, bool zeroed) {
   filled_bytes_ -= bytes;
   spares_.emplace(bytes, data);
   spare_bytes_ += bytes;
+  unmap_spares(most_spare_bytes_);
 }
 
 std::shared_ptr<void> Memory::allocate(std::uint64_t bytes, bool zeroed) {

@@ -42,6 +42,7 @@ class Memory {
   std::mutex mutex_;
   std::multimap<std::uint64_t, void*> spares_;
   std::uint64_t spare_bytes_ = 0;
+  std::uint64_t most_spare_bytes_;  // None under a limit that the user has set.
   std::uint64_t filled_bytes_ = 0;
   std::uint64_t most_filled_bytes_ = 0;
 };
