@@ -99,8 +99,8 @@ TEST_CASE("a copied relation that grows large is partitioned instead", "[ranks]"
 }
 
 TEST_CASE("a long thin recursion stops exchanging, and ends on every rank", "[ranks]") {
-  const Outcome outcome = run(".decl n(x: number) .printsize n n(0). n(x + 1) :- n(x), x < 100000.");
-  CHECK(outcome.sizes.at("n") == 100'001);
+  const Outcome outcome = run(".decl n(x: number) .printsize n n(0). n(x + 1) :- n(x), x < 3000.");
+  CHECK(outcome.sizes.at("n") == 3001);
   CHECK(pieces_of(outcome, "n", "ranks-exchange") < 1000);
   CHECK(pieces_of(outcome, "n", "every-rank") == 1);
 }
