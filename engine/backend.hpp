@@ -69,6 +69,9 @@ struct BackendTraits {
   std::uint64_t batched_rows = 0;       // A join with a root this small waits to run together with others.
   double most_cycle_ids = 0;            // For count_cycles().
   std::uint32_t growth = 2;             // Of a full hash table.
+
+  // For fill_starts(). Neighbouring threads of a GPU should write neighbouring entries.
+  std::uint32_t starts_grain() const { return is_host ? static_cast<std::uint32_t>(grain) : 1; }
 };
 
 class Backend {
@@ -81,6 +84,9 @@ class Backend {
   const BackendTraits& traits() const { return traits_; }
   const EvaluationOptions& options() const { return options_; }
   bool forced(std::string_view operator_name) const;
+  // Whether a test has asked for tiny tables, or for tiny slices. Small inputs then take the routes of large ones.
+  bool tiny_tables() const { return options_.tuning.hash_slots != 0; }
+  bool tiny_slices() const { return options_.tuning.slice_work != 0; }
   // Any thread may ask whether the work should end early. poll() then throws LimitError, or else Handover.
   bool stopping() const { return cancelled() || handing_over(); }
   bool handing_over() const { return hands_over_ && hands_over_(); }

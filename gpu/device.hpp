@@ -39,7 +39,7 @@ class Device {
   std::uint32_t multiprocessors() const { return multiprocessors_; }
   std::uint32_t most_shared_bytes() const { return most_shared_bytes_; }  // For one block.
   // The test switch that asks for tiny tables also shrinks windows and thresholds.
-  bool tiny() const { return backend_.options().tuning.hash_slots != 0; }
+  bool tiny() const { return backend_.tiny_tables(); }
 
   // Enough blocks for the items, but no more than `per_multiprocessor` on each.
   std::uint32_t blocks_for(std::uint64_t items, std::uint32_t items_per_block, std::uint32_t per_multiprocessor) const;

@@ -18,7 +18,7 @@ void load_loops() { load(map_items<PackColumn>); }
 void for_each(const Device& device, std::uint64_t items, const MapKernel& kernel) {
   if (items == 0) return;
   const Merge* merge = std::get_if<Merge>(&kernel);
-  if (merge != nullptr && merge->a.stride == 1) return merge_words(device, *merge);
+  if (merge != nullptr && merge->a.stride == 1) return merge_narrow_rows(device, *merge);
   if (!launch_map<true>(device, items, kernel)) launch_rare_map(device, items, kernel);
 }
 

@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(merge_threads) merge_tiles(const __grid_consta
 
 }  // namespace
 
-void merge_words(const Device& device, const Merge& merge) {
+void merge_narrow_rows(const Device& device, const Merge& merge) {
   const auto tiles = static_cast<std::uint32_t>(divide_up(merge.a.count + merge.b.count, merge_tile));
   launch(device, merge_tiles, {tiles, merge_threads}, merge);
 }

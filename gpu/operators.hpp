@@ -11,7 +11,8 @@ void load_sort();
 void load_loops();
 
 void for_each(const Device& device, std::uint64_t items, const MapKernel& kernel);
-void merge_words(const Device& device, const Merge& merge);
+// For rows of one word.
+void merge_narrow_rows(const Device& device, const Merge& merge);
 Counted count(const Device& device, std::uint64_t items, const ExpandKernel& kernel);
 void write(const Device& device, std::uint64_t items, const ExpandKernel& kernel, const Counted& counted);
 void sort(const Device& device, Array<Value>& keys, Array<Value>* values, std::uint64_t count, std::uint32_t bits);

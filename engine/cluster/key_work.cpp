@@ -14,6 +14,8 @@ constexpr std::uint64_t sampled_rows = 1 << 15;
 constexpr std::uint64_t trial_seeds = 512;
 constexpr std::uint64_t trial_rows = 1 << 18;
 constexpr std::uint64_t trial_rounds = 64;
+// Less work than this ends before evening it out could pay.
+constexpr double least_work_to_share = 1 << 18;
 
 class WorkMeter {
  public:
@@ -182,7 +184,9 @@ class Trial {
 
 }  // namespace
 
-double least_shared_work(const EvaluationOptions& options) { return options.tuning.parts != 0 ? 0 : trial_rows; }
+double least_shared_work(const EvaluationOptions& options) {
+  return options.tuning.parts != 0 ? 0 : least_work_to_share;
+}
 
 std::optional<RuleWork> measure_rule(Database& database, const Unit& unit, const Division& division,
                                      Placement& placement, std::size_t rule) {

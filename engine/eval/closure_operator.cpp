@@ -24,7 +24,8 @@ class ClosureRun {
     const bool forced = backend_.forced("bit-closure");
     const double excess = matrix_excess() * (closure_.guard ? 2 : 1);
     const bool searches = backend_.forced("search-closure") || (excess > 1 && !backend_.divisible());
-    if ((searches && matrix_excess() > 1) || (!forced && is_plainly_sparse())) return search(false);
+    if ((searches && matrix_excess() > 1) || (!forced && (has_few_sources() || trial_is_sparse())))
+      return search(false);
     const HostGraph steps = to_host(graph_.steps);
     const HostGraph seeds = to_host(graph_.seeds);
     if (!searches && (forced || reaches_share(seeds, steps, least_share_for_bits))) {
@@ -51,12 +52,14 @@ class ClosureRun {
     return cells / 8 / (0.7 * static_cast<double>(backend_.available() + 1));
   }
 
-  // Many steps are slow to bring to the host, so a few sources are first searched where they are.
-  bool is_plainly_sparse() const {
+  // Most of a row of bits would then stay empty.
+  bool has_few_sources() const { return graph_.sources.count < 16; }
+
+  // Many steps are slow to bring to the host for reaches_share(), so a few sources are first searched where they are.
+  bool trial_is_sparse() const {
     constexpr std::uint32_t windows = 4;
     constexpr std::uint32_t width = 8;
-    if (graph_.sources.count < 2 * width) return true;
-    if (graph_.steps.edges < (backend_.options().tuning.hash_slots != 0 ? 64 : 1 << 23)) return false;
+    if (graph_.steps.edges < (backend_.tiny_tables() ? 64 : 1 << 23)) return false;
     const double enough = least_share_for_bits * windows * width * static_cast<double>(graph_.states.count);
     double reached = 0;
     for (std::uint32_t window = 0; window < windows && reached < enough; ++window) {

@@ -49,9 +49,9 @@ class Fixpoint final : public Rounds {
             rule.expect_lost_rows();
         }
       }
-      // Rows that do not last to the end may divide by zero as well.
-      forgets_ = forgets_ ||
-                 (stratum.recursive && (relation.size_limit || !relation.folds.empty() || !member.erasers.empty()));
+      has_passing_states_ =
+          has_passing_states_ ||
+          (stratum.recursive && (relation.size_limit || !relation.folds.empty() || !member.erasers.empty()));
     }
   }
 
@@ -100,7 +100,7 @@ class Fixpoint final : public Rounds {
     note_operators();
     for (auto& entry : members_) {
       for (const RuleRunner& rule : entry.second.rules) {
-        if (!forgets_) check_divisions(database_, rule.rule());
+        if (!has_passing_states_) check_divisions(database_, rule.rule());
       }
     }
     for (auto& entry : members_) end(entry.second);
@@ -228,7 +228,7 @@ class Fixpoint final : public Rounds {
     thin_rounds_ = 0;
     std::map<RelationId, TailMember> tail;
     for (auto& [id, member] : members_) {
-      if (stratum_.plain_rounds || forgets_ || declaration(member).host || member.rules.empty()) return;
+      if (stratum_.plain_rounds || has_passing_states_ || declaration(member).host || member.rules.empty()) return;
       tail.emplace(id, TailMember{member.collector.get(), member.rules, member.delta.size()});
     }
     std::optional<std::uint64_t> turns;
@@ -274,7 +274,7 @@ class Fixpoint final : public Rounds {
   void run_rule(RuleRunner& rule, Collector& out) {
     if (round_ > whole_round_ && !rule.has_delta()) return;
     const auto run = [&] {
-      if (forgets_) check_divisions(database_, rule.rule());
+      if (has_passing_states_) check_divisions(database_, rule.rule());
       rule.run(out, round_ <= whole_round_);
     };
     log_.time(rule.rule().location, rule.rule().origin, run, &out);
@@ -369,10 +369,11 @@ class Fixpoint final : public Rounds {
   std::vector<const Member*> limited_;
   std::shared_ptr<const Rows> nothing_ = std::make_shared<TableRows>();
   Watcher watcher_;
-  bool forgets_ = false;
+  // The final relations do not show all that the rounds saw, so divisions are checked in each round.
+  bool has_passing_states_ = false;
   std::uint64_t gained_ = 0;  // Rows, in this round.
   std::uint64_t thin_rounds_ = 0;
-  std::uint64_t patience_ = backend_.options().tuning.slice_work != 0 ? 1 : 64;
+  std::uint64_t patience_ = backend_.tiny_slices() ? 1 : 64;
   std::uint64_t whole_round_ = 1;  // In this round, rules read whole relations and not their deltas.
   std::uint64_t round_ = 0;
 };

@@ -24,7 +24,7 @@ struct Graph {
                            std::uint64_t edges) {
     Graph graph{nullptr, std::move(targets), backend.allocate<std::uint32_t>(nodes + 1),
                 static_cast<std::uint32_t>(nodes), static_cast<std::uint32_t>(edges)};
-    const std::uint32_t grain = backend.traits().is_host ? 2048 : 1;
+    const std::uint32_t grain = backend.traits().starts_grain();
     backend.for_each(divide_up(nodes + 1, grain),
                      FillOffsets{firsts, low, nodes, graph.edges, grain, graph.offsets.get()});
     return graph;

@@ -144,8 +144,7 @@ class PatternRun {
                         view(1, 3),      zw.view(),        id_count(3), nullptr,    counts};
     const std::uint64_t words = zw.nodes * cliques.row_words();
     Array<Value> bits;
-    if (words <= 64 * std::uint64_t{zw.edges} && 32 * words <= backend_.available() &&
-        backend_.options().tuning.hash_slots == 0) {
+    if (words <= 64 * std::uint64_t{zw.edges} && 32 * words <= backend_.available() && !backend_.tiny_tables()) {
       bits = backend_.allocate(words, Backend::Fill::Zero);
       backend_.for_each(zw.edges,
                         FillAdjacencyBits{zw.firsts.get(), zw.targets.get(), cliques.row_words(), bits.get()});

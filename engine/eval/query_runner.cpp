@@ -91,7 +91,7 @@ bool QueryRunner::run_around_compact_negation(const Inputs& inputs, Collector& o
   Backend& backend = context_.backend();
   const auto is_large = [&](const Atom& atom) {
     const Rows& rows = inputs[atom.relation]->rows();
-    return rows.compact() && (rows.size() > backend.traits().slice_rows || backend.options().tuning.slice_work != 0);
+    return rows.compact() && (rows.size() > backend.traits().slice_rows || backend.tiny_slices());
   };
   const auto negation = std::ranges::find_if(query_.negations, is_large);
   if (incremental_ || negation == query_.negations.end()) return false;
@@ -117,8 +117,7 @@ bool QueryRunner::outgrown(const Inputs& inputs) const {
 // A delta that was once large enough for a cut may be tiny now.
 bool QueryRunner::worth_halving(const Inputs& inputs) const {
   const Backend& backend = context_.backend();
-  if (!halves_ || !incremental_ || !backend.options().tuning.operators.empty() ||
-      backend.options().tuning.slice_work != 0)
+  if (!halves_ || !incremental_ || !backend.options().tuning.operators.empty() || backend.tiny_slices())
     return halves_ != nullptr;
   const auto rows = static_cast<double>(inputs[query_.atoms[*query_.root].relation]->size());
   return rows * work_per_row_ >= backend.traits().least_cut_work;
@@ -150,7 +149,7 @@ void QueryRunner::plan(const Inputs& inputs, const Collector& out) {
   if (backend.forced("unfused") && may_be_unfused_ && !query_.folds.empty() && !order.empty()) {
     split = split_before_aggregate(rooted, inputs.size());
   } else if (!backend.forced("wcoj") && !backend.forced("unfused") && !order.empty()) {
-    const bool eager = backend.options().tuning.slice_work != 0;
+    const bool eager = backend.tiny_slices();
     split = split_early(rooted, order, inputs.size(),
                         {eager ? 0 : backend.traits().least_cut_work, pairwise, worded_terms(rooted, inputs, out)});
   }

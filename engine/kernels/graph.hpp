@@ -68,13 +68,8 @@ struct FillOffsets {
   std::uint32_t* out = nullptr;
 
   XLOG_INLINE void operator()(std::uint64_t item) const {
-    std::uint64_t node = item * grain;
-    const auto before = [&](std::uint64_t edge) { return firsts.get(edge) - low < node; };
-    std::uint64_t edge = search<std::uint64_t>(0, edges, before);
-    for (; node < least((item + 1) * grain, nodes + 1); ++node) {
-      edge = gallop(edge, std::uint64_t{edges}, before);
-      out[node] = static_cast<std::uint32_t>(edge);
-    }
+    fill_starts(
+        item, grain, nodes, edges, [&](std::uint64_t edge) { return firsts.get(edge) - low; }, out);
   }
 };
 

@@ -137,7 +137,21 @@ struct Merge {
   }
 };
 
-// An item is `grain` entries.
+// For one item's `grain` buckets, the first of the `rows` whose bucket is that one or a later one. Buckets ascend with
+// the rows, and one more entry than there are buckets ends the last.
+template <class BucketOf>
+XLOG_INLINE void fill_starts(std::uint64_t item, std::uint64_t grain, std::uint64_t buckets, std::uint64_t rows,
+                             const BucketOf& bucket_of, std::uint32_t* out) {
+  std::uint64_t bucket = item * grain;
+  const auto before = [&](std::uint64_t row) { return bucket_of(row) < bucket; };
+  std::uint64_t row = search<std::uint64_t>(0, rows, before);
+  for (; bucket < least((item + 1) * grain, buckets + 1); ++bucket) {
+    row = gallop(row, rows, before);
+    out[bucket] = static_cast<std::uint32_t>(row);
+  }
+}
+
+// A bucket is the top of a row's first word.
 struct FillDirectory {
   RowsView rows;
   std::uint64_t buckets = 0;
@@ -146,13 +160,8 @@ struct FillDirectory {
   std::uint32_t* out = nullptr;
 
   XLOG_INLINE void operator()(std::uint64_t item) const {
-    std::uint64_t bucket = item * grain;
-    const auto before = [&](std::uint64_t row) { return (rows[row][0] >> shift) < bucket; };
-    std::uint64_t row = search<std::uint64_t>(0, rows.count, before);
-    for (; bucket < least((item + 1) * grain, buckets + 1); ++bucket) {
-      row = gallop(row, rows.count, before);
-      out[bucket] = static_cast<std::uint32_t>(row);
-    }
+    fill_starts(
+        item, grain, buckets, rows.count, [&](std::uint64_t row) { return rows[row][0] >> shift; }, out);
   }
 };
 

@@ -67,7 +67,7 @@ class Groups final : public Collector {
 
   void expect(std::uint64_t rows) override {
     if (cells_ || rows == 0) return;
-    const bool tiny_tables = backend_.options().tuning.hash_slots != 0;
+    const bool tiny_tables = backend_.tiny_tables();
     const double keys = key_layout_->words() == 1 ? static_cast<double>(key_layout_->last_key()) + 1 : 1e30;
     const double dense_bytes = keys * cell_words() * sizeof(Value);
     const double worth = 16 * static_cast<double>(rows) + static_cast<double>(backend_.traits().free_matrix_bytes) / 16;

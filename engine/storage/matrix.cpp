@@ -22,8 +22,7 @@ struct Matrix {
   // The host gives memory to a page only when it is first touched. A matrix that fits its caches needs no pages.
   void allocate(Backend& backend) {
     const std::uint64_t count = divide_up(words, MatrixShape::page_words) + 1;
-    const bool paged =
-        backend.traits().is_host && (words > 1 << 20 || backend.options().tuning.hash_slots != 0) && count < UINT32_MAX;
+    const bool paged = backend.traits().is_host && (words > 1 << 20 || backend.tiny_tables()) && count < UINT32_MAX;
     data = backend.allocate(2 * count * MatrixShape::page_words, Backend::Fill::Zero);
     if (paged) shape.pages = (pages = backend.allocate<std::uint32_t>(count, Backend::Fill::Zero)).get();
   }
@@ -140,7 +139,7 @@ class MatrixCollector final : public Collector {
   void remember(const Table& words, std::uint64_t rows) {
     if (!history_) return;
     history_->add(words, rows);
-    if (history_->entries() <= matrix_.words / 32 + 1024 && backend_.options().tuning.hash_slots == 0) return;
+    if (history_->entries() <= matrix_.words / 32 + 1024 && !backend_.tiny_tables()) return;
     sample_ = history_->sample(backend_);
     history_ = nullptr;
   }

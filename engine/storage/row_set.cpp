@@ -27,7 +27,7 @@ class RowSet final : public Collector {
 
   void expect(std::uint64_t rows) override {
     if (!successor_) {
-      const bool tiny_tables = backend_.options().tuning.hash_slots != 0;
+      const bool tiny_tables = backend_.tiny_tables();
       const std::uint64_t wanted =
           table_->size() + (tiny_tables ? 0 : std::min(rows, 2 * table_->size() + first_guess()));
       if (wanted > table_->capacity() || table_->capacity() == 0) make_room(wanted);

@@ -171,7 +171,7 @@ Index::Index(Backend& backend, Table table) : table_(std::move(table)) {
   shift_ = std::clamp(layout.field(layout.order()[0]).shift, finest, coarsest);
   buckets_ = (last_key >> shift_) + 1;
   directory_ = backend.allocate<std::uint32_t>(buckets_ + 1);
-  const std::uint64_t grain = backend.traits().is_host ? backend.traits().grain : 1;
+  const std::uint64_t grain = backend.traits().starts_grain();
   backend.for_each(divide_up(buckets_ + 1, grain),
                    FillDirectory{table_.view(), buckets_, shift_, grain, directory_.get()});
 }

@@ -33,7 +33,7 @@ Table marked_distances(Backend& backend, const std::vector<StagedColumn>& column
 bool sorts_on_the_way(const Backend& backend, const HostTable& table) {
   constexpr std::uint64_t least_rows = 12 << 20;  // Fewer are sorted in less time than the pieces add.
   const bool large = !backend.traits().is_host && table.rows >= least_rows && 64 * table.rows < backend.available();
-  const bool forced = backend.options().tuning.hash_slots != 0 && table.rows >= 8;
+  const bool forced = backend.tiny_tables() && table.rows >= 8;
   if (table.columns.empty() || (!large && !forced)) return false;
   RowBounds bounds;
   for (const HostColumn& column : table.columns) bounds.push_back({column.low(), column.high()});
