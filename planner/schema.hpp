@@ -46,6 +46,7 @@ struct Directive {
   std::string name;  // The relation's name as the user declared it, qualified by its component.
   std::map<std::string, std::string> parameters;  // As written, with escapes decoded.
   Location location;
+  bool ends_lines = false;  // The relation is one symbol, and its own facts or heads spell a final newline.
 };
 
 // A function from a user's shared library.

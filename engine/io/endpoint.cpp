@@ -126,6 +126,7 @@ Endpoint make_endpoint(const Directive& directive, std::vector<Attribute> attrib
   Parameters parameters(directive, diagnostics);
   Endpoint endpoint{parameters.text("name").value_or(directive.name), std::move(attributes), directive.location};
   if (directive.action == Directive::Action::PrintSize) return endpoint;
+  endpoint.ends_lines = directive.ends_lines;
   endpoint.headers = parameters.choice("headers");
   endpoint.rfc4180 = parameters.choice("rfc4180").value_or(false);
   endpoint.compress = parameters.choice("compress").value_or(false);

@@ -30,6 +30,7 @@ struct Endpoint {
   bool decimal_comma = false;
   bool compress = false;
   bool json_objects = false;
+  bool ends_lines = false;  // As its directive.
 
   std::string delimiter_or_default() const { return delimiter.value_or(rfc4180 ? "," : "\t"); }
 };

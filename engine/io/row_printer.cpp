@@ -12,11 +12,6 @@ namespace {
 
 constexpr std::uint64_t rows_ahead = 16;
 
-// A newline that the program spells is meant. One that came with the data is a slip.
-bool prints_text(const Schema& schema) {
-  return std::ranges::any_of(schema.symbols, [](const std::string& symbol) { return symbol.ends_with('\n'); });
-}
-
 inline void prefetch_symbols(const SymbolTable& symbols, const HostColumn& column, std::uint64_t row,
                              std::uint64_t end) {
   if (row + 2 * rows_ahead >= end) return;
@@ -65,7 +60,7 @@ RowPrinter::RowPrinter(const Endpoint& endpoint, const IoContext& context)
       word_size_(context.schema.word_size),
       delimiter_(endpoint.delimiter_or_default()),
       delimiter_in_numbers_(delimiter_.find_first_of("0123456789+-.aefin") == 0),
-      may_end_lines_(!context.strict && endpoint.attributes.size() == 1 && prints_text(context.schema)),
+      may_end_lines_(!context.strict && endpoint.ends_lines),
       values_(context.schema, context.dictionary, notation_of(endpoint)) {
   for (const Attribute& attribute : endpoint.attributes) kinds_.push_back(context.schema.kind(attribute));
 }

@@ -20,8 +20,7 @@ class RowPrinter {
   void print(const HostTable& table, std::uint64_t begin, std::uint64_t end, TextBuffer& out);
   void print_header(TextBuffer& out) const;
 
-  // A program that prints text ends a constant with a newline. Unless strict, a lone symbol of such a program may end
-  // so too, and this says that one did.
+  // Unless strict, a symbol may end with a newline where its endpoint `ends_lines`. This says that one did.
   bool wrote_blank_line() const { return wrote_blank_line_; }
 
  private:

@@ -5,6 +5,7 @@
 #include "planner/check/declarations.hpp"
 #include "planner/check/grounding.hpp"
 #include "planner/check/inlining.hpp"
+#include "planner/check/printed_text.hpp"
 #include "planner/check/rewriting.hpp"
 #include "planner/check/warnings.hpp"
 
@@ -59,6 +60,7 @@ checked::Program check_program(const syntax::Program& program, const CheckOption
   declare_all(program, scopes, context);
   add_clauses(scopes, context);
   ground_rules(context);
+  if (!diagnostics.failed()) mark_printed_text(context.program);
   return std::move(context.program);
 }
 

@@ -34,6 +34,16 @@ TEST_CASE("a lone symbol may end with a newline, with a warning, unless the run 
   CHECK(shop.run(program).status == 1);
 }
 
+TEST_CASE("a final newline is refused unless the relation's own head spells it") {
+  const Workshop shop;
+  const std::string program = R"(.decl word(s: symbol) word("a"). .decl line(s: symbol) line("b\n").
+                                 .decl copy(s: symbol) .output copy )";
+  CHECK(shop.run(program + R"(copy(cat(s, "!\n")) :- word(s).)").rows == "a!\n\n");
+  const Ending passed_on = shop.run(program + "copy(s) :- line(s).");
+  CHECK(passed_on.status == 1);
+  CHECK_THAT(passed_on.errors, has_text("rfc4180=true"));
+}
+
 TEST_CASE("a final newline that came with the data is refused") {
   const Ending ending = read_facts("s: symbol", "\"text\n\"\n", "rfc4180=true");
   CHECK(ending.status == 1);

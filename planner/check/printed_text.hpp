@@ -1,0 +1,11 @@
+// Finds the results that a program prints as text, and not as rows to be read again.
+#pragma once
+
+#include "planner/checked.hpp"
+
+namespace xlog::check {
+
+// Sets `ends_lines` on the directives of each relation of one symbol whose own facts or heads spell a final newline.
+void mark_printed_text(checked::Program& program);
+
+}  // namespace xlog::check
