@@ -16,7 +16,8 @@ inline constexpr std::size_t component_depth = 100;  // Of nesting, inheritance 
 inline constexpr std::size_t component_uses = 100'000;
 inline constexpr std::size_t component_terms = 20'000'000;  // Over all instances.
 
-inline constexpr std::size_t body_literals = 4'000;       // Of one alternative, with its inlined relations.
+inline constexpr std::size_t body_literals = 4'000;  // Of one alternative, with its inlined relations.
+inline constexpr std::size_t steps = 1'000;  // Aggregates and host calls of one rule. Each costs a pass over it.
 inline constexpr std::size_t alternatives = 16'384;       // That `;`, several heads and `inline` make of one rule.
 inline constexpr std::size_t expanded_terms = 4'000'000;  // In all those alternatives.
 inline constexpr std::size_t inline_negations = 100;      // Within each other, of rules that cannot be stored.

@@ -75,6 +75,7 @@ class Walker {
     const Range range = open(join_, join_.levels[depth], registers_);
     if (range.empty()) return false;
     const std::uint64_t least_shared = depth + 1 == join_.level_count ? 16384 : share_from_;
+    if (depth == deepest_call_) return walk_without_calls(depth, range);
     if (range.size() < least_shared || depth >= join_.deciding_levels) return walk(depth, range);
     share(depth, range);
     return true;
@@ -103,6 +104,29 @@ class Walker {
       for (; !range.empty() && !tired(1); range.begin = advance(join_, level, registers_, range)) {
         if (take<true>(join_, level, registers_, range.begin) && descend(depth + 1) && first_will_do) return true;
       }
+    }
+    return false;
+  }
+
+  // As walk(), for this level and all below it.
+  __attribute__((noinline)) bool walk_without_calls(std::uint32_t top, Range range) {
+    std::vector<Range> ranges{range};  // What is left of each open level, with the candidate that it has taken.
+    const auto depth = [&] { return top + static_cast<std::uint32_t>(ranges.size()) - 1; };
+    const auto step = [&] { ranges.back().begin = advance(join_, join_.levels[depth()], registers_, ranges.back()); };
+    while (!tired(1)) {
+      if (ranges.back().empty()) {
+        ranges.pop_back();
+        if (ranges.empty()) break;
+      } else if (take<true>(join_, join_.levels[depth()], registers_, ranges.back().begin)) {
+        if (depth() + 1 < join_.level_count) {
+          ranges.push_back(open(join_, join_.levels[depth() + 1], registers_));
+          continue;
+        }
+        emitter_.emit(registers_);
+        if (top >= join_.deciding_levels) return true;
+        ranges.resize(std::min<std::size_t>(ranges.size(), join_.deciding_levels - top));
+      }
+      step();
     }
     return false;
   }
@@ -156,6 +180,8 @@ class Walker {
   Value* registers_;
   std::optional<BatchBank> batch_bank_;
   std::uint64_t share_from_;
+  // Each level that is walked by a call takes kilobytes of the stack, and a body may have thousands.
+  std::uint32_t deepest_call_ = backend_.tiny_slices() ? 2 : 16;
   std::int64_t patience_ = 16384;
   bool stopped_ = false;
   Emitter<BatchLog> emitter_;

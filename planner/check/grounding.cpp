@@ -10,6 +10,7 @@
 #include "parser/suggest.hpp"
 #include "planner/check/rewriting.hpp"
 #include "planner/check/traverse.hpp"
+#include "planner/equalities.hpp"
 
 namespace xlog::check {
 
@@ -42,14 +43,12 @@ void propagate(const checked::Body& body, Bound& bound) {
   for (const checked::Atom& atom : body.atoms) {
     for (const Expression& argument : atom.arguments) bind_to(argument, bound);
   }
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (const auto& [comparison, left, right] : body.conditions) {
-      if (comparison != Comparison::Equal) continue;
-      if (is_known(left, bound)) changed = bind_to(right, bound) || changed;
-      if (is_known(right, bound)) changed = bind_to(left, bound) || changed;
-    }
-  }
+  const auto bind = [&](const Condition& equality) {
+    const bool changed = is_known(equality.left, bound) && bind_to(equality.right, bound);
+    return (is_known(equality.right, bound) && bind_to(equality.left, bound)) || changed;
+  };
+  follow_equalities(
+      body.conditions, [&](VariableId id) -> bool { return bound[id]; }, bind);
 }
 
 // What the body could bind if each of its aggregates had a value.

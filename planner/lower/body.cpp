@@ -2,6 +2,7 @@
 
 #include <iterator>
 
+#include "planner/equalities.hpp"
 #include "planner/lower/expressions.hpp"
 
 namespace xlog::lowering {
@@ -23,21 +24,23 @@ std::vector<Item> those(const std::vector<Item>& items, const Test& test) {
 
 void Variables::insert(VariableId id) {
   if (has(id)) return;
-  if (id >= present_.size()) present_.resize(id + 1);
+  if (id >= present_.size()) present_.resize(2 * std::size_t{id} + 64);
   present_[id] = true;
   list_.push_back(id);
 }
 
 Variables bound_variables(const Body& body, Divisions divisions) {
   Variables bound = Variables::of(body.atoms);
-  for (std::size_t known = SIZE_MAX; known != bound.list().size();) {
-    known = bound.list().size();
-    for (const Condition& condition : body.conditions) {
-      if (condition.comparison != Comparison::Equal || !takes_part(condition, divisions)) continue;
-      if (condition.left.is_variable() && bound.covers(condition.right)) bound.add(condition.left);
-      if (condition.right.is_variable() && bound.covers(condition.left)) bound.add(condition.right);
-    }
-  }
+  const auto bind = [&](const Condition& equality) {
+    const auto gives = [&](const Expression& target, const Expression& value) {
+      return target.is_variable() && !bound.covers(target) && bound.covers(value);
+    };
+    if (!gives(equality.left, equality.right) && !gives(equality.right, equality.left)) return false;
+    if (takes_part(equality, divisions)) bound.add(equality);
+    return bound.covers(equality);
+  };
+  follow_equalities(
+      body.conditions, [&](VariableId id) { return bound.has(id); }, bind);
   return bound;
 }
 

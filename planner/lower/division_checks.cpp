@@ -1,5 +1,7 @@
-// One check for each set of divisors that are zero together: the body without what needs their quotients.
+// A check is the body without what needs some quotients, where their divisors are zero.
 #include "planner/lower/division_checks.hpp"
+
+#include <set>
 
 #include "planner/arithmetic.hpp"
 #include "planner/lower/body.hpp"
@@ -10,81 +12,111 @@ namespace {
 
 using namespace lowering;
 
-// Beyond this many divisors each is checked alone, and no quotient can rule a binding out.
+// Beyond this many divisors, a quotient rules a binding out only for divisors that need more divisions than its own.
 constexpr std::size_t most_combined = 8;
 
-// Whether a comparison of the divisor with a constant excludes zero.
-bool is_guarded(const std::vector<Condition>& conditions, const Expression& divisor) {
-  const Value zero = small_number(0, divisor.kind).value;
-  return std::ranges::any_of(conditions, [&](const Condition& c) {
-    return (c.left == divisor && c.right.is_constant() && !holds(c.comparison, zero, c.right.value)) ||
-           (c.right == divisor && c.left.is_constant() && !holds(c.comparison, c.left.value, zero));
-  });
-}
+using Divisors = std::set<Expression, InSomeOrder>;
 
-std::vector<Expression> unguarded_divisors(const std::vector<Condition>& conditions) {
-  std::vector<Expression> divisors;
+Expression zero_for(const Expression& divisor) { return small_number(0, divisor.kind); }
+
+// Those that no comparison with a constant keeps from zero.
+Divisors unguarded_divisors(const std::vector<Condition>& conditions) {
+  Divisors divisors;
   for (const Condition& condition : conditions) {
     any_part(condition, [&](const Expression& part) {
-      if (!is_risky_division(part)) return false;
-      const Expression& divisor = part.operands[1];
-      if (std::ranges::count(divisors, divisor) == 0 && !is_guarded(conditions, divisor)) divisors.push_back(divisor);
+      if (is_risky_division(part)) divisors.insert(part.operands[1]);
       return false;
     });
   }
-  return divisors;
-}
-
-auto divides_by(const std::vector<Expression>& divisors) {
-  return [&divisors](const Expression& part) {
-    return is_risky_division(part) && std::ranges::count(divisors, part.operands[1]) > 0;
-  };
-}
-
-// Adds the check in which the `zeros` are zero and no quotient by one of the `unknown` has a value.
-void add_check(const Rule& rule, const std::vector<Expression>& zeros, const std::vector<Expression>& unknown,
-               std::vector<Rule>& checks) {
-  Body body{rule.atoms, rule.negations, rule.conditions};
-  std::erase_if(body.conditions, [&](const Condition& c) { return any_part(c, divides_by(unknown)); });
-  const Variables bound = bound_variables(body);
-  body = evaluable_part(body);
-  for (const Expression& zero : zeros) {
-    // A divisor that needs a missing quotient is never computed.
-    if (!bound.covers(zero) || any_part(zero, divides_by(unknown))) return;
-    body.conditions.push_back(equality(zero, small_number(0, zero.kind)));
-  }
-  checks.push_back({.head = {rule.head.relation, {}},
-                    .atoms = std::move(body.atoms),
-                    .negations = std::move(body.negations),
-                    .conditions = std::move(body.conditions),
-                    .variables = rule.variables,
-                    .location = rule.location,
-                    .origin = rule.origin});
-}
-
-// The divisors other than those whose quotients `divisor` may be computed from.
-std::vector<Expression> not_needed_by(const Rule& rule, const Expression& divisor, std::vector<Expression> divisors) {
-  for (std::size_t i = divisors.size(); i-- > 0;) {
-    std::vector<Expression> candidate = {divisor, divisors[i]};
-    std::vector<Rule> trial;
-    add_check(rule, {divisor}, candidate, trial);
-    if (trial.empty() && divisors[i] != divisor) divisors.erase(divisors.begin() + static_cast<std::ptrdiff_t>(i));
+  for (const auto& [comparison, left, right] : conditions) {
+    if (right.is_constant() && !holds(comparison, zero_for(left).value, right.value)) divisors.erase(left);
+    if (left.is_constant() && !holds(comparison, left.value, zero_for(right).value)) divisors.erase(right);
   }
   return divisors;
+}
+
+// What can be evaluated of a body where no quotient by one of the `unknown` has a value.
+class WithoutQuotients {
+ public:
+  WithoutQuotients(Body body, Divisors unknown) : unknown_(std::move(unknown)) {
+    std::erase_if(body.conditions, [&](const Condition& c) { return lacks_quotient(c); });
+    bound_ = bound_variables(body);
+    body_ = evaluable_part(body);
+  }
+
+  const Variables& bound() const { return bound_; }
+  // A divisor that needs a missing quotient is never computed.
+  bool computes(const Expression& divisor) const { return bound_.covers(divisor) && !lacks_quotient(divisor); }
+
+  Body where_zero(const Divisors& zeros) const {
+    Body body = body_;
+    for (const Expression& zero : zeros) body.conditions.push_back(equality(zero, zero_for(zero)));
+    return body;
+  }
+
+ private:
+  template <class Item>
+  bool lacks_quotient(const Item& item) const {
+    return any_part(
+        item, [&](const Expression& part) { return is_risky_division(part) && unknown_.contains(part.operands[1]); });
+  }
+
+  Divisors unknown_;
+  Variables bound_;
+  Body body_;
+};
+
+// Zero if one of the divisors is. Each inner node of the tree gets a variable, so that no condition is large.
+Expression none_is_zero(std::span<const Expression> divisors, std::vector<Condition>& definitions,
+                        std::vector<std::string>& variables) {
+  if (divisors.size() == 1) return apply_to(Op::Differs, Kind::Signed, {divisors[0], zero_for(divisors[0])});
+  const std::size_t half = divisors.size() / 2;
+  Expression least = apply_to(Op::Min, Kind::Signed,
+                              {none_is_zero(divisors.first(half), definitions, variables),
+                               none_is_zero(divisors.subspan(half), definitions, variables)});
+  variables.emplace_back();
+  return definitions.emplace_back(equality(Expression::variable(variables.size() - 1, Kind::Signed), std::move(least)))
+      .left;
+}
+
+// One check for each set of divisors that are zero together.
+std::vector<Body> checks_of_subsets(const Body& body, const Divisors& divisors) {
+  std::vector<Body> checks;
+  for (std::size_t subset = 1; subset < std::size_t{1} << divisors.size(); ++subset) {
+    Divisors zeros;
+    std::size_t rest = subset;
+    for (const Expression& divisor : divisors) {
+      if (std::exchange(rest, rest / 2) % 2 != 0) zeros.insert(divisor);
+    }
+    const WithoutQuotients part(body, zeros);
+    if (std::ranges::all_of(zeros, [&](const Expression& zero) { return part.computes(zero); }))
+      checks.push_back(part.where_zero(zeros));
+  }
+  return checks;
+}
+
+// One check for the divisors that need no quotient, one for those that need only theirs, and so on.
+std::vector<Body> checks_of_layers(const Body& body, Divisors divisors, std::vector<std::string>& variables) {
+  std::vector<Body> checks;
+  for (;;) {
+    const WithoutQuotients part(body, divisors);
+    std::vector<Expression> layer;
+    std::ranges::copy_if(divisors, std::back_inserter(layer), [&](const Expression& e) { return part.computes(e); });
+    if (layer.empty()) return checks;
+    std::vector<Condition> definitions;
+    Body& check = checks.emplace_back(part.where_zero({none_is_zero(layer, definitions, variables)}));
+    std::ranges::move(definitions, std::back_inserter(check.conditions));
+    for (const Expression& divisor : layer) divisors.erase(divisor);
+  }
 }
 
 // Each divisor doubles the cases, so only `depth` of them are spared.
 void add_cases(Body body, const std::vector<VariableId>& wanted, std::size_t depth, std::vector<Body>& cases) {
-  for (const Expression& divisor : depth == 0 ? std::vector<Expression>() : unguarded_divisors(body.conditions)) {
-    const std::vector<Expression> unknown{divisor};
-    Body at_zero = body;
-    std::erase_if(at_zero.conditions, [&](const Condition& c) { return any_part(c, divides_by(unknown)); });
-    const Variables bound = bound_variables(at_zero);
-    if (!bound.covers(wanted) || !bound.covers(divisor)) continue;
-    at_zero = evaluable_part(at_zero);
-    at_zero.conditions.push_back(equality(divisor, small_number(0, divisor.kind)));
-    body.conditions.push_back({Comparison::NotEqual, divisor, small_number(0, divisor.kind)});
-    add_cases(std::move(at_zero), wanted, depth - 1, cases);
+  for (const Expression& divisor : depth == 0 ? Divisors() : unguarded_divisors(body.conditions)) {
+    const WithoutQuotients part(body, {divisor});
+    if (!part.bound().covers(wanted) || !part.computes(divisor)) continue;
+    body.conditions.push_back({Comparison::NotEqual, divisor, zero_for(divisor)});
+    add_cases(part.where_zero({divisor}), wanted, depth - 1, cases);
     add_cases(std::move(body), wanted, depth - 1, cases);
     return;
   }
@@ -100,19 +132,20 @@ std::vector<Body> sparing_zero_divisors(const Body& body, const std::vector<Vari
 }
 
 std::vector<Rule> division_checks(const Rule& rule) {
-  const std::vector<Expression> divisors = unguarded_divisors(rule.conditions);
+  const Divisors divisors = unguarded_divisors(rule.conditions);
+  if (divisors.empty()) return {};
+  const Body whole{rule.atoms, rule.negations, rule.conditions};
+  std::vector<std::string> variables = rule.variables;
   std::vector<Rule> checks;
-  if (divisors.size() > most_combined) {
-    for (const Expression& divisor : divisors)
-      add_check(rule, {divisor}, not_needed_by(rule, divisor, divisors), checks);
-    return checks;
-  }
-  for (std::size_t subset = 1; subset < std::size_t{1} << divisors.size(); ++subset) {
-    std::vector<Expression> zeros;
-    for (std::size_t i = 0; i < divisors.size(); ++i) {
-      if ((subset >> i & 1) != 0) zeros.push_back(divisors[i]);
-    }
-    add_check(rule, zeros, zeros, checks);
+  for (Body& body : divisors.size() > most_combined ? checks_of_layers(whole, divisors, variables)
+                                                    : checks_of_subsets(whole, divisors)) {
+    checks.push_back({.head = {rule.head.relation, {}},
+                      .atoms = std::move(body.atoms),
+                      .negations = std::move(body.negations),
+                      .conditions = std::move(body.conditions),
+                      .variables = variables,
+                      .location = rule.location,
+                      .origin = rule.origin});
   }
   return checks;
 }

@@ -5,6 +5,16 @@
 namespace xlog::lowering {
 namespace {
 
+std::strong_ordering compare(const Expression& a, const Expression& b) {
+  const std::strong_ordering top = std::tie(a.op, a.kind, a.value) <=> std::tie(b.op, b.kind, b.value);
+  return top != 0 ? top
+                  : std::lexicographical_compare_three_way(a.operands.begin(), a.operands.end(), b.operands.begin(),
+                                                           b.operands.end(), compare);
+}
+
+}  // namespace
+namespace {
+
 bool can_leave_32_bits(const Expression& expression) {
   switch (expression.op) {
     case Op::Add:
@@ -39,6 +49,20 @@ bool is_risky_division(const Expression& expression) {
 bool needs_guard(const Expression& expression) {
   const Op op = expression.op;
   return op == Op::FromString || op == Op::Call || op == Op::Counter || is_risky_division(expression);
+}
+
+bool InSomeOrder::operator()(const Expression& a, const Expression& b) const { return compare(a, b) < 0; }
+
+bool InSomeOrder::operator()(const Condition& a, const Condition& b) const {
+  if (a.comparison != b.comparison) return a.comparison < b.comparison;
+  const std::strong_ordering left = compare(a.left, b.left);
+  return (left != 0 ? left : compare(a.right, b.right)) < 0;
+}
+
+bool InSomeOrder::operator()(const Atom& a, const Atom& b) const {
+  if (a.relation != b.relation) return a.relation < b.relation;
+  const auto key = [](Term term) { return std::pair(term.form, term.value); };
+  return std::ranges::lexicographical_compare(a.terms, b.terms, {}, key, key);
 }
 
 Expression small_number(int number, Kind kind) {

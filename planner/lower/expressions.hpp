@@ -23,8 +23,18 @@ inline bool is_host_call(const Expression& expression) { return needs_host(expre
 inline bool is_counter(const Expression& expression) { return expression.op == Op::Counter; }
 // An integer division or remainder whose divisor may be zero.
 bool is_risky_division(const Expression& expression);
+inline bool may_divide_by_zero(const std::vector<Condition>& conditions) {
+  return std::ranges::any_of(conditions, [](const Condition& c) { return any_part(c, is_risky_division); });
+}
 // An operator that must not run for a binding that the body rules out: it may fail, or have an effect.
 bool needs_guard(const Expression& expression);
+
+// For sets. The order has no meaning.
+struct InSomeOrder {
+  bool operator()(const Expression& a, const Expression& b) const;
+  bool operator()(const Condition& a, const Condition& b) const;
+  bool operator()(const Atom& a, const Atom& b) const;
+};
 
 inline Expression apply_to(Op op, Kind kind, std::vector<Expression> operands) {
   return {op, kind, 0, std::move(operands)};

@@ -1,6 +1,9 @@
 // The order of a rule's steps, and the context of each.
 #include "planner/lower/rule_lowering.hpp"
 
+#include <fmt/format.h>
+
+#include "parser/limits.hpp"
 #include "planner/lower/division_checks.hpp"
 #include "planner/lower/expressions.hpp"
 #include "planner/lower/walk.hpp"
@@ -11,6 +14,8 @@ namespace {
 // A long body with many steps would be repeated for each, so there a step gets only the literals near its inputs.
 constexpr std::size_t long_body = 16;
 constexpr std::size_t near_links = 4;
+// Around a variable that many literals hold, all is near. So here a step gets one atom, if one will do.
+constexpr std::size_t very_long_body = 48;
 
 bool aggregate_needs_guard(const checked::Aggregate& aggregate) {
   bool found = aggregate.function != checked::Function::Count && any_part(aggregate.target, needs_guard);
@@ -33,8 +38,27 @@ bool only_defines(const Condition& condition, const Goal& goal) {
 
 // An empty range rules a binding out, so it must come before any verdict on a division.
 bool may_excuse(const Expression& call, const Goal& goal) {
-  return call.op == Op::Range &&
-         std::ranges::any_of(goal.conditions, [](const Condition& c) { return any_part(c, is_risky_division); });
+  return call.op == Op::Range && may_divide_by_zero(goal.conditions);
+}
+
+std::size_t count_calls(const Expression& expression) {
+  if (is_host_call(expression)) return 1;
+  std::size_t calls = 0;
+  for (const Expression& operand : expression.operands) calls += count_calls(operand);
+  return calls;
+}
+
+std::size_t count_aggregates(const checked::Body& body) {
+  std::size_t count = body.aggregates.size();
+  for (const checked::Aggregate& aggregate : body.aggregates) count += count_aggregates(aggregate.body);
+  return count;
+}
+
+// Calls within a call are part of its step.
+std::size_t count_steps(const checked::Rule& rule) {
+  std::size_t steps = count_aggregates(rule.body);
+  for_each_expression_of_rule(rule, [&](const Expression& expression) { steps += count_calls(expression); });
+  return steps;
 }
 
 bool has_steps(const Goal& goal) {
@@ -52,6 +76,12 @@ RuleLowering::RuleLowering(Workspace& workspace, const checked::Rule& rule)
 }
 
 void RuleLowering::run(bool erases) {
+  if (count_steps(rule_) > limits::steps) {
+    return workspace_.diagnostics.error(
+        rule_.location,
+        fmt::format("this rule has more than {} aggregates, records and calls of string or user functors; split it",
+                    limits::steps));
+  }
   Goal goal = flatten(rule_.body);
   Atom head = flatten(rule_.head, goal);
   const bool counted = erases || has_sum(workspace_.relation(head.relation)) || uses_counter(rule_);
@@ -107,6 +137,9 @@ bool RuleLowering::take_step(Goal& goal, const Use& use, bool exact, Divisions d
 // A step that cannot fail may see more bindings than it needs, so what is unrelated to its inputs is left out.
 Context RuleLowering::context_for(const Goal& goal, const std::vector<VariableId>& inputs, bool exact) const {
   if (exact) return {evaluable_part(goal), true};
+  if (goal.atoms.size() > very_long_body && !inputs.empty()) {
+    if (std::optional<Body> atom = covering_atom(goal, inputs, true)) return {std::move(*atom), false};
+  }
   const Body known = evaluable_part(goal, Divisions::Skip);
   if (known.atoms.size() > long_body && !inputs.empty()) {
     Body near = evaluable_part(connected_part(connected_part(known, inputs, near_links), {inputs[0]}));

@@ -1,5 +1,9 @@
 #include "planner/lower/simplify.hpp"
 
+#include <functional>
+#include <map>
+#include <set>
+
 #include "planner/arithmetic.hpp"
 #include "planner/lower/body.hpp"
 #include "planner/lower/expressions.hpp"
@@ -63,8 +67,7 @@ bool decide_conditions(Rule& rule) {
     fold_constants(condition.right);
   }
   // A variable may stand for a quotient that has no value, and then says nothing about itself.
-  const bool divides =
-      std::ranges::any_of(rule.conditions, [](const Condition& c) { return any_part(c, is_risky_division); });
+  const bool divides = may_divide_by_zero(rule.conditions);
   bool possible = true;
   std::erase_if(rule.conditions, [&](const Condition& condition) {
     const bool constant = condition.left.is_constant() && condition.right.is_constant();
@@ -77,22 +80,43 @@ bool decide_conditions(Rule& rule) {
   return possible;
 }
 
-bool drop_unused_definitions(Rule& rule) {
-  if (rule.conditions.empty()) return false;
-  const std::vector<std::uint32_t> occurrences = count_occurrences(rule);
-  const auto unused = [&](const Expression& side) { return side.is_variable() && occurrences[side.value] == 1; };
-  return std::erase_if(rule.conditions, [&](const Condition& condition) {
-           return condition.comparison == Comparison::Equal && (unused(condition.left) || unused(condition.right)) &&
-                  !any_part(condition, is_risky_division);
-         }) > 0;
+// Dropping one may leave the definitions of its operands unused.
+void drop_unused_definitions(Rule& rule) {
+  if (rule.conditions.empty()) return;
+  std::vector<std::uint32_t> occurrences = count_occurrences(rule);
+  std::multimap<VariableId, std::size_t> definitions;
+  std::vector<VariableId> unused;
+  for (std::size_t i = 0; i < rule.conditions.size(); ++i) {
+    const Condition& condition = rule.conditions[i];
+    if (condition.comparison != Comparison::Equal || any_part(condition, is_risky_division)) continue;
+    for (const Expression* side : {&condition.left, &condition.right}) {
+      if (!side->is_variable()) continue;
+      definitions.emplace(side->value, i);
+      if (occurrences[side->value] == 1) unused.push_back(side->value);
+    }
+  }
+  std::vector<bool> dropped(rule.conditions.size());
+  for (std::size_t next = 0; next < unused.size();) {
+    for (auto [entry, end] = definitions.equal_range(unused[next++]); entry != end; ++entry) {
+      if (dropped[entry->second]) continue;
+      dropped[entry->second] = true;
+      for_each_variable(rule.conditions[entry->second], [&](VariableId id) {
+        if (--occurrences[id] == 1) unused.push_back(id);
+      });
+    }
+  }
+  std::erase_if(rule.conditions,
+                [&](const Condition& condition) -> bool { return dropped[&condition - rule.conditions.data()]; });
 }
 
 template <class Item>
 void drop_repeats(std::vector<Item>& items) {
+  if (items.size() < 2) return;
   std::vector<Item> distinct;
-  distinct.reserve(items.size());
+  distinct.reserve(items.size());  // The set points into it.
+  std::set<std::reference_wrapper<const Item>, InSomeOrder> seen;
   for (Item& item : items) {
-    if (std::ranges::find(distinct, item) == distinct.end()) distinct.push_back(std::move(item));
+    if (!seen.insert(distinct.emplace_back(std::move(item))).second) distinct.pop_back();
   }
   items = std::move(distinct);
 }
@@ -121,8 +145,7 @@ bool simplify(Rule& rule) {
   drop_repeats(rule.atoms);
   drop_repeats(rule.negations);
   drop_repeats(rule.conditions);
-  while (drop_unused_definitions(rule)) {
-  }
+  drop_unused_definitions(rule);
   renumber(rule);
   return true;
 }

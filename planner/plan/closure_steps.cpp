@@ -39,9 +39,12 @@ bool binds_step(const Query& step, const std::vector<VariableId>& variables) {
 // The steps are stored, so they must not need the recursive atom. Only many sources repay a join made beforehand.
 bool can_be_stored(Closure::Step& step, bool has_sources) {
   std::vector<VariableId> all;
+  const std::vector<bool> needed = step.query.needed();
+  const auto unassigned = std::count(needed.begin(), needed.end(), true) -
+                          std::ranges::count(step.query.conditions, Comparison::Equal, &Condition::comparison);
   for (const Atom& atom : step.query.atoms) {
     const std::vector<VariableId> own = variables_in(atom);
-    if (binds_step(step.query, own)) return true;
+    if (std::ssize(own) >= unassigned && binds_step(step.query, own)) return true;
     all.insert(all.end(), own.begin(), own.end());
   }
   step.multiplies = true;

@@ -1,8 +1,10 @@
 #include "planner/plan/join_plan.hpp"
 
 #include <map>
+#include <set>
 #include <stdexcept>
 
+#include "planner/plan/holders.hpp"
 #include "planner/plan/words.hpp"
 
 namespace xlog {
@@ -15,6 +17,7 @@ class Compiler {
         order_(order),
         inputs_(inputs),
         needed_(query.needed()),
+        holders_(query),
         bound_(query.variables),
         registers_(query.variables, no_register),
         applied_(query.conditions.size()) {
@@ -26,6 +29,7 @@ class Compiler {
       if (!is_root) add_reader(query.atoms[a], false);
     }
     for (const Atom& atom : query.negations) add_reader(atom, true);
+    for (std::size_t i = 0; i < query.conditions.size(); ++i) stirred_conditions_.insert(i);
   }
 
   JoinPlan compile(std::optional<std::uint32_t> word_column) {
@@ -54,6 +58,7 @@ class Compiler {
   };
 
   void add_reader(const Atom& atom, bool negated) {
+    stirred_readers_.insert(plan_.readers.size());
     plan_.readers.push_back({atom.relation});
     uses_.push_back({&atom, negated});
   }
@@ -72,6 +77,10 @@ class Compiler {
   void bind(VariableId variable, Register reg) {
     bound_[variable] = true;
     registers_[variable] = reg;
+    for (const std::size_t i : holders_.conditions(variable)) stirred_conditions_.insert(i);
+    for (const std::size_t a : holders_.atoms(variable)) stirred_readers_.insert(reader_of_[a]);
+    for (const std::size_t n : holders_.negations(variable))
+      stirred_readers_.insert(uses_.size() - query_.negations.size() + n);
     if (mentions(query_.head, variable)) plan_.deciding_levels = plan_.levels.size();
   }
 
@@ -200,7 +209,7 @@ class Compiler {
   }
 
   void add_limits(VariableId variable, Level& level) {
-    for (std::size_t i = 0; i < query_.conditions.size(); ++i) {
+    for (const std::size_t i : holders_.conditions(variable)) {
       const auto limit = applied_[i] || on_word(query_.conditions[i])
                              ? std::nullopt
                              : as_limit(query_.conditions[i], variable, bound_);
@@ -236,6 +245,7 @@ class Compiler {
         if (!bound_[variable]) read(access, column, term);
       }
       uses_[access.reader].checked = order.size();
+      stirred_readers_.insert(access.reader);
       level.distinct = finish_reading(access.reader, intersects) || level.distinct;
       plan_.accesses.push_back(std::move(access));
     }
@@ -269,25 +279,36 @@ class Compiler {
 
   // Adds every step that the bound variables allow. Filters go before the work that they can save.
   void settle(const Move* next) {
+    std::set<std::size_t> equalities;
     do {
-      for (std::size_t i = 0; i < query_.conditions.size(); ++i) {
+      for (const std::size_t i : std::exchange(stirred_conditions_, {})) {
         const Condition& condition = query_.conditions[i];
-        if (applied_[i] || !all_bound(condition, bound_)) continue;
-        applied_[i] = !on_word(condition) || compare_members(condition);
-        if (on_word(condition)) continue;
-        const Register left = evaluate(condition.left);
-        compare(condition.comparison, left, evaluate(condition.right));
+        if (applied_[i]) continue;
+        if (all_bound(condition, bound_)) {
+          applied_[i] = add_filter(condition);
+        } else if (condition.comparison == Comparison::Equal) {
+          equalities.insert(i);
+        }
       }
-    } while (assign_one());
-    for (std::size_t r = 0; r < uses_.size(); ++r) {
+    } while (assign_one(equalities));
+    for (const std::size_t r : std::exchange(stirred_readers_, {})) {
       const auto is_next = [&](std::size_t atom) { return reader_of_[atom] == r; };
-      if (uses_[r].negated && mentions_carried(uses_[r])) continue;
-      if (!uses_[r].done && (next == nullptr || std::ranges::none_of(next->atoms, is_next))) probe(r);
+      if (uses_[r].done || (uses_[r].negated && mentions_carried(uses_[r]))) continue;
+      if (next == nullptr || std::ranges::none_of(next->atoms, is_next)) probe(r);
     }
   }
 
-  bool assign_one() {
-    for (std::size_t i = 0; i < query_.conditions.size(); ++i) {
+  // False if it must wait for the members of the word.
+  bool add_filter(const Condition& condition) {
+    if (on_word(condition)) return compare_members(condition);
+    const Register left = evaluate(condition.left);
+    compare(condition.comparison, left, evaluate(condition.right));
+    return true;
+  }
+
+  bool assign_one(std::set<std::size_t>& equalities) {
+    while (!equalities.empty()) {
+      const std::size_t i = equalities.extract(equalities.begin()).value();
       const auto assignment = applied_[i] ? std::nullopt : as_assignment(query_.conditions[i], bound_);
       // A word of the root that is still to be expanded will bind its variable itself.
       if (!assignment || mentions(uses_[0].atom->terms, assignment->variable)) continue;
@@ -352,10 +373,14 @@ class Compiler {
   const Order& order_;
   std::span<const InputProfile> inputs_;
   std::vector<bool> needed_;
+  Holders holders_;
   std::vector<bool> bound_;
   std::vector<Register> registers_;
   std::vector<bool> applied_;
   std::vector<Use> uses_;
+  // Only these can allow a step now: a variable of theirs was bound since they were last looked at.
+  std::set<std::size_t> stirred_conditions_;
+  std::set<std::size_t> stirred_readers_;
   std::vector<std::size_t> reader_of_;
   std::map<Value, Register> constants_;
   std::vector<Register> weights_;

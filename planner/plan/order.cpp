@@ -4,12 +4,17 @@
 
 #include <cmath>
 #include <limits>
+#include <map>
+#include <set>
+
+#include "planner/equalities.hpp"
+#include "planner/plan/holders.hpp"
 
 namespace xlog {
 namespace {
 
-// Each move that is tried costs a pass over the body, so a body of hundreds of atoms tries only a few at a step.
-std::size_t most_moves_tried(const Query& query) { return std::clamp<std::size_t>(4096 / query.atoms.size(), 2, 64); }
+// A body of hundreds of atoms tries only a few moves at a step, so that its time grows in step with its length.
+std::size_t most_moves_tried(const Query& query) { return std::clamp<std::size_t>(1024 / query.atoms.size(), 4, 64); }
 
 constexpr std::size_t no_move = SIZE_MAX;
 
@@ -19,47 +24,61 @@ struct Made {
   std::size_t before = no_move;
 };
 
-struct State {
-  std::size_t last = no_move;
-  std::vector<bool> bound;
-  std::vector<double> domain;  // How many values each bound variable may take.
-  std::vector<double> hit;     // For each atom, the chance that the bound variables occur in it.
-  std::vector<bool> touched;   // Atoms whose index has been paid for.
+struct Score {
   double bindings = 1;
   double cost = 0;
+  double log_live = 0;  // Of the combinations of values that the bound variables which are still awaited can take.
+  std::uint64_t signature = 0;  // Of the set of bound variables.
 
-  bool is_start() const { return last == no_move; }
   // What is still to come costs at least a few steps for each binding.
   double outlook() const { return cost + 4 * bindings; }
+};
+
+struct State : Score {
+  std::size_t last = no_move;
+  std::vector<bool> bound;
+  std::vector<double> domain;          // How many values each bound variable may take.
+  std::vector<std::uint32_t> awaited;  // How often each variable stands in the head, or in what is not all bound yet.
+  std::vector<double> hit;             // For each atom, the chance that the bound variables occur in it.
+  std::vector<bool> touched;           // Atoms whose index has been paid for.
+  // The atoms that have a variable to bind, each after whether no bound term narrows it.
+  std::set<std::pair<bool, std::size_t>> open;
+
+  bool is_start() const { return last == no_move; }
+};
+
+// What a move would change. Trying one touches only the parts of the body that hold its variables.
+struct Trial : Score {
+  std::size_t parent = 0;  // In the beam.
+  Move move;
+  std::vector<VariableId> fresh;
+  std::vector<double> domains;                       // Of the fresh variables.
+  std::vector<std::pair<std::size_t, double>> hits;  // Of the atoms that hold them.
+  std::map<VariableId, std::uint32_t> settled_uses;  // In the atoms and conditions that are all bound now.
 };
 
 class Search {
  public:
   Search(const Query& query, std::span<const InputProfile> inputs, OrderOptions options)
-      : query_(query), inputs_(inputs), options_(options), needed_(query.needed()), holders_(query.variables) {
-    for (std::size_t a = 0; a < query.atoms.size(); ++a) {
-      for_each_variable(query.atoms[a].terms, [&](VariableId variable) {
-        if (holders_[variable].empty() || holders_[variable].back() != a) holders_[variable].push_back(a);
-      });
-    }
-  }
+      : query_(query), inputs_(inputs), options_(options), needed_(query.needed()), holders_(query) {}
 
   Order run() {
-    const std::size_t width = query_.atoms.size() <= 8 ? 12 : query_.atoms.size() <= 20 ? 3 : 1;
-    std::vector<State> beam = roots();
-    State best{.cost = std::numeric_limits<double>::infinity()};
-    while (!beam.empty()) {
-      std::vector<State> next;
-      for (State& state : fittest(std::move(beam), width)) {
-        std::vector<Move> moves = moves_from(state);
-        if (moves.empty() && (best.is_start() || state.cost < best.cost)) best = state;
-        if (state.cost >= best.cost && !best.is_start()) continue;
-        for (Move& move : moves) next.push_back(after(state, std::move(move)));
+    std::vector<State> beam{start()};
+    std::vector<Trial> trials;
+    for (const std::size_t a : roots()) trials.push_back(attempt(beam[0], 0, {{a}, unbound_in(a, beam[0].bound)}));
+    std::size_t best = no_move;
+    double least_cost = std::numeric_limits<double>::infinity();
+    while (!trials.empty()) {
+      beam = fittest(std::move(beam), std::exchange(trials, {}));
+      for (std::size_t s = 0; s < beam.size(); ++s) {
+        if (best != no_move && beam[s].cost >= least_cost) continue;
+        std::vector<Move> moves = moves_from(beam[s]);
+        if (moves.empty()) std::tie(best, least_cost) = std::pair(beam[s].last, beam[s].cost);
+        for (Move& move : moves) trials.push_back(attempt(beam[s], s, std::move(move)));
       }
-      beam = std::move(next);
     }
     Order order;
-    for (std::size_t at = best.last; at != no_move; at = made_[at].before) order.push_back(std::move(made_[at].move));
+    for (std::size_t at = best; at != no_move; at = made_[at].before) order.push_back(std::move(made_[at].move));
     std::ranges::reverse(order);
     return order;
   }
@@ -67,11 +86,24 @@ class Search {
  private:
   const InputProfile& input(std::size_t atom) const { return inputs_[query_.atoms[atom].relation]; }
 
-  std::vector<State> roots() {
-    State start{.bound = std::vector<bool>(query_.variables),
+  State start() const {
+    State state{.bound = std::vector<bool>(query_.variables),
                 .domain = std::vector<double>(query_.variables, 1),
+                .awaited = std::vector<std::uint32_t>(query_.variables),
                 .hit = std::vector<double>(query_.atoms.size(), 1),
                 .touched = std::vector<bool>(query_.atoms.size())};
+    const auto await = [&](VariableId variable) { ++state.awaited[variable]; };
+    for_each_variable(query_.head, await);
+    for (const Condition& condition : query_.conditions) for_each_variable(condition, await);
+    for (std::size_t a = 0; a < query_.atoms.size(); ++a) {
+      if (!is_open(a, state)) continue;
+      for_each_variable(query_.atoms[a].terms, await);
+      state.open.emplace(bound_columns(a, state.bound).empty(), a);
+    }
+    return state;
+  }
+
+  std::vector<std::size_t> roots() const {
     std::vector<std::size_t> atoms;
     for (std::size_t a = 0; a < query_.atoms.size(); ++a) {
       if (query_.root.value_or(a) == a) atoms.push_back(a);
@@ -82,23 +114,39 @@ class Search {
       });
       atoms.resize(most_moves_tried(query_));
     }
-    std::vector<State> states;
-    for (const std::size_t a : atoms) {
-      start.touched.assign(query_.atoms.size(), false);
-      start.touched[a] = true;
-      states.push_back(after(start, {{a}, unbound_in(a, start.bound)}));
-    }
-    return states;
+    return atoms;
   }
 
-  static std::vector<State> fittest(std::vector<State> states, std::size_t width) {
-    std::ranges::stable_sort(states, {}, &State::outlook);
+  std::vector<State> fittest(std::vector<State> beam, std::vector<Trial> trials) {
+    const std::size_t width = query_.atoms.size() <= 8 ? 12 : query_.atoms.size() <= 20 ? 3 : 1;
+    std::ranges::stable_sort(trials, {}, &Trial::outlook);
     std::vector<State> kept;
-    for (State& state : states) {
-      const auto same = [&](const State& other) { return other.bound == state.bound; };
-      if (kept.size() < width && std::ranges::none_of(kept, same)) kept.push_back(std::move(state));
+    for (Trial& trial : trials) {
+      if (std::ranges::count(kept, trial.signature, &State::signature) != 0) continue;
+      const bool is_last = kept.size() + 1 == width;
+      State& parent = beam[trial.parent];
+      advance(is_last ? kept.emplace_back(std::move(parent)) : kept.emplace_back(parent), std::move(trial));
+      if (is_last) break;
     }
     return kept;
+  }
+
+  void advance(State& state, Trial trial) {
+    static_cast<Score&>(state) = trial;
+    for (std::size_t i = 0; i < trial.fresh.size(); ++i) {
+      state.bound[trial.fresh[i]] = true;
+      state.domain[trial.fresh[i]] = trial.domains[i];
+    }
+    for (const auto& [variable, uses] : trial.settled_uses) state.awaited[variable] -= uses;
+    for (const auto& [atom, hit] : trial.hits) {
+      state.hit[atom] = hit;
+      state.touched[atom] = true;
+      state.open.erase({true, atom});
+      state.open.erase({false, atom});
+      if (is_open(atom, state)) state.open.emplace(false, atom);
+    }
+    made_.push_back({std::move(trial.move), state.last});
+    state.last = made_.size() - 1;
   }
 
   std::vector<VariableId> unbound_in(std::size_t atom, const std::vector<bool>& bound) const {
@@ -123,51 +171,37 @@ class Search {
   // The atoms that can propose a variable without running through rows that have nothing to do with the binding.
   std::vector<std::size_t> proposers(VariableId variable, const State& state) const {
     std::vector<std::size_t> atoms;
-    for (const std::size_t atom : holders_[variable]) {
+    for (const std::size_t atom : holders_.atoms(variable)) {
       if (!bound_columns(atom, state.bound).empty() || unbound_in(atom, state.bound).size() == 1) atoms.push_back(atom);
     }
     return atoms;
   }
 
-  // Those that have a variable to bind. Where they are too many to try, the ones that the binding narrows come first.
-  std::vector<std::size_t> open_atoms(const State& state) const {
-    std::vector<std::size_t> atoms;
-    for (std::size_t a = 0; a < query_.atoms.size(); ++a) {
-      if (is_open(query_.atoms[a], state)) atoms.push_back(a);
-    }
-    if (atoms.size() <= most_moves_tried(query_)) return atoms;
-    const auto is_bound = [&](Term term) {
-      return term.is_constant() || (term.is_variable() && state.bound[term.id()]);
-    };
-    std::ranges::stable_partition(atoms,
-                                  [&](std::size_t a) { return std::ranges::any_of(query_.atoms[a].terms, is_bound); });
-    return atoms;
-  }
-
-  bool is_open(const Atom& atom, const State& state) const {
-    return std::ranges::any_of(
-        atom.terms, [&](Term term) { return term.is_variable() && needed_[term.id()] && !state.bound[term.id()]; });
+  bool is_open(std::size_t atom, const State& state) const {
+    return std::ranges::any_of(query_.atoms[atom].terms, [&](Term term) {
+      return term.is_variable() && needed_[term.id()] && !state.bound[term.id()];
+    });
   }
 
   std::vector<Move> moves_from(const State& state) const {
     std::vector<Move> moves;
-    std::vector<bool> offered(query_.variables);
-    for (const std::size_t a : open_atoms(state)) {
+    std::set<VariableId> offered;
+    for (const auto& [is_apart, a] : state.open) {
       if (moves.size() >= most_moves_tried(query_)) break;
       Move scan{{a}};
       for (const VariableId variable : unbound_in(a, state.bound)) {
         std::vector<std::size_t> atoms = proposers(variable, state);
         const bool own = atoms.empty() || atoms == scan.atoms || options_.pairwise;
         if (own) scan.variables.push_back(variable);
-        if (!own && atoms.size() > 1 && !offered[variable]) moves.push_back({std::move(atoms), {variable}});
-        offered[variable] = true;
+        if (!own && atoms.size() > 1 && offered.insert(variable).second)
+          moves.push_back({std::move(atoms), {variable}});
       }
       if (scan.variables.empty()) continue;
       const auto limits = [&](VariableId variable) { return -limited_sides(variable, state.bound); };
       std::ranges::stable_sort(scan.variables, {}, limits);
       // A variable that no other atom holds only multiplies the bindings, so it may be better left for the end.
       Move joining = scan;
-      std::erase_if(joining.variables, [&](VariableId variable) { return holders_[variable].size() == 1; });
+      std::erase_if(joining.variables, [&](VariableId variable) { return holders_.atoms(variable).size() == 1; });
       const bool differs = !joining.variables.empty() && joining.variables != scan.variables;
       if (differs && !options_.pairwise) moves.push_back(std::move(joining));
       moves.push_back(std::move(scan));
@@ -177,18 +211,17 @@ class Search {
 
   int limited_sides(VariableId variable, const std::vector<bool>& bound) const {
     bool sides[2] = {false, false};
-    for (const Condition& condition : query_.conditions) {
-      if (const auto limit = as_limit(condition, variable, bound)) sides[limit->is_upper ? 1 : 0] = true;
+    for (const std::size_t c : holders_.conditions(variable)) {
+      if (const auto limit = as_limit(query_.conditions[c], variable, bound)) sides[limit->is_upper ? 1 : 0] = true;
     }
     return (sides[0] ? 1 : 0) + (sides[1] ? 1 : 0);
   }
 
   // Rows, and distinct values of the move's variables, that one atom offers for a binding.
-  std::pair<double, double> offer(std::size_t atom, const State& before, const State& state) const {
+  std::pair<double, double> offer(std::size_t atom, const Columns& known, const State& state) const {
     const Estimates& estimates = *input(atom).estimates;
     const double share = estimates.share_matching(query_.atoms[atom]);
-    if (before.is_start()) return {estimates.rows(), estimates.rows() * share};
-    const Columns known = bound_columns(atom, before.bound);
+    if (state.is_start()) return {estimates.rows(), estimates.rows() * share};
     const bool only_constants =
         std::ranges::all_of(known, [&](auto c) { return query_.atoms[atom].terms[c].is_constant(); });
     const double rows = only_constants ? estimates.rows() * share : estimates.keys(known).fan_out;
@@ -215,92 +248,99 @@ class Search {
     return std::clamp(estimates.keys(columns).distinct / (largest * std::pow(product / largest, 0.75)), 1e-9, 1.0);
   }
 
-  State after(const State& before, Move move) {
-    State state = before;
-    bind_variables(query_, move.variables, state.bound);
+  // Binds the move's variables in the state, and unbinds them again.
+  Trial attempt(State& state, std::size_t parent, Move move) const {
+    std::vector<Columns> known;
+    known.reserve(move.atoms.size());
+    for (const std::size_t atom : move.atoms) known.push_back(bound_columns(atom, state.bound));
+    const int sides = state.is_start() ? 0 : limited_sides(move.variables[0], state.bound);
+    Trial trial{state, parent};
+    trial.fresh = holders_.bind(move.variables, state.bound);
+    std::ranges::sort(trial.fresh);
+
     std::size_t proposer = move.atoms[0];
     move.work = std::numeric_limits<double>::infinity();
-    for (const std::size_t atom : move.atoms) {
-      const auto [rows, values] = offer(atom, before, state);
+    for (std::size_t i = 0; i < move.atoms.size(); ++i) {
+      const auto [rows, values] = offer(move.atoms[i], known[i], state);
       if (rows >= move.work) continue;
-      proposer = atom;
+      proposer = move.atoms[i];
       move.work = rows;
       move.bindings = values;
     }
-    if (!before.is_start()) {
-      const int sides = limited_sides(move.variables[0], before.bound);
+    if (!state.is_start()) {
       const double kept = sides == 2 ? std::min(1.0, 2 / std::sqrt(move.work + 1)) : sides == 1 ? 0.5 : 1;
       move.work = move.work * kept * static_cast<double>(move.atoms.size()) + 1;
       move.bindings *= kept;
     }
-    note_domains(proposer, before, state, move.bindings * before.bindings);
-    move.bindings *= filter(proposer, before, state);
-    state.cost += before.bindings * move.work;
-    state.bindings = std::min({before.bindings * move.bindings, live_combinations(state), 1e200});
-    state.last = made_.size();
-    made_.push_back({std::move(move), before.last});
-    return state;
+    note_domains(proposer, state, trial, move.bindings * state.bindings);
+    move.bindings *= filter_by_atoms(proposer, state, trial) * filter_by_conditions(state, trial);
+    trial.cost += state.bindings * move.work;
+    trial.bindings = std::min({state.bindings * move.bindings, live_combinations(state, trial), 1e200});
+    trial.move = std::move(move);
+    for (const VariableId variable : trial.fresh) {
+      state.bound[variable] = false;
+      const std::uint64_t scattered = (variable + 1) * 0x9e3779b97f4a7c15;
+      trial.signature += scattered * (scattered >> 29);
+    }
+    return trial;
   }
 
-  void note_domains(std::size_t proposer, const State& before, State& state, double bindings) const {
+  void note_domains(std::size_t proposer, State& state, Trial& trial, double bindings) const {
     const std::vector<Term>& terms = query_.atoms[proposer].terms;
-    for (VariableId variable = 0; variable < query_.variables; ++variable) {
-      if (!state.bound[variable] || before.bound[variable]) continue;
+    for (const VariableId variable : trial.fresh) {
       const auto column =
           static_cast<std::uint32_t>(std::ranges::find(terms, Term::variable(variable)) - terms.begin());
       const bool measured = column < terms.size() && query_.atoms.size() > 1;
       state.domain[variable] = measured ? input(proposer).estimates->keys({column}).distinct : bindings;
+      trial.domains.push_back(state.domain[variable]);
     }
   }
 
   // The share of the bindings that pass what can now be checked. Also pays for the indexes that this needs.
-  double filter(std::size_t proposer, const State& before, State& state) const {
+  double filter_by_atoms(std::size_t proposer, const State& state, Trial& trial) const {
+    const auto is_new = [&](Term term) {
+      return term.is_variable() && std::ranges::binary_search(trial.fresh, term.id());
+    };
     double share = 1;
-    for (std::size_t a = 0; a < query_.atoms.size(); ++a) {
+    for (const std::size_t a : holders_.atoms(trial.fresh)) {
       const std::vector<Term>& terms = query_.atoms[a].terms;
-      const auto is_new = [&](Term term) {
-        return term.is_variable() && state.bound[term.id()] && !before.bound[term.id()];
-      };
+      if (!is_open(a, state)) for_each_variable(terms, [&](VariableId variable) { ++trial.settled_uses[variable]; });
+      const bool is_root = state.is_start() && a == proposer;
       const auto first = static_cast<std::uint32_t>(std::ranges::find_if(terms, is_new) - terms.begin());
-      if (first == terms.size()) continue;
-      if (!state.touched[a] && std::ranges::find(input(a).indexed, first) == input(a).indexed.end()) {
-        state.cost += input(a).estimates->rows() * input(a).index_cost;
-      }
-      state.touched[a] = true;
-      if (before.is_start() && a == proposer) continue;
-      state.hit[a] = chance_of_hit(a, state);
-      if (a != proposer) share *= std::min(1.0, state.hit[a] / before.hit[a]);
+      if (!is_root && !state.touched[a] && std::ranges::find(input(a).indexed, first) == input(a).indexed.end())
+        trial.cost += input(a).estimates->rows() * input(a).index_cost;
+      const double hit = trial.hits.emplace_back(a, is_root ? 1 : chance_of_hit(a, state)).second;
+      if (a != proposer) share *= std::min(1.0, hit / state.hit[a]);
     }
-    for (const Condition& condition : query_.conditions) {
-      const bool applies = all_bound(condition, state.bound) && !all_bound(condition, before.bound);
-      if (applies && condition.comparison != Comparison::Equal) share *= 0.7;
+    return share;
+  }
+
+  double filter_by_conditions(const State& state, Trial& trial) const {
+    double share = 1;
+    for (const std::size_t c : holders_.conditions(trial.fresh)) {
+      const Condition& condition = query_.conditions[c];
+      if (!all_bound(condition, state.bound)) continue;
+      for_each_variable(condition, [&](VariableId variable) { ++trial.settled_uses[variable]; });
+      if (condition.comparison != Comparison::Equal) share *= 0.7;
     }
     return share;
   }
 
   // Bindings that differ only in variables that nothing needs any more are merged, see split.hpp.
-  double live_combinations(const State& state) const {
-    std::vector<bool> live(query_.variables);
-    const auto mark = [&](VariableId variable) { live[variable] = true; };
-    for_each_variable(query_.head, mark);
-    for (const Atom& atom : query_.atoms) {
-      if (is_open(atom, state)) for_each_variable(atom.terms, mark);
+  static double live_combinations(const State& state, Trial& trial) {
+    const auto weight = [&](VariableId variable) { return std::log(std::max(1.0, state.domain[variable])); };
+    for (const VariableId variable : trial.fresh) trial.log_live += weight(variable);
+    for (const auto& [variable, uses] : trial.settled_uses) {
+      if (state.bound[variable] && uses == state.awaited[variable]) trial.log_live -= weight(variable);
     }
-    for (const Condition& condition : query_.conditions) {
-      if (!all_bound(condition, state.bound)) for_each_variable(condition, mark);
-    }
-    double combinations = 1;
-    for (VariableId variable = 0; variable < query_.variables; ++variable) {
-      if (live[variable] && state.bound[variable]) combinations *= std::max(1.0, state.domain[variable]);
-    }
-    return combinations;
+    return std::exp(trial.log_live);
   }
 
   const Query& query_;
   std::span<const InputProfile> inputs_;
   OrderOptions options_;
   std::vector<bool> needed_;
-  std::vector<std::vector<std::size_t>> holders_;
+  Holders holders_;
   std::vector<Made> made_;
 };
 
@@ -318,12 +358,13 @@ double work_from(const Order& order, std::size_t first) {
 
 void bind_variables(const Query& query, std::span<const VariableId> variables, std::vector<bool>& bound) {
   for (const VariableId variable : variables) bound[variable] = true;
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (const Condition& condition : query.conditions) {
-      if (const auto assignment = as_assignment(condition, bound)) bound[assignment->variable] = changed = true;
-    }
-  }
+  const auto assign = [&](const Condition& condition) {
+    const auto assignment = as_assignment(condition, bound);
+    if (assignment) bound[assignment->variable] = true;
+    return assignment.has_value();
+  };
+  follow_equalities(
+      query.conditions, [&](VariableId variable) -> bool { return bound[variable]; }, assign);
 }
 
 std::optional<Limit> as_limit(const Condition& condition, VariableId variable, const std::vector<bool>& bound) {

@@ -1,5 +1,10 @@
 #include "planner/plan/split.hpp"
 
+#include <set>
+
+#include "planner/lower/expressions.hpp"
+#include "planner/plan/holders.hpp"
+
 namespace xlog {
 namespace {
 
@@ -9,13 +14,19 @@ constexpr double merge_cost = 8;
 // Each half is planned and cut again. So a longer order is cut in its middle, or its end would be planned for every
 // atom.
 constexpr std::size_t longest_peeled = 24;
+// Each place that is tried costs a pass over the body.
+constexpr std::size_t most_places_tried = 32;
+
+std::vector<bool> or_unneeded(const Query& query, std::vector<bool> bound) {
+  const std::vector<bool> needed = query.needed();
+  for (VariableId v = 0; v < query.variables; ++v) bound[v] = bound[v] || !needed[v];
+  return bound;
+}
 
 // Deals the body out: what the bound variables settle goes to the first half.
-Split divide(const Query& query, std::vector<bool> settled) {
+Split divide(const Query& query, const std::vector<bool>& bound) {
   Split split{.first = {.variables = query.variables, .uncounted = query.uncounted}, .second = query};
-  const std::vector<bool> needed = query.needed();
-  const std::vector<bool> bound = settled;
-  for (VariableId v = 0; v < query.variables; ++v) settled[v] = settled[v] || !needed[v];
+  const std::vector<bool> settled = or_unneeded(query, bound);
   split.second.atoms.clear();
   split.second.negations.clear();
   split.second.conditions.clear();
@@ -45,9 +56,11 @@ bool stands_alone(const Query& first, const std::vector<bool>& bound) {
 
 // An atom that helped to bind a variable must still do so, although the rest of it is left to the second half.
 void keep_proposers(Query& first, const Query& query, std::span<const Move> moves, const std::vector<bool>& bound) {
-  for (std::size_t a = 0; a < query.atoms.size(); ++a) {
-    const auto proposes = [&](const Move& move) { return std::ranges::count(move.atoms, a) > 0; };
-    if (std::ranges::none_of(moves, proposes) || std::ranges::count(first.atoms, query.atoms[a]) > 0) continue;
+  std::set<std::size_t> proposers;
+  for (const Move& move : moves) proposers.insert(move.atoms.begin(), move.atoms.end());
+  const std::vector<bool> settled = or_unneeded(query, bound);
+  for (const std::size_t a : proposers) {
+    if (all_bound(query.atoms[a], settled)) continue;
     for (Term& term : first.atoms.emplace_back(query.atoms[a]).terms) {
       if (term.is_variable() && !bound[term.id()])
         term = Term::variable(first.uncounted.emplace_back(first.variables++));
@@ -70,13 +83,37 @@ void connect(Split& split, const std::vector<VariableId>& live, bool weighted, s
   split.second.atoms.push_back(std::move(part));
 }
 
+// Otherwise each small piece of a long body would cost as much to plan as the body has variables.
+void drop_absent_variables(Query& query) {
+  const std::vector<std::uint32_t> counts = query.occurrences();
+  std::erase_if(query.uncounted, [&](VariableId v) { return counts[v] == 0; });
+  std::vector<Term> terms(query.variables);
+  query.variables = 0;
+  for (std::size_t v = 0; v < counts.size(); ++v) {
+    if (counts[v] != 0) terms[v] = Term::variable(query.variables++);
+  }
+  const auto rename = [&](Term& term) { term = term.is_variable() ? terms[term.id()] : term; };
+  std::ranges::for_each(query.head, rename);
+  if (query.float_weight) rename(*query.float_weight);
+  for (auto* atoms : {&query.atoms, &query.negations}) {
+    for (Atom& atom : *atoms) std::ranges::for_each(atom.terms, rename);
+  }
+  for (Condition& condition : query.conditions) {
+    lowering::substitute(condition.left, terms);
+    lowering::substitute(condition.right, terms);
+  }
+  for (VariableId& v : query.uncounted) v = terms[v].id();
+}
+
 std::optional<Split> first_cut(const Query& query, const Order& order, std::size_t inputs, const SplitOptions& options,
                                std::size_t first_level) {
   std::vector<bool> bound(query.variables);
-  std::vector<VariableId> sequence;
-  for (std::size_t level = 0; level + 1 < order.size(); ++level) {
-    bind_variables(query, order[level].variables, bound);
-    sequence.insert(sequence.end(), order[level].variables.begin(), order[level].variables.end());
+  const Holders holders(query);
+  constexpr std::size_t unscanned = SIZE_MAX;
+  std::vector<std::size_t> turn(query.variables, unscanned);  // When a move binds each.
+  for (std::size_t level = 0, turns = 0; level + 1 < order.size() && level < first_level + most_places_tried; ++level) {
+    holders.bind(order[level].variables, bound);
+    for (const VariableId v : order[level].variables) turn[v] = turns++;
     const bool forced = options.after_each_atom && level > 0;
     if (level < first_level || (!forced && work_from(order, level + 1) < merge_cost)) continue;
 
@@ -88,11 +125,11 @@ std::optional<Split> first_cut(const Query& query, const Order& order, std::size
     for (VariableId v = 0; v < query.variables; ++v) {
       if (bound[v] && later[v] > 0) live.push_back(v);
       // Variables that are only probed for add no bindings, but those that the root's rows hold do.
-      const bool scanned = mentions(query.atoms[order[0].atoms[0]].terms, v) || std::ranges::count(sequence, v) > 0;
+      const bool scanned = mentions(query.atoms[order[0].atoms[0]].terms, v) || turn[v] != unscanned;
       merges = merges || (scanned && before[v] > 0 && later[v] == 0);
     }
     if ((!merges && !forced) || !stands_alone(split.first, bound)) continue;
-    std::ranges::stable_sort(live, {}, [&](VariableId v) { return std::ranges::find(sequence, v) - sequence.begin(); });
+    std::ranges::stable_sort(live, {}, [&](VariableId v) { return turn[v]; });
     for (const Term term : options.worded)
       std::stable_partition(live.begin(), live.end(), [&](VariableId v) { return Term::variable(v) != term; });
     connect(split, live, query.counts_bindings(), inputs);
@@ -101,6 +138,8 @@ std::optional<Split> first_cut(const Query& query, const Order& order, std::size
         split.first.atoms.size() == 1 && split.first.head.size() >= split.first.atoms[0].terms.size();
     if (copies_root) continue;
     keep_proposers(split.first, query, std::span(order).first(level + 1), bound);
+    drop_absent_variables(split.first);
+    drop_absent_variables(split.second);
     return split;
   }
   return std::nullopt;

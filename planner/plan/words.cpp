@@ -1,5 +1,7 @@
 #include "planner/plan/words.hpp"
 
+#include "planner/plan/holders.hpp"
+
 namespace xlog {
 namespace {
 
@@ -11,10 +13,11 @@ constexpr double longest_unlimited_move = 256;
 // A word ends its index, so the scan that reads it must leave nothing of its atom to check.
 bool read_last(const Query& query, const Order& order, const Atom& atom, VariableId variable) {
   const std::vector<bool> needed = query.needed();
+  const Holders holders(query);
   std::vector<bool> bound(query.variables);
   for (const Move& move : order) {
     if (std::ranges::count(move.variables, variable) == 0) {
-      bind_variables(query, move.variables, bound);
+      holders.bind(move.variables, bound);
       continue;
     }
     return std::ranges::all_of(atom.terms, [&](Term term) {

@@ -48,6 +48,11 @@ def wide(n: int) -> dict[str, str]:
     return program(f".decl w({columns})\n.input w\nr({variables}) :- w({variables}), v0 >= 0.", columns, w=rows)
 
 
+def body(link: str) -> Callable[[int], dict[str, str]]:
+    """The links are written last to first, which is the hard way."""
+    return lambda n: program(f"{EDGE}r(v0) :- {', '.join(each(n, link, '|').split('|')[::-1])}, e(v0, _).", e=LOOP)
+
+
 def includes(n: int) -> dict[str, str]:
     return program(each(n, '.include "{i}.dl"\n')) | {f"{i}.dl": f"r({i}).\n" for i in range(n)}
 
@@ -64,7 +69,12 @@ SHAPES = {
     "relations": Shape(1000, chain),
     "arity": Shape(100, wide, lambda _: 1000),
     "nesting": Shape(90, lambda n: program(f"{EDGE}r({'(1 + ' * n}x{')' * n}) :- e(x, _).", e=LOOP)),
-    "body": Shape(100, lambda n: program(f"{EDGE}r(v0) :- {each(n, 'e(v{i}, v{next})', ', ')}.", e=LOOP)),
+    "body": Shape(390, body("e(v{i}, v{next})")),
+    "body-filters": Shape(130, body("e(v{i}, v{next}), v{i} <= v{next}, !e(v{i}, 1)")),
+    "body-equalities": Shape(390, body("v{next} = v{i} + 1")),
+    "body-divisions": Shape(190, body("e(v{i}, v{next}), 7 / (v{i} + 1) > 0")),
+    "body-functors": Shape(99, body("strlen(to_string(v0 + {i})) > 0")),
+    "body-aggregates": Shape(99, body("c{i} = count : {{ e(v0, w{i}), w{i} < {next} }}")),
     "alternatives": Shape(1000, lambda n: program(f"{EDGE}r(x) :- {each(n, 'e(x, {i})', '; ')}.", e=LOOP)),
     "includes": Shape(900, includes, int),
     "instances": Shape(1000, instances),
