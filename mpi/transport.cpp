@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -19,6 +20,34 @@ constexpr int data_tag = 1;
 constexpr int alarm_tag = 2;
 // MPI counts in ints.
 constexpr std::uint64_t most_message_bytes = std::uint64_t{1} << 30;
+
+// False if MPI has no such control variable.
+[[maybe_unused]] bool is_switched_off(const char* variable) {
+  int level = 0;
+  if (MPI_T_init_thread(MPI_THREAD_FUNNELED, &level) != MPI_SUCCESS) return false;
+  int index = 0;
+  int count = 0;
+  MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+  bool off = false;
+  if (MPI_T_cvar_get_index(variable, &index) == MPI_SUCCESS &&
+      MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count) == MPI_SUCCESS) {
+    std::uint64_t value = 0;  // Wide enough for a flag of any type.
+    off = MPI_T_cvar_read(handle, &value) == MPI_SUCCESS && value == 0;
+    MPI_T_cvar_handle_free(&handle);
+  }
+  MPI_T_finalize();
+  return off;
+}
+
+// Some builds of Open MPI 4 answer the query by how they were compiled, although their settings turn CUDA off. They
+// would then read the GPU's memory as the host's.
+bool is_cuda_aware() {
+#ifdef MPIX_CUDA_AWARE_SUPPORT
+  return MPIX_Query_cuda_support() == 1 && !is_switched_off("opal_cuda_support");
+#else
+  return false;
+#endif
+}
 
 class MpiTransport final : public Transport {
  public:
@@ -35,12 +64,9 @@ class MpiTransport final : public Transport {
   std::size_t rank() const override { return rank_; }
   std::size_t size() const override { return size_; }
 
-  bool reads_device_memory() const override {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-    return MPIX_Query_cuda_support() == 1;
-#else
-    return false;
-#endif
+  bool reads_device_memory() override {
+    if (!cuda_aware_) cuda_aware_ = is_cuda_aware();
+    return *cuda_aware_;
   }
 
   // This is where ranks wait for each other. MPI would spin, so a long wait sleeps for a small share of its length.
@@ -110,6 +136,7 @@ class MpiTransport final : public Transport {
 
   int rank_ = 0;
   int size_ = 1;
+  std::optional<bool> cuda_aware_;
   std::vector<MPI_Request> alarms_;
 };
 

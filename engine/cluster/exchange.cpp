@@ -91,8 +91,19 @@ std::vector<Exchange::Arrival> Exchange::expect(const std::vector<Value>& header
   return arrivals;
 }
 
+// A rank's rows for itself need not leave its memory. They pair up in order, as any messages do.
+void Exchange::keep_own(std::vector<Transport::Message>& sends, std::vector<Transport::Message>& receives) {
+  const auto is_foreign = [&](const Transport::Message& message) { return message.peer != cluster_.rank(); };
+  const auto from = std::ranges::stable_partition(sends, is_foreign);
+  const auto to = std::ranges::stable_partition(receives, is_foreign);
+  for (std::ptrdiff_t m = 0; m < std::ssize(from); ++m) backend_.copy(to[m].data, from[m].data, from[m].bytes);
+  sends.erase(from.begin(), from.end());
+  receives.erase(to.begin(), to.end());
+}
+
 // Where MPI cannot read the GPU's memory, messages pass through the host's.
 void Exchange::carry(std::vector<Transport::Message> sends, std::vector<Transport::Message> receives) {
+  keep_own(sends, receives);
   backend_.wait();
   if (backend_.traits().is_host || cluster_.reads_device_memory()) return cluster_.transfer(sends, receives);
   std::map<void*, std::shared_ptr<void>> staged;

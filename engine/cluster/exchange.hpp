@@ -36,6 +36,7 @@ class Exchange {
 
   std::vector<Table> address(std::size_t index);
   std::vector<Arrival> expect(const std::vector<Value>& headers, std::vector<Transport::Message>& receives) const;
+  void keep_own(std::vector<Transport::Message>& sends, std::vector<Transport::Message>& receives);
   void carry(std::vector<Transport::Message> sends, std::vector<Transport::Message> receives);
 
   Backend& backend_;

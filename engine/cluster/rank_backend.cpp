@@ -19,6 +19,10 @@ std::unique_ptr<Backend> open_rank_backend(EvaluationOptions& options, Accelerat
     options.memory = free / sharers;
     backend = open();
   }
+  if (gpu != nullptr) {
+    options.log(cluster.reads_device_memory() ? "MPI is CUDA-aware, so messages leave from the GPU's memory"
+                                              : "MPI is not CUDA-aware, so messages pass through the host's memory");
+  }
   backend->hand_over_when([&cluster] { return cluster.alarmed(); });
   return backend;
 }

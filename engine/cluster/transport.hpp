@@ -21,7 +21,7 @@ class Transport {
   virtual std::size_t rank() const = 0;
   virtual std::size_t size() const = 0;
   // Whether a message may lie in a GPU's memory.
-  virtual bool reads_device_memory() const = 0;
+  virtual bool reads_device_memory() = 0;
 
   // All ranks call these together.
   virtual bool any(bool flag) = 0;
