@@ -27,6 +27,16 @@ struct Dealer {
   }
 };
 
+// Where a key lies on the line that is cut into ranges: at its value, or at its hash. No two keys share a place, so a
+// range of hashes can be halved as any other.
+struct KeyLine {
+  Value multiplier = 1;
+
+  static constexpr KeyLine hashed() { return {Dealer::usual_multiplier}; }
+  bool is_hashed() const { return multiplier != 1; }
+  XLOG_INLINE Value place_of(Value key) const { return key * multiplier; }
+};
+
 // Ascending values.
 struct KeyList {
   const Value* keys = nullptr;
@@ -55,13 +65,14 @@ struct Pick {
   bool negated = false;
   Value low = 0;
   Value high = 0;
+  KeyLine line;
   Dealer dealer;
   Value hand = 0;
   KeyList list;
   Value* out = nullptr;
 
   XLOG_INLINE bool passes(Value value) const {
-    if (test == Test::InRange) return low <= value && value <= high;
+    if (test == Test::InRange) return low <= line.place_of(value) && line.place_of(value) <= high;
     return test == Test::InHand ? dealer.hand_of(value) == hand : list.contains(value);
   }
   XLOG_INLINE std::uint64_t count(std::uint64_t row) const { return passes(key.get(rows[row])) != negated ? 1 : 0; }
@@ -78,13 +89,14 @@ struct Address {
   Field key;
   By by = By::Hand;
   Dealer dealer;
+  KeyLine line;
   KeyList starts;  // Of all ranges but the first.
   Value* destinations = nullptr;
   Value* order = nullptr;
 
   XLOG_INLINE void operator()(std::uint64_t row) const {
     const Value value = by == By::Turn ? row : key.get(rows[row]);
-    destinations[row] = by == By::Range ? starts.at_most(value) : dealer.hand_of(value);
+    destinations[row] = by == By::Range ? starts.at_most(line.place_of(value)) : dealer.hand_of(value);
     order[row] = rows.stride == 1 ? rows.data[row] : row;
   }
 };

@@ -41,7 +41,8 @@ std::string describe_division(const Program& program, const Stratum& stratum, co
   if (!stratum.recursive)
     return "divided by a join variable: in slices if memory is short, and among ranks, then merged";
   return fmt::format(
-      "divided by {}: in parts that wait in host memory if memory is short, or else on the CPU, and among ranks "
+      "divided by {}: in parts by hash or range that wait in host memory if memory is short, or else on the CPU, and "
+      "among ranks "
       "with an exchange each round",
       key_names(program, usual_keys(program, unit)));
 }

@@ -101,11 +101,16 @@ class Localizer {
     return rule;
   }
 
+  // KeyLine::place_of.
+  Expression place_of(Term key) const {
+    return site_.line.is_hashed() ? on_words(Op::Multiply, word(key), word(site_.line.multiplier)) : word(key);
+  }
+
   void keep_own_keys(Rule& rule) const {
     Term& key = rule.head.terms[key_of(rule)];
     if (!site_.hand) {
-      rule.conditions.push_back({Comparison::LessEqual, word(site_.range.low), word(key)});
-      rule.conditions.push_back({Comparison::LessEqual, word(key), word(site_.range.high)});
+      rule.conditions.push_back({Comparison::LessEqual, word(site_.range.low), place_of(key)});
+      rule.conditions.push_back({Comparison::LessEqual, place_of(key), word(site_.range.high)});
       return;
     }
     const Expression run = on_words(Op::Divide, word(key), word(site_.hand->dealer.hands));
@@ -128,7 +133,7 @@ class Localizer {
       keep_own_keys(rule);
     } else {
       rule.conditions.push_back({Comparison::Less, word(site_.range.high - site_.range.low),
-                                 on_words(Op::Subtract, word(key), word(site_.range.low))});
+                                 on_words(Op::Subtract, place_of(key), word(site_.range.low))});
     }
     return rule;
   }
@@ -195,7 +200,7 @@ class Localizer {
 }  // namespace
 
 RowBounds Site::narrow(RowBounds bounds, std::uint32_t column) const {
-  if (column == no_column) return bounds;
+  if (column == no_column || line.is_hashed()) return bounds;
   bounds[column] = hand && renumbers ? hand->runs(bounds[column]) : bounds[column] & range;
   return bounds[column].empty() ? RowBounds(bounds.size()) : bounds;
 }

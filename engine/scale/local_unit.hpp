@@ -6,14 +6,15 @@
 
 namespace xlog {
 
-// The keys that a site owns: a range, or one hand of a dealer's.
+// The keys that a site owns: a range of their values or hashes, or one hand of a dealer's.
 struct Site {
   Bounds range = Bounds::all();
+  KeyLine line;
   std::optional<Renumbering> hand;
   bool renumbers = false;  // Its relations hold runs in place of its own keys, so that bit matrices have no gaps.
   bool is_first = true;
 
-  Pick test() const { return hand ? in_hand(hand->dealer, hand->hand) : in_range(range); }
+  Pick test() const { return hand ? in_hand(hand->dealer, hand->hand) : in_range(range, line); }
   // Bounds for the site's own rows.
   RowBounds narrow(RowBounds bounds, std::uint32_t column) const;
 };

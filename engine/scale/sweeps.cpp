@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
-
 #include "engine/eval/fixpoint.hpp"
+#include "engine/scale/key_cuts.hpp"
 #include "engine/scale/local_unit.hpp"
 #include "engine/scale/residence.hpp"
-#include "engine/storage/key_walk.hpp"
 #include "engine/storage/parked_rows.hpp"
 
 namespace xlog {
@@ -19,24 +17,30 @@ using Shelves = std::map<Shelf, ParkedRows>;
 
 // The halves of a part share its rows until they are visited, so both kinds may hold rows of other ranges.
 struct Part {
-  Bounds keys;
+  Bounds range;
   Shelves known;
   Shelves inbox;
   bool visited = false;
 
   bool has_work() const { return !visited || !inbox.empty(); }
+  std::uint64_t known_rows() const {
+    std::uint64_t rows = 0;
+    for (const auto& entry : known) rows += entry.second.size();
+    return rows;
+  }
 };
 
 // One visit to one part. If it runs out of memory the part stays as it was, and what was sent on does no harm.
 class Visit {
  public:
-  Visit(Database& database, const Unit& unit, const Division& division, std::vector<Part>& parts, std::size_t index)
+  Visit(Database& database, const Unit& unit, const Division& division, KeyLine line, std::vector<Part>& parts,
+        std::size_t index)
       : database_(database),
         backend_(database.backend()),
         unit_(unit),
         parts_(parts),
         index_(index),
-        site_{.range = parts[index].keys},
+        site_{.range = parts[index].range, .line = line},
         local_(localize(database, unit, division, site_)) {
     for (const auto& [id, key] : division.keys) shelves_[{id, key}] = id;
     for (const View& view : local_.views) {
@@ -71,7 +75,7 @@ class Visit {
   void load(const Shelves& shelves, void (Rounds::*enter)(RelationId, const Table&)) {
     for (const auto& [shelf, rows] : shelves) {
       RowBounds box = unit_.bounds.at(shelf.first);
-      box[shelf.second] = site_.range;
+      if (!site_.line.is_hashed()) box[shelf.second] = site_.range;
       const RelationId id = shelves_.at(shelf);
       const std::uint32_t column = shelf.second;
       rows.scan_within(backend_, box, [&](const Table& table) {
@@ -108,9 +112,9 @@ class Visit {
       return received;
     }
     std::vector<Value> starts;
-    for (const Part& part : std::span(parts_).subspan(1)) starts.push_back(part.keys.low);
+    for (const Part& part : std::span(parts_).subspan(1)) starts.push_back(part.range.low);
     const Array<Value> list = backend_.to_backend(starts);
-    const Address address{.by = Address::By::Range, .starts = {list.get(), starts.size()}};
+    const Address address{.by = Address::By::Range, .line = site_.line, .starts = {list.get(), starts.size()}};
     const std::vector<Table> dealt = deal_rows(backend_, table, shelf.second, address, parts_.size());
     for (std::size_t p = 0; p < parts_.size(); ++p) {
       if (dealt[p].count == 0 || p == index_) continue;
@@ -146,19 +150,13 @@ class Visit {
 class Sweeps {
  public:
   Sweeps(Database& database, const Unit& unit, const Division& division, double parts, RouteLog log)
-      : database_(database), unit_(unit), division_(division), log_(log) {
-    Bounds keys;
+      : database_(database), unit_(unit), division_(division), log_(log), cuts_(database, unit, division) {
     Shelves facts;
     for (const auto& [id, key] : division.keys) {
-      keys = keys | unit.bounds.at(id)[key];
       const StoredRelation& relation = database.relation(id);
       facts[{id, key}].add(database.depot(), database.backend(), relation.rows(), relation.bounds());
     }
-    for (KeyWalk walk(keys, parts); !walk.done(); walk.advance(1)) parts_.push_back({walk.slice(), {}, facts});
-    if (parts_.empty()) parts_.push_back({Bounds::all(), {}, facts});
-    // A view's column may hold other values than any key does.
-    parts_.front().keys.low = 0;
-    parts_.back().keys.high = ~Value{0};
+    for (const Bounds range : cuts_.first_ranges(parts)) parts_.push_back({range, {}, facts});
   }
 
   // Goes up and down through the parts, so that rows that flow one way arrive in one pass.
@@ -166,9 +164,11 @@ class Sweeps {
     bool up = true;
     for (std::size_t index = 0; std::ranges::any_of(parts_, &Part::has_work);) {
       while (parts_[index].has_work()) {
-        if (is_hopeless()) return false;
-        const std::optional<OutOfMemory> lack = attempt(
-            database_.backend(), true, [&] { Visit(database_, unit_, division_, parts_, index).run(log_.rules); });
+        if (is_hopeless() || has_outgrown_hashes()) return false;
+        fetched_rows_ += parts_[index].known_rows();
+        const std::optional<OutOfMemory> lack = attempt(database_.backend(), true, [&] {
+          Visit(database_, unit_, division_, cuts_.line(), parts_, index).run(log_.rules);
+        });
         ++visits_;
         if (lack && !halve(index)) return false;
         if (lack && !up) ++index;
@@ -178,6 +178,8 @@ class Sweeps {
     }
     return true;
   }
+
+  bool has_outgrown_hashes() const { return cuts_.line().is_hashed() && !is_forced() && cuts_.is_dense(known_rows()); }
 
   // Unless the fixpoint is reached, the rows may repeat.
   void keep_results() {
@@ -189,28 +191,38 @@ class Sweeps {
       }
       database_.set(id, unit_.bounds.at(id), std::move(rows));
     }
-    log_.note(database_, unit_.stratum.stages[0][0], "parts", visits_,
-              fmt::format("ran in {} parts, which took {} visits", parts_.size(), visits_));
+    const bool hashed = cuts_.line().is_hashed();
+    log_.note(
+        database_, unit_.stratum.stages[0][0], hashed ? "hashed-parts" : "parts", visits_,
+        fmt::format("ran in {} parts by {}, which took {} visits", parts_.size(), hashed ? "hash" : "range", visits_));
   }
 
  private:
-  // Where rows keep crossing between the parts, each sweep is little more than one round, and the CPU is quicker.
+  bool is_forced() const { return database_.backend().options().tuning.parts != 0; }
+
+  std::uint64_t known_rows() const {
+    std::uint64_t rows = 0;
+    for (const Part& part : parts_) rows += part.known_rows();
+    return rows;
+  }
+
+  // Where rows keep crossing between the parts, each sweep is little more than one round. Once the rows have been
+  // fetched about as often as would pay for the CPU to derive them, it takes over.
   bool is_hopeless() const {
-    constexpr std::size_t most_sweeps = 8;
+    constexpr std::size_t most_fetches = 16;
+    constexpr std::size_t most_sweeps = 64;
     constexpr std::size_t most_parts = 1024;
-    const Backend& backend = database_.backend();
-    const bool has_choice = !backend.traits().is_host && backend.options().tuning.parts == 0;
-    return parts_.size() > most_parts || (has_choice && visits_ > most_sweeps * parts_.size());
+    if (parts_.size() > most_parts) return true;
+    if (database_.backend().traits().is_host || is_forced()) return false;
+    return fetched_rows_ > most_fetches * known_rows() || visits_ > most_sweeps * parts_.size();
   }
 
   bool halve(std::size_t index) {
-    Bounds keys;
-    for (const auto& [id, key] : division_.keys) keys = keys | unit_.bounds.at(id)[key];
-    keys = keys & parts_[index].keys;
-    if (keys.low >= keys.high) return false;
+    const std::optional<Value> middle = cuts_.middle_of(parts_[index].range);
+    if (!middle) return false;
     Part lower = parts_[index];
-    lower.keys.high = keys.low + (keys.high - keys.low) / 2;
-    parts_[index].keys.low = lower.keys.high + 1;
+    lower.range.high = *middle;
+    parts_[index].range.low = *middle + 1;
     // Neither half counts as finished before it has sorted out its own rows.
     for (Part* half : {&lower, &parts_[index]}) half->inbox.try_emplace(*division_.keys.begin());
     parts_.insert(parts_.begin() + static_cast<std::ptrdiff_t>(index), std::move(lower));
@@ -221,8 +233,10 @@ class Sweeps {
   const Unit& unit_;
   const Division& division_;
   RouteLog log_;
+  KeyCuts cuts_;
   std::vector<Part> parts_;
   std::uint64_t visits_ = 0;
+  std::uint64_t fetched_rows_ = 0;
 };
 
 }  // namespace
@@ -247,8 +261,10 @@ std::optional<Division> divide_into_parts(Database& database, const Unit& unit) 
 bool run_in_sweeps(Database& database, const Unit& unit, const Division& division, double parts, RouteLog log) {
   Sweeps sweeps(database, unit, division, parts, log);
   const bool finished = sweeps.run();
+  const bool needs_ranges = !finished && sweeps.has_outgrown_hashes();
   sweeps.keep_results();
-  return finished;
+  // The rows so far are now facts, by which the next cuts see that the result is dense.
+  return needs_ranges ? run_in_sweeps(database, unit, division, parts, log) : finished;
 }
 
 }  // namespace xlog

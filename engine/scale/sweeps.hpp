@@ -1,9 +1,7 @@
 // Runs a recursion that carries no column, and whose rows do not fit the backend's memory.
 //
-// Its relations are cut into parts by ranges of their keys, and the parts lie in host memory. One at a time is fetched
-// and run to its own fixpoint. What it derives for other parts waits in their inboxes. Ranges suit this better than a
-// hash: where neighbouring ids are linked, as in meshes and roads, few rows leave their part, and few visits are
-// needed.
+// Its relations are cut into parts by their keys (see key_cuts.hpp), and the parts lie in host memory. One at a time is
+// fetched and run to its own fixpoint. What it derives for other parts waits in their inboxes.
 #pragma once
 
 #include "engine/scale/division.hpp"

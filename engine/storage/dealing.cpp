@@ -70,7 +70,7 @@ std::shared_ptr<const Rows> rows_of(Backend& backend, const std::vector<Table>& 
 void pick_rows(Backend& backend, const Table& table, std::uint32_t column, Pick test, const TableVisitor& visit) {
   const Bounds keys = table.layout->bounds()[column];
   if (table.count == 0) return;
-  if (test.test == Pick::Test::InRange && (keys & Bounds{test.low, test.high}).empty()) {
+  if (test.test == Pick::Test::InRange && !test.line.is_hashed() && (keys & Bounds{test.low, test.high}).empty()) {
     if (test.negated) visit(table);
     return;
   }

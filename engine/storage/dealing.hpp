@@ -22,7 +22,9 @@ std::shared_ptr<const Rows> rows_of(Backend& backend, const std::vector<Table>& 
 
 // Visits the rows that pass the test, in their order. They stay words unless the key is the word column.
 void pick_rows(Backend& backend, const Table& table, std::uint32_t column, Pick test, const TableVisitor& visit);
-inline Pick in_range(Bounds keys) { return {.low = keys.low, .high = keys.high}; }
+inline Pick in_range(Bounds places, KeyLine line = {}) {
+  return {.low = places.low, .high = places.high, .line = line};
+}
 inline Pick in_hand(Dealer dealer, Value hand) { return {.test = Pick::Test::InHand, .dealer = dealer, .hand = hand}; }
 inline Pick listed_in(KeyList list) { return {.test = Pick::Test::Listed, .list = list}; }
 

@@ -107,7 +107,8 @@ std::vector<Table> pick_tables(Backend& backend, const StoredRelation& relation,
     pick_rows(backend, table, column, test, [&](const Table& rows) { picked.push_back(rows); });
   };
   RowBounds box = relation.bounds();
-  if (test.test == Pick::Test::InRange && !test.negated) box[column] = box[column] & Bounds{test.low, test.high};
+  if (test.test == Pick::Test::InRange && !test.negated && !test.line.is_hashed())
+    box[column] = box[column] & Bounds{test.low, test.high};
   if (relation.size() == 0 || box[column].empty()) return picked;
   const auto* divided = dynamic_cast<const DividedRows*>(&relation.rows());
   divided != nullptr ? divided->scan_within(backend, box, pick) : relation.scan(pick);

@@ -75,6 +75,38 @@ TEST_CASE("a recursion that carries no column runs in parts") {
   CHECK(pieces_of(outcome, "same", "cpu") == 0);
 }
 
+TEST_CASE("a recursion over scattered ids runs in hashed parts") {
+  constexpr std::uint64_t roots = 400;
+  constexpr std::uint64_t strands = 15;
+  constexpr std::uint64_t length = 3;
+  // Squares modulo a prime have no order, and these have no repeats.
+  const auto id = [](std::uint64_t node) { return (node + 1000) * (node + 1000) * 7919 % 1'000'003; };
+  Rows edges;
+  for (std::uint64_t root = 0; root < roots * 64; root += 64) {
+    for (std::uint64_t node = 1; node <= strands * length; ++node)
+      edges.push_back(pair_row(id(root + (node <= strands ? 0 : node - strands)), id(root + node)));
+  }
+  const Outcome outcome = run_on_device(generation_program, {{"edge", edges}}, 3 * megabytes);
+  CHECK(outcome.sizes.at("same") == roots * length * strands * (strands - 1));
+  CHECK(pieces_of(outcome, "same", "hashed-parts") > 1);
+  CHECK(pieces_of(outcome, "same", "cpu") == 0);
+}
+
+TEST_CASE("hashed parts give way to ranges once their rows would take less room as bits", "[heavy]") {
+  constexpr std::uint64_t strands = 400;
+  constexpr std::uint64_t length = 6;
+  const auto id = [](std::uint64_t node) { return node * node * 7919 % 1'000'003; };
+  Rows edges;
+  for (std::uint64_t node = 1; node <= strands * length; ++node)
+    edges.push_back(pair_row(id(node <= strands ? 0 : node - strands), id(node)));
+  // Lone edges derive nothing, but make the matrix too large to try at once.
+  for (std::uint64_t node = 3000; node < 9600; node += 2) edges.push_back(pair_row(id(node), id(node + 1)));
+  const Outcome outcome = run_on_device(generation_program, {{"edge", edges}}, 2 * megabytes);
+  CHECK(outcome.sizes.at("same") == length * strands * (strands - 1));
+  CHECK(pieces_of(outcome, "same", "hashed-parts") > 1);
+  CHECK(pieces_of(outcome, "same", "parts") > 1);
+}
+
 TEST_CASE("a member that only passes rows on is derived after its recursion") {
   const std::string program = edge_input("edge") + R"(
     .decl reached(x: number) .printsize reached
