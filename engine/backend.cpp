@@ -38,6 +38,23 @@ void Backend::upload_in_pieces(std::span<const ColumnUpload> columns, std::span<
   }
 }
 
+Backend::Dealt Backend::deal(Address address, std::size_t destinations) {
+  const RowsView rows = address.rows;
+  Array<Value> sorted = allocate(rows.count);
+  Array<Value> order = allocate(rows.count);
+  address.destinations = sorted.get();
+  address.order = order.get();
+  for_each(rows.count, address);
+  sort(sorted, &order, rows.count, bit_length(destinations - 1));
+  const Array<std::uint32_t> directory = allocate<std::uint32_t>(destinations + 1);
+  for_each(destinations + 1, FillDirectory{{sorted.get(), rows.count}, destinations, 0, 1, directory.get()});
+  const std::vector<std::uint32_t> starts = to_host(directory.get(), destinations + 1);
+  sorted = nullptr;
+  Dealt dealt{rows.stride == 1 ? order : allocate(rows.count * rows.stride), {starts.begin(), starts.end()}};
+  if (rows.stride != 1) for_each(rows.count, Gather{rows, order.get(), dealt.rows.get()});
+  return dealt;
+}
+
 Control Backend::join_together(std::span<const JoinView> joins, std::span<const Range> roots) {
   Control control;
   for (std::size_t i = 0; i < joins.size() && control.stop == 0; ++i) control = join(joins[i], roots[i]);

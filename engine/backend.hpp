@@ -136,6 +136,12 @@ class Backend {
   virtual void write(std::uint64_t items, const ExpandKernel& kernel, const Counted& counted) = 0;
   // Stable, by the lowest `bits` bits. It may replace the arrays, and `values` may be null.
   virtual void sort(Array<Value>& keys, Array<Value>* values, std::uint64_t count, std::uint32_t bits) = 0;
+  // The address's rows, in order of their destinations and else as they were. The last start is the end.
+  struct Dealt {
+    Array<Value> rows;
+    std::vector<std::uint64_t> starts;
+  };
+  virtual Dealt deal(Address address, std::size_t destinations);
 
   // Joins from the given rows of the root. Returns the sink's control block as the join left it.
   virtual Control join(const JoinView& join, Range root) = 0;

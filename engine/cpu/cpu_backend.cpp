@@ -73,6 +73,7 @@ class CpuBackend final : public Backend {
     if (before_work_) before_work_(peak_bytes());
     cpu::sort(*this, keys, values, count, bits);
   }
+  Dealt deal(Address address, std::size_t destinations) override { return cpu::deal(*this, address, destinations); }
 
   Control join(const JoinView& join, Range root) override {
     if (before_work_) before_work_(peak_bytes());

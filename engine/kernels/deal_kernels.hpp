@@ -94,9 +94,12 @@ struct Address {
   Value* destinations = nullptr;
   Value* order = nullptr;
 
-  XLOG_INLINE void operator()(std::uint64_t row) const {
+  XLOG_INLINE Value destination_of(std::uint64_t row) const {
     const Value value = by == By::Turn ? row : key.get(rows[row]);
-    destinations[row] = by == By::Range ? starts.at_most(line.place_of(value)) : dealer.hand_of(value);
+    return by == By::Range ? starts.at_most(line.place_of(value)) : dealer.hand_of(value);
+  }
+  XLOG_INLINE void operator()(std::uint64_t row) const {
+    destinations[row] = destination_of(row);
     order[row] = rows.stride == 1 ? rows.data[row] : row;
   }
 };

@@ -84,22 +84,11 @@ void pick_rows(Backend& backend, const Table& table, std::uint32_t column, Pick 
 std::vector<Table> deal_rows(Backend& backend, const Table& table, std::uint32_t column, Address address,
                              std::size_t destinations) {
   if (table.count == 0) return {destinations, table};
-  Array<Value> sorted = backend.allocate(table.count);
-  Array<Value> order = backend.allocate(table.count);
   address.rows = table.view();
   if (column != no_column) address.key = table.field(column);
-  address.destinations = sorted.get();
-  address.order = order.get();
-  backend.for_each(table.count, address);
-  backend.sort(sorted, &order, table.count, bit_length(destinations - 1));
-  const Array<std::uint32_t> directory = backend.allocate<std::uint32_t>(destinations + 1);
-  backend.for_each(destinations + 1, FillDirectory{{sorted.get(), table.count}, destinations, 0, 1, directory.get()});
-  const std::vector<std::uint32_t> starts = backend.to_host(directory.get(), destinations + 1);
-  sorted = nullptr;
-
+  const auto [rows, starts] = backend.deal(address, destinations);
   Table dealt = table;
-  dealt.data = table.stride() == 1 ? order : backend.allocate(table.count * table.stride());
-  if (table.stride() != 1) backend.for_each(table.count, Gather{table.view(), order.get(), dealt.data.get()});
+  dealt.data = rows;
   std::vector<Table> hands;
   hands.reserve(destinations);
   for (std::size_t d = 0; d < destinations; ++d) hands.push_back(dealt.slice({starts[d], starts[d + 1]}));

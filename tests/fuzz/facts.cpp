@@ -28,7 +28,7 @@ Program every_kind_of_input() {
                                   "(IO=jsonfile)"};
   std::string text = ".type List = [s: symbol, rest: List]\n.type Tree = Leaf {} | Node {f: float, l: List, t: Tree}\n";
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    const std::string name = "r" + std::to_string(i);
+    const std::string name = std::string("r").append(std::to_string(i));
     text.append(".decl ").append(name).append("(").append(columns[i]).append(")\n");
     for (const char* option : options) text.append(".input ").append(name).append(option).append("\n");
   }
