@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <optional>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -21,29 +22,37 @@ constexpr int alarm_tag = 2;
 // MPI counts in ints.
 constexpr std::uint64_t most_message_bytes = std::uint64_t{1} << 30;
 
-// False if MPI has no such control variable.
-[[maybe_unused]] bool is_switched_off(const char* variable) {
-  int level = 0;
-  if (MPI_T_init_thread(MPI_THREAD_FUNNELED, &level) != MPI_SUCCESS) return false;
+// The bytes of one of MPI's control variables. Nothing if it has no such variable.
+std::optional<std::string> setting(const char* name) {
   int index = 0;
   int count = 0;
   MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
-  bool off = false;
-  if (MPI_T_cvar_get_index(variable, &index) == MPI_SUCCESS &&
-      MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count) == MPI_SUCCESS) {
-    std::uint64_t value = 0;  // Wide enough for a flag of any type.
-    off = MPI_T_cvar_read(handle, &value) == MPI_SUCCESS && value == 0;
-    MPI_T_cvar_handle_free(&handle);
-  }
-  MPI_T_finalize();
-  return off;
+  if (MPI_T_cvar_get_index(name, &index) != MPI_SUCCESS ||
+      MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count) != MPI_SUCCESS)
+    return std::nullopt;
+  std::vector<char> bytes((count + 1) * sizeof(std::uint64_t));
+  const bool read = MPI_T_cvar_read(handle, bytes.data()) == MPI_SUCCESS;
+  MPI_T_cvar_handle_free(&handle);
+  // A flag that is off reads as an empty text.
+  return read ? std::optional<std::string>(bytes.data()) : std::nullopt;
 }
 
-// Some builds of Open MPI 4 answer the query by how they were compiled, although their settings turn CUDA off. They
-// would then read the GPU's memory as the host's.
+// Open MPI 4 may answer the query by how it was compiled. If its settings then turn CUDA off, or leave out the one
+// shared-memory transport that knows CUDA, it reads the GPU's memory as the host's, and crashes.
+[[maybe_unused]] bool settings_allow_cuda() {
+  int level = 0;
+  if (MPI_T_init_thread(MPI_THREAD_FUNNELED, &level) != MPI_SUCCESS) return false;
+  const bool switched_off = setting("opal_cuda_support") == "";
+  const bool by_ucx = setting("pml") == "ucx";
+  const std::string transports = setting("btl").value_or("");
+  MPI_T_finalize();
+  const bool listed = transports.find("smcuda") != std::string::npos;
+  return !switched_off && (by_ucx || transports.empty() || listed != transports.starts_with('^'));
+}
+
 bool is_cuda_aware() {
 #ifdef MPIX_CUDA_AWARE_SUPPORT
-  return MPIX_Query_cuda_support() == 1 && !is_switched_off("opal_cuda_support");
+  return MPIX_Query_cuda_support() == 1 && settings_allow_cuda();
 #else
   return false;
 #endif

@@ -94,11 +94,12 @@ std::vector<Exchange::Arrival> Exchange::expect(const std::vector<Value>& header
 // A rank's rows for itself need not leave its memory. They pair up in order, as any messages do.
 void Exchange::keep_own(std::vector<Transport::Message>& sends, std::vector<Transport::Message>& receives) {
   const auto is_foreign = [&](const Transport::Message& message) { return message.peer != cluster_.rank(); };
-  const auto from = std::ranges::stable_partition(sends, is_foreign);
-  const auto to = std::ranges::stable_partition(receives, is_foreign);
-  for (std::ptrdiff_t m = 0; m < std::ssize(from); ++m) backend_.copy(to[m].data, from[m].data, from[m].bytes);
-  sends.erase(from.begin(), from.end());
-  receives.erase(to.begin(), to.end());
+  const auto own_sends = std::stable_partition(sends.begin(), sends.end(), is_foreign);
+  const auto own_receives = std::stable_partition(receives.begin(), receives.end(), is_foreign);
+  for (auto from = own_sends, to = own_receives; from != sends.end(); ++from, ++to)
+    backend_.copy(to->data, from->data, from->bytes);
+  sends.erase(own_sends, sends.end());
+  receives.erase(own_receives, receives.end());
 }
 
 // Where MPI cannot read the GPU's memory, messages pass through the host's.

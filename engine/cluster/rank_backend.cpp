@@ -20,8 +20,9 @@ std::unique_ptr<Backend> open_rank_backend(EvaluationOptions& options, Accelerat
     backend = open();
   }
   if (gpu != nullptr) {
-    options.log(cluster.reads_device_memory() ? "MPI is CUDA-aware, so messages leave from the GPU's memory"
-                                              : "MPI is not CUDA-aware, so messages pass through the host's memory");
+    options.log(cluster.reads_device_memory()
+                    ? "MPI is CUDA-aware, so messages leave from the GPU's memory"
+                    : "MPI is not CUDA-aware as it is set up, so messages pass through the host's memory");
   }
   backend->hand_over_when([&cluster] { return cluster.alarmed(); });
   return backend;

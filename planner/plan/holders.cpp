@@ -40,7 +40,7 @@ Holders::Places Holders::joined(const std::vector<Places>& places, std::span<con
   Places all;
   for (const VariableId variable : variables) all.insert(all.end(), places[variable].begin(), places[variable].end());
   std::ranges::sort(all);
-  all.erase(std::ranges::unique(all).begin(), all.end());
+  all.erase(std::unique(all.begin(), all.end()), all.end());
   return all;
 }
 
