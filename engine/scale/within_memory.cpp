@@ -9,6 +9,7 @@
 #include "engine/scale/slices.hpp"
 #include "engine/scale/sweeps.hpp"
 #include "engine/storage/parked_rows.hpp"
+#include "planner/plan/body_shape.hpp"
 
 namespace xlog {
 namespace {
@@ -98,11 +99,19 @@ class MemoryRoutes {
     const Division by_pivot = divide_by_cost(program_, unit_, {{id, no_column}}, {cost});
     if (unit_.rules.empty() || sums_floats(program_, id) || !database_.depot().is_open())
       return apart_ && run_apart(*apart_);
-    if (most_large_atoms_left(by_pivot) >= 2 && run_rewritten(with_shared_terms(database_, unit_, large))) return true;
+    if (most_large_atoms_left(by_pivot) >= 2 && may_cut() && run_rewritten(with_shared_terms(database_, unit_, large)))
+      return true;
     park_streams(by_pivot);
     collect_in_slices(database_, unit_, by_pivot, pieces_, log_);
     run_within_memory(database_, {unit_.stratum, {}, unit_.bounds}, uses_, log_);
     return true;
+  }
+
+  // The pairwise joins of a cyclic body may be far larger than its result, so they are the last resort. A slice that
+  // does not fit a GPU can still finish on the CPU.
+  bool may_cut() const {
+    const auto is_cyclic = [&](const Rule& rule) { return body_shape(make_query(program_, rule)).cyclic; };
+    return (backend_.traits().is_host && forced_ == 0) || std::ranges::none_of(unit_.rules, is_cyclic);
   }
 
   std::ptrdiff_t most_large_atoms_left(const Division& division) const {

@@ -144,6 +144,20 @@ TEST_CASE("input that is larger than the GPU's memory is joined with itself in s
   CHECK(pieces_of(outcome, "walks", "partitioned-join") > 1);
 }
 
+TEST_CASE("a cyclic join of large relations does not store its pairwise joins") {
+  constexpr std::uint64_t leaves = 60'000;
+  Rows edges = {pair_row(1, 2), pair_row(2, 1)};
+  for (std::uint64_t leaf = 3; leaf < leaves + 3; ++leaf)
+    edges.insert(edges.end(), {pair_row(0, leaf), pair_row(leaf + leaves, 0)});
+  const std::string program =
+      edge_input("edge") + R"(.decl ring(a: number, b: number, c: number, d: number) .printsize ring
+    ring(a, b, c, d) :- edge(a, b), edge(b, c), edge(c, d), edge(d, a).)";
+  const Outcome outcome = run_on_device(program, {{"edge", edges}}, megabytes);
+  CHECK(outcome.sizes.at("ring") == 2);
+  // The hub alone has 3.6 billion paths of two edges.
+  CHECK(outcome.statistics.parked_bytes < 16 * megabytes);
+}
+
 TEST_CASE("finished relations leave the device to make room") {
   std::string program = ".decl node(x: number) .input node\n";
   for (const char name : std::string_view("abcdef")) {
