@@ -18,6 +18,7 @@ inline constexpr std::size_t component_terms = 20'000'000;  // Over all instance
 
 inline constexpr std::size_t body_literals = 4'000;  // Of one alternative, with its inlined relations.
 inline constexpr std::size_t steps = 1'000;  // Aggregates and host calls of one rule. Each costs a pass over it.
+inline constexpr std::size_t dependent_divisors = 100;    // Of one rule, that need a quotient which may have no value.
 inline constexpr std::size_t alternatives = 16'384;       // That `;`, several heads and `inline` make of one rule.
 inline constexpr std::size_t expanded_terms = 4'000'000;  // In all those alternatives.
 inline constexpr std::size_t inline_negations = 100;      // Within each other, of rules that cannot be stored.

@@ -2,7 +2,9 @@
 #include "planner/lower/division_checks.hpp"
 
 #include <set>
+#include <utility>
 
+#include "parser/limits.hpp"
 #include "planner/arithmetic.hpp"
 #include "planner/lower/body.hpp"
 #include "planner/lower/expressions.hpp"
@@ -129,6 +131,14 @@ std::vector<Body> sparing_zero_divisors(const Body& body, const std::vector<Vari
   std::vector<Body> cases;
   add_cases(body, wanted, most_combined, cases);
   return cases;
+}
+
+bool has_too_many_dependent_divisors(const Body& body) {
+  const Divisors divisors = unguarded_divisors(body.conditions);
+  if (divisors.size() <= limits::dependent_divisors) return false;
+  const WithoutQuotients part(body, divisors);
+  const auto is_dependent = [&](const Expression& divisor) { return !part.computes(divisor); };
+  return std::cmp_greater(std::ranges::count_if(divisors, is_dependent), limits::dependent_divisors);
 }
 
 std::vector<Rule> division_checks(const Rule& rule) {

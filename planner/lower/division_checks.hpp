@@ -12,6 +12,9 @@ namespace xlog {
 // that the binding does not match that check.
 std::vector<Rule> division_checks(const Rule& rule);
 
+// Whether more of its divisors need another's quotient than the limit allows. Each may cost a check of its own.
+bool has_too_many_dependent_divisors(const lowering::Body& body);
+
 // For a body that is only a part of its rule, whose rest may still rule a binding out. Together these bodies have its
 // matches, and also the bindings with a zero divisor. Only a division that the `wanted` variables need can fail in
 // them.

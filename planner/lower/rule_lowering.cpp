@@ -221,6 +221,11 @@ Atom RuleLowering::project_context(std::string_view role, const std::vector<Vari
 
 void RuleLowering::emit(Atom head, const Body& body, bool erases) {
   if (workspace_.diagnostics.failed()) return;
+  if (has_too_many_dependent_divisors(body)) {
+    return workspace_.diagnostics.error(
+        rule_.location, fmt::format("this rule has more than {} divisors that are computed by dividing; split it",
+                                    limits::dependent_divisors));
+  }
   Rule rule{.head = std::move(head),
             .atoms = body.atoms,
             .negations = body.negations,

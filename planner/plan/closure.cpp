@@ -60,12 +60,14 @@ std::optional<std::uint32_t> passes_to(const LinearRule& rule, std::uint32_t col
 std::optional<Columns> follow_column(const std::vector<LinearRule>& rules, std::size_t members, std::uint32_t column) {
   Columns track(members, not_reached);
   track[0] = column;
-  for (bool grew = true; std::exchange(grew, false);) {
-    for (const LinearRule& rule : rules) {
-      if (track[rule.from] == not_reached) continue;
-      const std::optional<std::uint32_t> next = passes_to(rule, track[rule.from]);
-      if (!next || (track[rule.to] != not_reached && track[rule.to] != *next)) return std::nullopt;
-      grew = std::exchange(track[rule.to], *next) == not_reached || grew;
+  std::vector<std::vector<const LinearRule*>> readers(members);
+  for (const LinearRule& rule : rules) readers[rule.from].push_back(&rule);
+  std::vector<std::size_t> reached{0};
+  for (std::size_t at = 0; at < reached.size(); ++at) {
+    for (const LinearRule* rule : readers[reached[at]]) {
+      const std::optional<std::uint32_t> next = passes_to(*rule, track[rule->from]);
+      if (!next || (track[rule->to] != not_reached && track[rule->to] != *next)) return std::nullopt;
+      if (std::exchange(track[rule->to], *next) == not_reached) reached.push_back(rule->to);
     }
   }
   return std::ranges::count(track, not_reached) == 0 ? std::optional(track) : std::nullopt;
@@ -85,6 +87,7 @@ bool assign_columns(const Program& program, Closure& closure, const std::vector<
       if (std::ranges::count(member.source, c) == 0) member.state.push_back(c);
     }
     if (member.state.empty()) return false;
+    closure.widest_state = std::max(closure.widest_state, member.state.size());
   }
   return true;
 }
@@ -125,12 +128,6 @@ void add_seed(Closure& closure, std::size_t member, RuleQuery seed) {
 }
 
 }  // namespace
-
-std::size_t Closure::state_width() const {
-  std::size_t widest = 0;
-  for (const Member& member : members) widest = std::max(widest, member.state.size());
-  return widest + (tagged() ? 1 : 0);
-}
 
 std::vector<Term> Closure::source_of(std::size_t member, const std::vector<Term>& row) const {
   std::vector<Term> terms;
@@ -191,7 +188,7 @@ std::optional<Closure> find_closure(const Program& program, const Stratum& strat
   }
   if (square.has_value() == !linear.empty())
     return refuse("it has both linear rules and one that joins the relation with itself");
-  if (square) start.members[0] = {start.members[0].id, square->source, square->state};
+  if (square) start = {{{start.members[0].id, square->source, square->state}}, square->state.size()};
   std::optional<Closure> closure = square ? start : with_most_sources(program, start, linear);
   if (!closure) return refuse("its rules do not carry columns unchanged over a graph that can be stored beforehand");
   for (const auto& [id, tag] : tags) add_seed(*closure, tag, facts_of(program, id));

@@ -31,7 +31,8 @@ struct Closure {
     bool multiplies = false;  // It joins several atoms, so it may have far more rows than they have.
   };
 
-  std::vector<Member> members;  // A tag is a place in this list.
+  std::vector<Member> members;   // A tag is a place in this list.
+  std::size_t widest_state = 0;  // Of the members.
   // Their heads are a source, then a state. Each member's facts are one, without a rule.
   std::vector<RuleQuery> seeds;
   std::vector<Step> steps;         // Their heads are a state, then the next. None means that the seeds are the steps.
@@ -39,7 +40,7 @@ struct Closure {
 
   bool tagged() const { return members.size() > 1; }
   std::size_t source_width() const { return members[0].source.size(); }
-  std::size_t state_width() const;
+  std::size_t state_width() const { return widest_state + (tagged() ? 1 : 0); }
   // The member's row as a source and a state.
   std::vector<Term> source_of(std::size_t member, const std::vector<Term>& row) const;
   std::vector<Term> state_of(std::size_t member, const std::vector<Term>& row) const;

@@ -60,7 +60,15 @@ struct Trial : Score {
 class Search {
  public:
   Search(const Query& query, std::span<const InputProfile> inputs, OrderOptions options)
-      : query_(query), inputs_(inputs), options_(options), needed_(query.needed()), holders_(query) {}
+      : query_(query), inputs_(inputs), options_(options), holders_(query), needed_in_(query.atoms.size()) {
+    const std::vector<bool> needed = query.needed();
+    std::vector<std::size_t> last_in(query.variables, SIZE_MAX);
+    for (std::size_t a = 0; a < query.atoms.size(); ++a) {
+      for_each_variable(query.atoms[a].terms, [&](VariableId variable) {
+        if (needed[variable] && std::exchange(last_in[variable], a) != a) needed_in_[a].push_back(variable);
+      });
+    }
+  }
 
   Order run() {
     std::vector<State> beam{start()};
@@ -150,12 +158,8 @@ class Search {
   }
 
   std::vector<VariableId> unbound_in(std::size_t atom, const std::vector<bool>& bound) const {
-    std::vector<VariableId> variables;
-    for_each_variable(query_.atoms[atom].terms, [&](VariableId variable) {
-      if (needed_[variable] && !bound[variable] && std::ranges::find(variables, variable) == variables.end()) {
-        variables.push_back(variable);
-      }
-    });
+    std::vector<VariableId> variables = needed_in_[atom];
+    std::erase_if(variables, [&](VariableId variable) { return bound[variable]; });
     return variables;
   }
 
@@ -178,9 +182,7 @@ class Search {
   }
 
   bool is_open(std::size_t atom, const State& state) const {
-    return std::ranges::any_of(query_.atoms[atom].terms, [&](Term term) {
-      return term.is_variable() && needed_[term.id()] && !state.bound[term.id()];
-    });
+    return std::ranges::any_of(needed_in_[atom], [&](VariableId variable) { return !state.bound[variable]; });
   }
 
   std::vector<Move> moves_from(const State& state) const {
@@ -190,7 +192,9 @@ class Search {
       if (moves.size() >= most_moves_tried(query_)) break;
       Move scan{{a}};
       for (const VariableId variable : unbound_in(a, state.bound)) {
-        std::vector<std::size_t> atoms = proposers(variable, state);
+        if (moves.size() >= most_moves_tried(query_)) return moves;
+        std::vector<std::size_t> atoms;
+        if (holders_.atoms(variable).size() > 1) atoms = proposers(variable, state);
         const bool own = atoms.empty() || atoms == scan.atoms || options_.pairwise;
         if (own) scan.variables.push_back(variable);
         if (!own && atoms.size() > 1 && offered.insert(variable).second)
@@ -339,8 +343,8 @@ class Search {
   const Query& query_;
   std::span<const InputProfile> inputs_;
   OrderOptions options_;
-  std::vector<bool> needed_;
   Holders holders_;
+  std::vector<std::vector<VariableId>> needed_in_;  // Each atom's, in the order of its columns.
   std::vector<Made> made_;
 };
 

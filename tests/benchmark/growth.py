@@ -42,6 +42,11 @@ def chain(n: int) -> dict[str, str]:
     return program(f"{EDGE}.decl p0(x: number)\np0(0).\n{rules}r(x) :- p{n}(x).", e=LOOP)
 
 
+def ring(n: int) -> dict[str, str]:
+    files = chain(n)
+    return files | {"program.dl": f"{files['program.dl']}p0(y) :- p{n}(x), e(x, y).\n"}
+
+
 def wide(n: int) -> dict[str, str]:
     columns, variables = each(n, "c{i}: number", ", "), each(n, "v{i}", ", ")
     rows = "".join(f"{row}\t" * (n - 1) + f"{row}\n" for row in range(1000))
@@ -67,6 +72,7 @@ SHAPES = {
     "facts-on-one-line": Shape(100_000, lambda n: program(each(n, "r({i}). ")), int),
     "rules": Shape(1000, lambda n: program(EDGE + each(n, "r(x + {i}) :- e(x, _).\n"), e=LOOP), int),
     "relations": Shape(1000, chain),
+    "recursive-group": Shape(1000, ring),
     "arity": Shape(100, wide, lambda _: 1000),
     "nesting": Shape(90, lambda n: program(f"{EDGE}r({'(1 + ' * n}x{')' * n}) :- e(x, _).", e=LOOP)),
     "body": Shape(390, body("e(v{i}, v{next})")),

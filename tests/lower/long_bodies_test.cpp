@@ -46,6 +46,7 @@ TEST_CASE("each of a hundred divisors is checked") {
 TEST_CASE("a divisor that needs many other quotients is checked") {
   CHECK(rows_of_chain("x0, x{}", "x{1} = 6 / x{0}", 11) == "1 6; 2 3; 3 2");
   CHECK_THROWS_WITH(rows_of_chain("x0, x{}", "x{1} = x{0} * x{0} / x{0} - 1", 11), has_text("division by zero"));
+  CHECK_THROWS_WITH(rows_of_chain("x0, x{}", "x{1} = 6 / x{0}", 102), has_text("more than 100 divisors"));
 }
 
 TEST_CASE("a rule with more than a thousand steps is refused") {
