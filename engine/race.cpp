@@ -13,8 +13,8 @@
 namespace xlog {
 namespace {
 
-// A job that ends sooner than this never touches CUDA.
-constexpr auto patience = std::chrono::milliseconds(5);
+// A job that ends sooner than this never touches CUDA. One that has touched it cannot end while the driver starts.
+constexpr auto patience = std::chrono::milliseconds(20);
 // A job that joins or sorts in more memory than this will not end before the context is made, and only slows that down.
 constexpr std::uint64_t heavy_bytes = std::uint64_t{96} << 20;
 // Some drivers take seconds, and then the CPU had better go on.

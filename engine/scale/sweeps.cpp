@@ -15,6 +15,12 @@ namespace {
 using Shelf = std::pair<RelationId, std::uint32_t>;
 using Shelves = std::map<Shelf, ParkedRows>;
 
+std::uint64_t rows_on(const Shelves& shelves) {
+  std::uint64_t rows = 0;
+  for (const auto& entry : shelves) rows += entry.second.size();
+  return rows;
+}
+
 // The halves of a part share its rows until they are visited, so both kinds may hold rows of other ranges.
 struct Part {
   Bounds range;
@@ -23,11 +29,6 @@ struct Part {
   bool visited = false;
 
   bool has_work() const { return !visited || !inbox.empty(); }
-  std::uint64_t known_rows() const {
-    std::uint64_t rows = 0;
-    for (const auto& entry : known) rows += entry.second.size();
-    return rows;
-  }
 };
 
 // One visit to one part. If it runs out of memory the part stays as it was, and what was sent on does no harm.
@@ -157,6 +158,7 @@ class Sweeps {
       facts[{id, key}].add(database.depot(), database.backend(), relation.rows(), relation.bounds());
     }
     for (const Bounds range : cuts_.first_ranges(parts)) parts_.push_back({range, {}, facts});
+    first_fetches_ = 4 * parts_.size() * rows_on(facts);
   }
 
   // Goes up and down through the parts, so that rows that flow one way arrive in one pass.
@@ -165,7 +167,8 @@ class Sweeps {
     for (std::size_t index = 0; std::ranges::any_of(parts_, &Part::has_work);) {
       while (parts_[index].has_work()) {
         if (is_hopeless() || has_outgrown_hashes()) return false;
-        fetched_rows_ += parts_[index].known_rows();
+        // A row in an inbox was also derived, dealt and parked.
+        fetched_rows_ += rows_on(parts_[index].known) + 4 * rows_on(parts_[index].inbox);
         const std::optional<OutOfMemory> lack = attempt(database_.backend(), true, [&] {
           Visit(database_, unit_, division_, cuts_.line(), parts_, index).run(log_.rules);
         });
@@ -202,7 +205,7 @@ class Sweeps {
 
   std::uint64_t known_rows() const {
     std::uint64_t rows = 0;
-    for (const Part& part : parts_) rows += part.known_rows();
+    for (const Part& part : parts_) rows += rows_on(part.known);
     return rows;
   }
 
@@ -214,7 +217,7 @@ class Sweeps {
     constexpr std::size_t most_parts = 1024;
     if (parts_.size() > most_parts) return true;
     if (database_.backend().traits().is_host || is_forced()) return false;
-    return fetched_rows_ > most_fetches * known_rows() || visits_ > most_sweeps * parts_.size();
+    return fetched_rows_ > most_fetches * known_rows() + first_fetches_ || visits_ > most_sweeps * parts_.size();
   }
 
   bool halve(std::size_t index) {
@@ -237,6 +240,7 @@ class Sweeps {
   std::vector<Part> parts_;
   std::uint64_t visits_ = 0;
   std::uint64_t fetched_rows_ = 0;
+  std::uint64_t first_fetches_ = 0;  // Each part starts with all the facts in its inbox.
 };
 
 }  // namespace
