@@ -173,6 +173,7 @@ class Sweeps {
           Visit(database_, unit_, division_, cuts_.line(), parts_, index).run(log_.rules);
         });
         ++visits_;
+        if (lack && lack->excess > 4) ++wide_misses_;
         if (lack && !halve(index)) return false;
         if (lack && !up) ++index;
       }
@@ -210,14 +211,17 @@ class Sweeps {
   }
 
   // Where rows keep crossing between the parts, each sweep is little more than one round. Once the rows have been
-  // fetched about as often as would pay for the CPU to derive them, it takes over.
+  // fetched about as often as would pay for the CPU to derive them, it takes over. So it does where parts keep needing
+  // many times the memory, since what a part derives for the others need not shrink with it.
   bool is_hopeless() const {
     constexpr std::size_t most_fetches = 16;
     constexpr std::size_t most_sweeps = 64;
+    constexpr std::size_t most_wide_misses = 4;
     constexpr std::size_t most_parts = 1024;
     if (parts_.size() > most_parts) return true;
     if (database_.backend().traits().is_host || is_forced()) return false;
-    return fetched_rows_ > most_fetches * known_rows() + first_fetches_ || visits_ > most_sweeps * parts_.size();
+    return wide_misses_ > most_wide_misses || fetched_rows_ > most_fetches * known_rows() + first_fetches_ ||
+           visits_ > most_sweeps * parts_.size();
   }
 
   bool halve(std::size_t index) {
@@ -239,6 +243,7 @@ class Sweeps {
   KeyCuts cuts_;
   std::vector<Part> parts_;
   std::uint64_t visits_ = 0;
+  std::uint64_t wide_misses_ = 0;
   std::uint64_t fetched_rows_ = 0;
   std::uint64_t first_fetches_ = 0;  // Each part starts with all the facts in its inbox.
 };

@@ -101,10 +101,15 @@ TEST_CASE("hashed parts give way to ranges once their rows would take less room 
     edges.push_back(pair_row(id(node <= strands ? 0 : node - strands), id(node)));
   // Lone edges derive nothing, but make the matrix too large to try at once.
   for (std::uint64_t node = 3000; node < 9600; node += 2) edges.push_back(pair_row(id(node), id(node + 1)));
-  const Outcome outcome = run_on_device(generation_program, {{"edge", edges}}, 2 * megabytes);
+  RunOptions on_host = {.backend = BackendChoice::Cpu, .memory = 2 * megabytes};
+  on_host.host_memory = 16'384 * megabytes;
+  const Outcome outcome = run(generation_program, {{"edge", edges}}, on_host);
   CHECK(outcome.sizes.at("same") == length * strands * (strands - 1));
   CHECK(pieces_of(outcome, "same", "hashed-parts") > 1);
   CHECK(pieces_of(outcome, "same", "parts") > 1);
+
+  // A device has the CPU to turn to, and may do so from any part.
+  CHECK(run_on_device(generation_program, {{"edge", edges}}, 2 * megabytes).sizes == outcome.sizes);
 }
 
 TEST_CASE("a member that only passes rows on is derived after its recursion") {
