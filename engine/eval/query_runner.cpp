@@ -163,6 +163,8 @@ void QueryRunner::plan(const Inputs& inputs, const Collector& out) {
 }
 
 void QueryRunner::adopt(Split split) {
+  drop_absent_variables(split.first);
+  drop_absent_variables(split.second);
   if (halves_ && same_half(halves_->first.query(), split.first)) return;
   halves_ = std::make_unique<Halves>(Halves{QueryRunner(context_, std::move(split.first), incremental_),
                                             QueryRunner(context_, std::move(split.second), incremental_)});

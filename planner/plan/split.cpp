@@ -83,28 +83,6 @@ void connect(Split& split, const std::vector<VariableId>& live, bool weighted, s
   split.second.atoms.push_back(std::move(part));
 }
 
-// Otherwise each small piece of a long body would cost as much to plan as the body has variables.
-void drop_absent_variables(Query& query) {
-  const std::vector<std::uint32_t> counts = query.occurrences();
-  std::erase_if(query.uncounted, [&](VariableId v) { return counts[v] == 0; });
-  std::vector<Term> terms(query.variables);
-  query.variables = 0;
-  for (std::size_t v = 0; v < counts.size(); ++v) {
-    if (counts[v] != 0) terms[v] = Term::variable(query.variables++);
-  }
-  const auto rename = [&](Term& term) { term = term.is_variable() ? terms[term.id()] : term; };
-  std::ranges::for_each(query.head, rename);
-  if (query.float_weight) rename(*query.float_weight);
-  for (auto* atoms : {&query.atoms, &query.negations}) {
-    for (Atom& atom : *atoms) std::ranges::for_each(atom.terms, rename);
-  }
-  for (Condition& condition : query.conditions) {
-    lowering::substitute(condition.left, terms);
-    lowering::substitute(condition.right, terms);
-  }
-  for (VariableId& v : query.uncounted) v = terms[v].id();
-}
-
 std::optional<Split> first_cut(const Query& query, const Order& order, std::size_t inputs, const SplitOptions& options,
                                std::size_t first_level) {
   std::vector<bool> bound(query.variables);
@@ -138,14 +116,33 @@ std::optional<Split> first_cut(const Query& query, const Order& order, std::size
         split.first.atoms.size() == 1 && split.first.head.size() >= split.first.atoms[0].terms.size();
     if (copies_root) continue;
     keep_proposers(split.first, query, std::span(order).first(level + 1), bound);
-    drop_absent_variables(split.first);
-    drop_absent_variables(split.second);
     return split;
   }
   return std::nullopt;
 }
 
 }  // namespace
+
+void drop_absent_variables(Query& query) {
+  const std::vector<std::uint32_t> counts = query.occurrences();
+  std::erase_if(query.uncounted, [&](VariableId v) { return counts[v] == 0; });
+  std::vector<Term> terms(query.variables);
+  query.variables = 0;
+  for (std::size_t v = 0; v < counts.size(); ++v) {
+    if (counts[v] != 0) terms[v] = Term::variable(query.variables++);
+  }
+  const auto rename = [&](Term& term) { term = term.is_variable() ? terms[term.id()] : term; };
+  std::ranges::for_each(query.head, rename);
+  if (query.float_weight) rename(*query.float_weight);
+  for (auto* atoms : {&query.atoms, &query.negations}) {
+    for (Atom& atom : *atoms) std::ranges::for_each(atom.terms, rename);
+  }
+  for (Condition& condition : query.conditions) {
+    lowering::substitute(condition.left, terms);
+    lowering::substitute(condition.right, terms);
+  }
+  for (VariableId& v : query.uncounted) v = terms[v].id();
+}
 
 void multiply_sums(Query& query, VariableId weight) {
   const auto multiply = [&](Term& term, Kind kind) {

@@ -27,6 +27,10 @@ struct SplitOptions {
 std::optional<Split> split_early(const Query& query, const Order& order, std::size_t inputs,
                                  const SplitOptions& options);
 
+// Numbers the variables anew. Otherwise each small piece of a long body would cost as much to plan as the body has
+// variables.
+void drop_absent_variables(Query& query);
+
 // A negation, narrowed to the rows that can matter. `asked` and `found` become the two inputs after the query's last.
 struct NarrowedNegation {
   Query asked;  // The values that the rest of the body gives the negation's variables.

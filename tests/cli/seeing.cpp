@@ -56,6 +56,16 @@ TEST_CASE("explain gives an order for each delta, as text and for Graphviz") {
   CHECK(plan_of("r(x, y) :- e(x, y).\nr(x, z) :- r(x, y), r(z, y).").at("orders").size() == 2);
 }
 
+TEST_CASE("explain names the variables that an early cut keeps") {
+  const Terminal terminal;
+  terminal.put("p.dl",
+               ".decl e(x: number, y: number) .input e .decl r(x: number) .output r\n"
+               "r(z) :- e(c, z), e(b, c), e(a, b), a < 100.");
+  const Reply reply =
+      terminal.run(R"(join -j 2 -t $'\t' -o 1.1,2.1 <(seq 0 999) <(seq 0 999) >e.facts; xlog explain p.dl $B)");
+  CHECK_THAT(reply.out, has_text("a, b from e; then c from e; then z from e; cut early, keeping (b)"));
+}
+
 TEST_CASE("the profile counts each rule's new rows and each round's, in every kind of set") {
   const std::string name = GENERATE("sparse-delta", "dense-delta", "sorted-runs");
   CAPTURE(name);
