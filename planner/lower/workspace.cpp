@@ -1,5 +1,6 @@
 #include "planner/lower/workspace.hpp"
 
+#include "planner/lower/expressions.hpp"
 #include "planner/lower/simplify.hpp"
 #include "planner/lower/walk.hpp"
 
@@ -76,8 +77,23 @@ checked::Rule Workspace::blank_rule(RelationId id) const {
   return rule;
 }
 
+bool Workspace::shapes_rounds(const Rule& rule) const {
+  const std::uint32_t group = drafts[rule.head.relation].group;
+  const auto is_inside = [&](const Atom& atom) { return drafts[atom.relation].group == group; };
+  if (group == no_group || std::ranges::none_of(rule.atoms, is_inside)) return false;
+  for (RelationId id = 0; id < drafts.size(); ++id) {
+    const Relation& member = program.relations[id];
+    const bool passes = !member.folds.empty() || member.size_limit || !drafts[id].subsumptions.empty();
+    if (passes && drafts[id].group == group) return true;
+  }
+  return false;
+}
+
 void Workspace::emit(Rule rule) {
-  if (!simplify(rule)) return;
+  if (!simplify(rule)) {
+    if (!shapes_rounds(rule)) return;
+    rule.conditions.push_back(equality(small_number(0, Kind::Signed), small_number(1, Kind::Signed)));
+  }
   Relation& head = relation(rule.head.relation);
   const bool is_fact = rule.atoms.empty() && rule.negations.empty() && rule.conditions.empty();
   if (is_fact && head.arity() > 0 && !has_sum(head)) {

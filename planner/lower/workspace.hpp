@@ -53,6 +53,10 @@ class Workspace {
   Diagnostics& diagnostics;
 
  private:
+  // Whether the rule helps to close a recursion whose members see each other's passing rows. Without it they would see
+  // only the final ones, so it must stay even if it can never match.
+  bool shapes_rounds(const Rule& rule) const;
+
   std::map<std::string, std::uint32_t> name_uses_;
   std::map<std::vector<Kind>, RelationId> mirrors_;
   std::map<std::vector<Value>, Value> record_ids_;

@@ -167,6 +167,9 @@ std::optional<Closure> find_closure(const Program& program, const Stratum& strat
       start.members.push_back({id});
     }
   }
+  // Each member reads its rows out of the states of all, which takes time and memory for each pair of members.
+  constexpr std::size_t most_members = 256;
+  if (start.members.size() > most_members) return refuse("the recursion has hundreds of relations");
   std::vector<RuleQuery> seeds;
   std::vector<LinearRule> linear;
   std::optional<Closure::Member> square;

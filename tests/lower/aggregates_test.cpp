@@ -137,5 +137,13 @@ TEST_CASE("cycles through negation or aggregation, and disagreeing heads, are lo
                     has_text("program.dl:4:") && has_text("line 3"));
 }
 
+TEST_CASE("a rule that plainly never matches closes a recursion as any other does") {
+  const std::string never = GENERATE("v > v", "1 = 2", "v > 100");
+  CHECK(rows_of_r(R"(.decl least(v: number) least(min(2)). least(min(1)) :- least(_).
+                     .decl r(v: number) r(v) :- least(v).
+                     least(min(v)) :- r(v), )" +
+                  never + ".") == "1; 2");
+}
+
 }  // namespace
 }  // namespace xlog::test
