@@ -157,4 +157,20 @@ TEST_CASE("a closure is split by its carried column unless told otherwise") {
   }
 }
 
+TEST_CASE("a closure through hundreds of relations runs in rounds") {
+  const auto [members, is_closure] = GENERATE(table<int, bool>({{256, true}, {257, false}}));
+  constexpr std::uint64_t length = 10;  // In nodes.
+  // Each step leads to the next relation of a ring, so the third holds the paths of three edges.
+  std::string program = edge_input("e", {}) + ".printsize r2\nr0(a, b) :- e(a, b).";
+  for (int i = 0; i < members; ++i) {
+    program += fmt::format("\n.decl r{0}(x: number, y: number)\nr{0}(a, c) :- r{1}(a, b), e(b, c).", i,
+                           (i + members - 1) % members);
+  }
+  const Outcome outcome = run(program, {{"e", chain_edges(length, {})}});
+  const std::set<std::string> names = last_rule_operators(program, outcome);
+  CAPTURE(members, names);
+  CHECK(outcome.sizes.at("r2") == length - 3);
+  CHECK((names.contains("bit-closure") || names.contains("search-closure")) == is_closure);
+}
+
 }  // namespace xlog::test
