@@ -135,7 +135,7 @@ Endpoint make_endpoint(const Directive& directive, std::vector<Attribute> attrib
   read_path(parameters, input, folder, endpoint);
   read_delimiter(parameters, endpoint);
   if (input) {
-    endpoint.decimal_comma = parameters.choice("decimal", ",", ".").value_or(false);
+    endpoint.decimal_comma = parameters.choice("decimal", ",", ".");
     read_fields(parameters, endpoint);
   }
   // One column needs no delimiter, and programs that print text give it an empty one or a newline.

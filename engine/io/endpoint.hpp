@@ -26,8 +26,8 @@ struct Endpoint {
   std::optional<std::string> delimiter;
   std::optional<bool> headers;
   std::vector<std::size_t> fields;  // `columns`: the field that each attribute reads. Empty means its own.
+  std::optional<bool> decimal_comma;
   bool rfc4180 = false;
-  bool decimal_comma = false;
   bool compress = false;
   bool json_objects = false;
   bool ends_lines = false;  // As its directive.

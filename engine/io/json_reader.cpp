@@ -35,7 +35,9 @@ class JsonRows final : public nlohmann::json_sax<nlohmann::json> {
   bool boolean(bool value) override { return scalar(value ? "true" : "false"); }
   bool number_integer(number_integer_t value) override { return scalar(std::to_string(value)); }
   bool number_unsigned(number_unsigned_t value) override { return scalar(std::to_string(value)); }
-  bool number_float(number_float_t /*value*/, const string_t& text) override { return scalar(text); }
+  bool number_float(number_float_t /*value*/, const string_t& text) override {
+    return scalar(text, {.thousands_as_fractions = true});
+  }
   bool string(string_t& text) override { return scalar(text); }
   bool binary(binary_t& /*bytes*/) override { return refuse("the value is binary"); }
   bool start_object(std::size_t /*size*/) override { return open(true); }
@@ -87,8 +89,8 @@ class JsonRows final : public nlohmann::json_sax<nlohmann::json> {
     return parent.fields[parent.field].type;
   }
 
-  bool scalar(std::string_view text) {
-    return skips() || put(parse_value(context_.schema, context_.dictionary, next_type(), text));
+  bool scalar(std::string_view text, NumberStyle style = {}) {
+    return skips() || put(parse_value(context_.schema, context_.dictionary, next_type(), text, style));
   }
 
   bool put(Value value) {

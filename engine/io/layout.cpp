@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "engine/io/row_parser.hpp"
+#include "engine/io/thousands.hpp"
 #include "engine/io/wording.hpp"
 
 namespace xlog {
@@ -190,11 +191,14 @@ FileLayout find_layout(const InputText& text, const RowShape& shape, const IoCon
   const Dialect given{.delimiter = endpoint.delimiter_or_default(),
                       .quoted = endpoint.rfc4180,
                       .strict = context.strict,
-                      .numbers = {!context.strict, endpoint.decimal_comma}};
+                      .numbers = {.zero_fractions = !context.strict,
+                                  .thousands_as_fractions = true,
+                                  .decimal_comma = endpoint.decimal_comma.value_or(false)}};
   FileLayout layout = may_guess(text, shape, context) ? Guesser(text, shape, context).guess(given)
                                                       : FileLayout{given, find_preamble(text, shape, given)};
   check_header_over_symbols(text, shape, layout, context);
   check_header_order(text, shape, layout, context);
+  layout.dialect.numbers.thousands_as_fractions = reads_thousands_as_fractions(text, shape, layout, context);
   if (layout.dialect.guessed && text.size() > 0) {
     const bool maybe_header = shape.only_symbols() && !endpoint.headers;
     context.warn(fmt::format("{}: note: no tabs, so taking {} to separate the fields{}", text.name(),

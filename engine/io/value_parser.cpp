@@ -34,6 +34,7 @@ std::string why_malformed(std::string_view text, Kind kind, NumberStyle style) {
   if (kind != Kind::Float && parse_number(Kind::Float, text)) {
     return problem + "; declare the column as float, or write whole numbers in plain digits";
   }
+  if (may_group_thousands(text)) return problem + "; remove thousands separators";
   if (text.find(',') == std::string_view::npos || text.find_first_not_of("+-0123456789,.") != std::string_view::npos) {
     return problem;
   }
@@ -51,10 +52,12 @@ Value parse_numeric(std::string_view field, Kind kind, int word_size, NumberStyl
     for (const char c : text) respelled += c == ',' ? '.' : c == '.' ? ',' : c;
     digits = respelled;
   }
-  if (kind != Kind::Float && style.zero_fractions && digits.find('.') != std::string_view::npos)
-    digits = respelled = without_zero_fraction(digits);
+  const bool drops_point = kind != Kind::Float && style.zero_fractions && digits.find('.') != std::string_view::npos;
+  if (drops_point) digits = respelled = without_zero_fraction(digits);
   Value value = 0;
   const NumberFault fault = read_number(digits, kind, word_size, value);
+  if (fault == NumberFault::None && drops_point && !style.thousands_as_fractions && may_group_thousands(text))
+    throw TextFault{std::to_address(text.begin()), doubt_about_thousands(text)};
   if (fault == NumberFault::None) return value;
   if (fault == NumberFault::Malformed) throw TextFault{std::to_address(text.begin()), why_malformed(text, kind, style)};
   const char* type = kind == Kind::Signed ? "number" : kind == Kind::Unsigned ? "unsigned" : "float";
@@ -66,7 +69,10 @@ Value parse_numeric(std::string_view field, Kind kind, int word_size, NumberStyl
 class RecordParser {
  public:
   RecordParser(const Schema& schema, Dictionary& dictionary, std::string_view text, NumberStyle style)
-      : schema_(schema), dictionary_(dictionary), rest_(text), style_{style.zero_fractions, false} {}
+      : schema_(schema),
+        dictionary_(dictionary),
+        rest_(text),
+        style_{style.zero_fractions, style.thousands_as_fractions, false} {}
 
   Value parse(TypeId type) {
     begin_value(type);
@@ -178,6 +184,24 @@ class RecordParser {
 };
 
 }  // namespace
+
+bool may_group_thousands(std::string_view number) {
+  if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
+  const std::size_t point = number.find('.');
+  if (point == 0 || point > 3 || number[0] == '0' || (number.size() - point) % 4 != 0) return false;
+  for (std::size_t i = 0; i < number.size(); ++i) {
+    if (i % 4 == point ? number[i] != '.' : number[i] < '0' || number[i] > '9') return false;
+  }
+  return true;
+}
+
+std::string doubt_about_thousands(std::string_view integer) {
+  const std::string_view whole = integer.substr(0, integer.find('.'));
+  return fmt::format(
+      "{0} may mean {1} or {1}000; write it in plain digits, or for a delimited file "
+      "give decimal=\".\" if that is a decimal point",
+      in_quotes(integer), whole);
+}
 
 Value parse_value(const Schema& schema, Dictionary& dictionary, TypeId type, std::string_view text, NumberStyle style) {
   const Kind kind = schema.types[type].kind;

@@ -35,6 +35,28 @@ TEST_CASE("a bad row is an error with its file, line, column and field") {
   CHECK(ending.rows.empty());
 }
 
+TEST_CASE("a point that may group thousands is refused among plain integers") {
+  const auto [columns, content, message] = GENERATE(table<std::string, std::string, std::string>({
+      {two_numbers, "1\t500\n2\t4.000\n", R"(r.facts:2:3: error: in column y of r, "4.000" may mean 4 or 4000)"},
+      {two_numbers, "1\t-45.000\n2\t500\n", R"("-45.000" may mean -45 or -45000)"},
+      {symbol_and_number, "name;pay\na.b;900\n\"c\";\"120.000\"\n", R"("120.000" may mean)"},
+      {"f: float, u: unsigned", "# 2.5\t2.5\n1.250\t7\n# 0.5\t0.5\n3\t1.000\n", R"("1.000" may mean)"},
+  }));
+  CAPTURE(content);
+  const Ending ending = read_facts(columns, content);
+  CHECK(ending.status == 1);
+  CHECK_THAT(ending.errors, has_text(message) && has_text(R"(give decimal=".")"));
+  CHECK(read_facts(columns, content, R"(decimal=".")").status == 0);
+}
+
+TEST_CASE("thousands separators are found far down a file, and in millions") {
+  std::string content;
+  for (int i = 0; i < 100'000; ++i) content += "1\t2\n";
+  CHECK_THAT(read_facts(two_numbers, content + "3\t4.000\n").errors, has_text("r.facts:100001:3: error"));
+  CHECK(read_facts(two_numbers, content + "3\t4.00\n").rows == "1\t2\n3\t4\n");
+  CHECK_THAT(read_facts(two_numbers, "1\t2.000.000\n").errors, has_text("remove thousands separators"));
+}
+
 TEST_CASE("a damaged first row is not taken for a header or a title") {
   const auto [columns, content] = GENERATE(table<std::string, std::string>({
       {two_numbers, "1O\t2\n3\t4\n"},

@@ -41,6 +41,7 @@ TEST_CASE("a job refuses columns that do not fit, and adds none of them") {
   CHECK_THROWS_WITH(job.add("road", {one}), has_text("has 4 columns"));
   CHECK_THROWS_WITH(job.add("road", {one, one, Floats{}, Numbers{1}}), has_text("differ in length"));
   CHECK_THROWS_WITH(job.add("road", {one, one, Floats{1}, Numbers{-1}}), has_text("row 1, column lanes"));
+  CHECK_THROWS_WITH(job.add("road", {one, one, Floats{1}, Texts{"2.000"}}), has_text("may mean 2 or 2000"));
   CHECK_THROWS_WITH(job.add("road", {Numbers{1}, one, Floats{1}, Numbers{1}}), has_text("as text"));
   job.run();
   CHECK(job.size("route") == 0);

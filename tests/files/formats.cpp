@@ -148,6 +148,14 @@ TEST_CASE("JSON objects may have their keys in any order, and others") {
   CHECK(shop.copy("n: number, s: symbol", "IO=jsonfile").rows == "5\té\n6\tb\n");
 }
 
+TEST_CASE("a JSON number has no thousands separators, but a string may") {
+  const Workshop shop;
+  shop.put("r.json", R"([[5.000], ["6.0"]])");
+  CHECK(shop.copy("n: number", "IO=jsonfile").rows == "5\n6\n");
+  shop.put("r.json", R"([["5.000"]])");
+  CHECK_THAT(shop.copy("n: number", "IO=jsonfile").errors, has_text("may mean 5 or 5000"));
+}
+
 TEST_CASE("bad JSON is refused with its place") {
   const auto [content, message] = GENERATE(table<std::string, std::string>({
       {"[[1, \"a\"],\n[2 \"b\"]]", "r.json:2:6: error: this is not valid JSON"},

@@ -35,6 +35,31 @@ TEST_CASE("line ends, encodings and padding change nothing, and need no remark")
   CHECK(ending.rows == clean_pairs);
 }
 
+TEST_CASE("three zeros after a point are a fraction where another number shows that") {
+  const auto [columns, content, rows] = GENERATE(table<std::string, std::string, std::string>({
+      {pairs, "0.000\t1.000\n", "0\t1\n"},
+      {pairs, "1\t2.000\n1234.000\t5\n", "1\t2\n1234\t5\n"},
+      {pairs, "1.000\t2.0\n3\t4\n", "1\t2\n3\t4\n"},
+      {"n: number, f: float", "1.000\t0.250\n2\t3\n", "1\t0.25\n2\t3\n"},
+      {"n: number, f: float", "1\t2.000\n2\t3\n", "1\t2\n2\t3\n"},
+  }));
+  CAPTURE(content);
+  const Ending ending = read_facts(columns, content);
+  CHECK(ending.rows == rows);
+  CHECK(ending.notes.empty());
+}
+
+TEST_CASE("a column in which every integer may be in thousands gets a warning, until the point is named") {
+  const std::string content = "1\t45.000\n2\t7.000\n";
+  const Ending doubted = read_facts(pairs, content);
+  CHECK(doubted.rows == "1\t45\n2\t7\n");
+  CHECK_THAT(doubted.notes, has_text(R"(r.facts:1:3: warning: "45.000" may mean 45 or 45000)"));
+  const Ending settled = read_facts(pairs, content, R"(decimal=".")");
+  CHECK(settled.rows == doubted.rows);
+  CHECK(settled.notes.empty());
+  CHECK(read_facts(pairs, content, R"(decimal=",")").status == 1);
+}
+
 TEST_CASE("a large file is decoded as a small one is") {
   const auto [mark, line_end] = GENERATE(table<std::string, std::string>({{"\xef\xbb\xbf", "\r\n"}, {"", "\r"}}));
   std::string content = mark;
