@@ -42,8 +42,7 @@ std::string describe_division(const Program& program, const Stratum& stratum, co
     return "divided by a join variable: in slices if memory is short, and among ranks, then merged";
   return fmt::format(
       "divided by {}: in parts by hash or range that wait in host memory if memory is short, or else on the CPU, and "
-      "among ranks "
-      "with an exchange each round",
+      "among ranks with an exchange each round",
       key_names(program, usual_keys(program, unit)));
 }
 

@@ -12,9 +12,6 @@ std::strong_ordering compare(const Expression& a, const Expression& b) {
                                                            b.operands.end(), compare);
 }
 
-}  // namespace
-namespace {
-
 bool can_leave_32_bits(const Expression& expression) {
   switch (expression.op) {
     case Op::Add:

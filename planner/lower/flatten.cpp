@@ -105,7 +105,8 @@ Expression RuleLowering::open_pattern(const Expression& argument, std::vector<Va
 
 // A record whose id is known is taken apart even where its fields are known too, since only building needs the host.
 void RuleLowering::unpack_records(Body& body) {
-  for (bool changed = true; changed;) {
+  const auto has_pack = [](const Condition& condition) { return is_pack(condition.left) || is_pack(condition.right); };
+  for (bool changed = std::ranges::any_of(body.conditions, has_pack); changed;) {
     changed = false;
     const Variables bound = bound_variables(body);
     for (Condition& condition : std::exchange(body.conditions, {})) {
