@@ -51,6 +51,11 @@ std::string_view FieldSplitter::split(std::string_view text) {
   return {next_row_, text_end_};
 }
 
+bool FieldSplitter::ends_within_quotes() const {
+  const std::string_view last = fields_.back().text;
+  return !dialect_.quoted && last.starts_with('"') && std::ranges::count(last, '"') % 2 == 1;
+}
+
 bool FieldSplitter::all_blank() const {
   return std::ranges::all_of(fields_, [](const TextField& field) { return trim(field.text).empty(); });
 }

@@ -23,6 +23,9 @@ class FieldSplitter {
   std::string_view split(std::string_view text);
   const std::vector<TextField>& fields() const { return fields_; }
   bool all_blank() const;
+  // Whether the last field opens a quote that this dialect takes for data. A spreadsheet saves a cell of several lines
+  // so.
+  bool ends_within_quotes() const;
 
   // The text of a field lasts as long as the row's, and until this is called.
   void release_texts() { unescaped_.clear(); }

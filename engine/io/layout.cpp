@@ -196,6 +196,7 @@ FileLayout find_layout(const InputText& text, const RowShape& shape, const IoCon
                                   .decimal_comma = endpoint.decimal_comma.value_or(false)}};
   FileLayout layout = may_guess(text, shape, context) ? Guesser(text, shape, context).guess(given)
                                                       : FileLayout{given, find_preamble(text, shape, given)};
+  if (layout.preamble.size_line) check_entries(text, *layout.preamble.size_line, context);
   check_header_over_symbols(text, shape, layout, context);
   check_header_order(text, shape, layout, context);
   layout.dialect.numbers.thousands_as_fractions = reads_thousands_as_fractions(text, shape, layout, context);

@@ -144,6 +144,9 @@ class PreambleFinder {
 
   Preamble find() {
     const bool guesses = !dialect_.strict && shape_.has_numbers();
+    if (guesses && shape_.endpoint.headers != false) {
+      if (const std::optional<SizeLine> size = find_size_line(text_)) return below(*size);
+    }
     if (dialect_.guessed && announced_separator(text_)) {
       found_.end = found_.first_line = text_.next_line(0);
       ++line_number_;
@@ -151,8 +154,7 @@ class PreambleFinder {
     if (shape_.endpoint.headers == true && found_.end < text_.size()) {
       rows_.read(found_.first_line);
       found_.end = rows_.end();
-      if (guesses && classify(rows_, found_.first_line, shape_, dialect_) == Line::Header)
-        titles_left_ = headers_left_ = 0;
+      if (guesses && is_header(found_.first_line)) titles_left_ = headers_left_ = 0;
       ++line_number_;
     }
     if (!guesses) return found_;
@@ -169,10 +171,20 @@ class PreambleFinder {
   }
 
  private:
+  Preamble below(const SizeLine& size) {
+    rows_.read(size.begin);
+    found_.size_line = size;
+    found_.end = size.end;
+    found_.comments = size.comments;
+    found_.skipped.push_back("Matrix Market's size line " + in_quotes(rows_.line()));
+    return found_;
+  }
+
   bool skip_line() {
     Line line = classify(rows_, found_.end, shape_, dialect_);
     const std::uint64_t end = rows_.end();
     const std::string shown = in_quotes(rows_.line());
+    if (line == Line::Title && rows_.splitter().ends_within_quotes() && !is_header(end)) return false;
     if (line == Line::PaddedTitle) line = heads_more_text(end) ? Line::Title : Line::Data;
     if (line == Line::Data) return false;
     if (line == Line::Comment) ++found_.comments;
@@ -187,6 +199,10 @@ class PreambleFinder {
     }
     found_.end = end;
     return true;
+  }
+
+  bool is_header(std::uint64_t offset) {
+    return offset < text_.size() && classify(rows_, offset, shape_, dialect_) == Line::Header;
   }
 
   bool heads_more_text(std::uint64_t offset) {

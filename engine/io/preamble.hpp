@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/io/dialect.hpp"
-#include "engine/io/input_text.hpp"
+#include "engine/io/matrix_market.hpp"
 
 namespace xlog {
 
@@ -14,7 +13,8 @@ struct Preamble {
   std::uint64_t end = 0;         // Where the data starts.
   std::size_t comments = 0;
   std::optional<std::uint64_t> header;  // Where a header starts that no directive announced.
-  std::vector<std::string> skipped;     // The title and the header, in words, unless the directive asked for that.
+  std::optional<SizeLine> size_line;
+  std::vector<std::string> skipped;  // The title and the header, in words, unless the directive asked for that.
 };
 
 // Files for Excel may start with the line `sep=;` or `sep=,`.

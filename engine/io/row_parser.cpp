@@ -13,6 +13,15 @@ namespace {
 
 std::string_view after_line(std::string_view text) { return text.substr(text.find('\n') + 1); }
 
+const char* advice_for_short(std::string_view line, const FieldSplitter& splitter) {
+  if (starts_like_comment(line))
+    return "; comment lines are skipped only where a column is numeric, and not under --strict";
+  if (splitter.ends_within_quotes())
+    return "; if a quoted field goes on in the next line, give rfc4180=true and the delimiter";
+  const bool other_separator = splitter.fields().size() == 1 && line.find_first_of(",;| \t") != std::string_view::npos;
+  return other_separator ? "; if something else separates the fields, name it with delimiter=\"...\"" : "";
+}
+
 }  // namespace
 
 bool starts_like_cell_error(std::string_view text) {
@@ -102,15 +111,10 @@ void RowParser::check_width(std::string_view line) const {
   };
   if (fields.size() < shape_.width()) {
     const auto missing = std::ranges::lower_bound(shape_.picks, fields.size(), {}, &Pick::field);
-    const bool other_separator = fields.size() == 1 && line.find_first_of(",;| \t") != std::string_view::npos;
-    const char* advice = starts_like_comment(line)
-                             ? "; comment lines are skipped only where a column is numeric, and not under --strict"
-                         : other_separator ? "; if something else separates the fields, name it with delimiter=\"...\""
-                                           : "";
-    throw TextFault{
-        line.data() + (line.find_last_not_of("\r\n") + 1),
-        fmt::format("column {} is missing: {}{}", shape_.endpoint.attributes[missing->column].name, counts(), advice),
-        TextFault::Cause::TooFewFields};
+    throw TextFault{line.data() + (line.find_last_not_of("\r\n") + 1),
+                    fmt::format("column {} is missing: {}{}", shape_.endpoint.attributes[missing->column].name,
+                                counts(), advice_for_short(line, splitter_)),
+                    TextFault::Cause::TooFewFields};
   }
   if (ignores_surplus_) return;
   for (const TextField& field : std::span(fields).subspan(shape_.width())) {

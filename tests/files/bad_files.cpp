@@ -57,6 +57,24 @@ TEST_CASE("thousands separators are found far down a file, and in millions") {
   CHECK_THAT(read_facts(two_numbers, "1\t2.000.000\n").errors, has_text("remove thousands separators"));
 }
 
+TEST_CASE("the first line of a row's quoted cell is no title") {
+  const std::string content = GENERATE("\"first\nsecond\"\t5\nc\t6\n", "\"the \"\"first\"\"\r\n\r\nsecond\"\t5\r\n");
+  CAPTURE(content);
+  CHECK_THAT(read_facts(symbol_and_number, content).errors, has_text("r.facts:1:") && has_text("give rfc4180=true"));
+  CHECK(read_facts(symbol_and_number, "\"Ages, \"\"all\"\"\"\nann\t7\n").rows == "ann\t7\n");
+  CHECK(read_facts(symbol_and_number, "\"first\nname\"\tage\nann\t7\n").rows == "ann\t7\n");
+}
+
+TEST_CASE("a Matrix Market file must have the entries that it announces") {
+  const std::string columns = "x: number, y: number, w: number";
+  const std::string banner = "%%MatrixMarket matrix coordinate integer general\n";
+  CHECK_THAT(read_facts(columns, banner + "3 3 2\n1 2 7\n").errors,
+             has_text("r.facts:2:1: error") && has_text("announces 2 rows, but the file has 1"));
+  const std::string without_size = banner + "1 2 7\n2 3 8\n";
+  CHECK_THAT(read_facts(columns, without_size).errors, has_text("headers=false"));
+  CHECK(read_facts(columns, without_size, "headers=false").rows == "1\t2\t7\n2\t3\t8\n");
+}
+
 TEST_CASE("a damaged first row is not taken for a header or a title") {
   const auto [columns, content] = GENERATE(table<std::string, std::string>({
       {two_numbers, "1O\t2\n3\t4\n"},

@@ -120,6 +120,31 @@ TEST_CASE("comments, a title and a header are skipped with a note") {
   CHECK_THAT(ending.notes, has_text("r.facts: note: skipped " + note));
 }
 
+TEST_CASE("the size line of a Matrix Market file is no row") {
+  const std::string weighted = "from: number, to: number, weight: float";
+  const std::string real = "%%MatrixMarket matrix coordinate real general\n";
+  const std::string pattern = "%%MatrixMarket matrix coordinate pattern general\n";
+  const auto [columns, content, parameters, rows] =
+      GENERATE_COPY(table<std::string, std::string, std::string, std::string>({
+          {weighted, real + "% a remark\n\n  3 3  2\n1 2 .5\n2 3 7\n\n", "", "1\t2\t0.5\n2\t3\t7\n"},
+          {weighted, real + "3 3 0\n", "", ""},
+          {pairs, real + "3 3 1\n1 2 .5", "delimiter=\" \"", "1\t2\n"},
+          {pairs, pattern + "3 3 2\r\n1 2\r\n% more\r\n2 3\r\n", "headers=true", "1\t2\n2\t3\n"},
+          {pairs, pattern + "3\t3\t1\n1\t2\n", "", "1\t2\n"},
+      }));
+  CAPTURE(content);
+  const Ending ending = read_facts(columns, content, parameters);
+  CHECK(ending.status == 0);
+  CHECK(ending.rows == rows);
+  CHECK_THAT(ending.notes, has_text("skipped Matrix Market's size line \"3"));
+}
+
+TEST_CASE("a symmetric Matrix Market file gets a note, and one without its size line loses no row") {
+  const std::string banner = "%%MatrixMarket matrix coordinate pattern symmetric\n";
+  CHECK_THAT(read_facts(pairs, banner + "2 2 1\n2 1\n").notes, has_text("in one order only"));
+  CHECK(read_facts(pairs, banner + "2 1\n3 1\n").rows == "2\t1\n3\t1\n");
+}
+
 TEST_CASE("a title and a header are skipped over a first column of symbols") {
   const std::string top = GENERATE("name\tage\n", "Ages\n", "Ages\t\nname\tage\n", "# of people\n", "#name\tyears\n");
   CHECK(read_facts(ages, top + "ann\t7\n# more\nbob\t8\n").rows == "ann\t7\nbob\t8\n");
