@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/io/marks.hpp"
 #include "engine/io/row_parser.hpp"
 #include "engine/io/thousands.hpp"
 #include "engine/io/wording.hpp"
@@ -164,10 +165,12 @@ void check_header_order(const InputText& text, const RowShape& shape, const File
   if (!layout.preamble.header || !shape.endpoint.fields.empty()) return;
   const std::uint64_t header = *layout.preamble.header;
   std::vector<std::size_t> named = find_named_fields(text, header, shape, layout.dialect);
-  if (named.empty()) return;
   // pandas and R save a column of row numbers first. pandas gives it an empty name, and R gives it none.
-  if (count_fields(text, layout.preamble.end, shape, layout.dialect) ==
-      count_fields(text, header, shape, layout.dialect) + 1) {
+  const std::size_t row_fields = count_fields(text, layout.preamble.end, shape, layout.dialect);
+  if (row_fields > shape.width() && row_fields == count_fields(text, header, shape, layout.dialect) + 1) {
+    if (named.empty()) {
+      for (const Pick& pick : shape.picks) named.push_back(pick.field);
+    }
     for (std::size_t& field : named) ++field;
     context.warn(text.render(header, "warning",
                              fmt::format("the first row has one field more than the header, and the last is ignored; "
@@ -175,7 +178,7 @@ void check_header_order(const InputText& text, const RowShape& shape, const File
                                          fmt::join(named, ":"))));
     return;
   }
-  if (names_the_columns(text, header, shape, layout.dialect)) return;
+  if (named.empty() || names_the_columns(text, header, shape, layout.dialect)) return;
   const std::string message = fmt::format(
       "the header names the columns of {} in other places, but fields are read in "
       "order; give columns=\"{}\" to follow the header",

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
-#include "engine/io/numbers.hpp"
-#include "engine/io/row_parser.hpp"
+#include "engine/io/field_splitter.hpp"
+#include "engine/io/marks.hpp"
 #include "engine/io/wording.hpp"
 
 namespace xlog {
@@ -16,31 +15,6 @@ namespace {
 
 // More lines of text than this are more likely damaged rows than a title.
 constexpr std::size_t max_titles = 3;
-
-// What may stand before the digits of a damaged number: signs, quotes, currencies, and spaces that do not look so.
-std::string_view without_ornaments(std::string_view field) {
-  constexpr std::array<std::string_view, 12> wide{"\u00a0", "\u202f", "\u200b", "\ufeff", "\u2212", "\u2013",
-                                                  "\u2018", "\u201c", "\u20ac", "\u00a3", "\u00a5", "\u00b1"};
-  for (;;) {
-    field.remove_prefix(std::min(field.find_first_not_of("+-.,\"'($<>=~ "), field.size()));
-    const auto* sign = std::ranges::find_if(wide, [&](std::string_view text) { return field.starts_with(text); });
-    if (sign == wide.end()) return field;
-    field.remove_prefix(sign->size());
-  }
-}
-
-// Whether a numeric field may be a number, a damaged one, or the mark of a missing one.
-bool looks_like_data(std::string_view field) {
-  constexpr std::array<std::string_view, 13> marks{"",   "?",   "\\n", "false", "inf",  "infinity", "n/a",
-                                                   "na", "nan", "nil", "none",  "null", "true"};
-  field = trim(field);
-  if (field.empty()) return false;
-  if (starts_like_cell_error(field)) return true;
-  field = without_ornaments(field);
-  const bool full_width_digit = field >= "\uff10" && field < "\uff1a";
-  return std::ranges::find(marks, lower_case(field)) != marks.end() || (field[0] >= '0' && field[0] <= '9') ||
-         full_width_digit;
-}
 
 // Whether the line would be a row, were some of its separators part of a symbol, as in `New York 5`.
 bool is_row_with_split_symbol(const std::vector<TextField>& fields, const RowShape& shape) {
@@ -121,17 +95,20 @@ Line classify(Rows& rows, std::uint64_t offset, const RowShape& shape, const Dia
   const bool other_width = dialect.space_runs() ? fields.size() != shape.width() : fields.size() < shape.width();
   if (marked && (other_width || (shape.picks[0].field == 0 && shape.picks[0].kind != Kind::Symbol)))
     return Line::Comment;
+  const auto filled = std::ranges::count_if(fields, [](const TextField& field) { return !trim(field.text).empty(); });
   bool has_words = false;
   for (const Pick& pick : shape.picks) {
     if (!is_numeric(pick.kind) || pick.field >= fields.size()) continue;
-    if (looks_like_data(fields[pick.field].text)) return Line::Data;
-    has_words = has_words || !trim(fields[pick.field].text).empty();
+    const std::string_view text = trim(fields[pick.field].text);
+    const bool own_name = lower_case(text) == lower_case(shape.endpoint.attributes[pick.column].name);
+    const bool may_be_title = other_width || (pick.field == 0 && filled == 1 && fields.size() > 1);
+    if (looks_like_data(text) || (!own_name && !may_be_title && may_be_data(text))) return Line::Data;
+    has_words = has_words || !text.empty();
   }
   if (marked && has_words) return Line::Comment;
   if (dialect.guessed && is_row_with_split_symbol(fields, shape)) return Line::Data;
   if (other_width) return is_row_in_other_dialect(rows.line(), shape) ? Line::Data : Line::Title;
   if (!has_words) return Line::PaddedTitle;
-  const auto filled = std::ranges::count_if(fields, [](const TextField& field) { return !trim(field.text).empty(); });
   return filled == 1 && fields.size() > 1 && !fields[0].text.empty() ? Line::Title : Line::Header;
 }
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
+#include "engine/io/marks.hpp"
 #include "engine/io/wording.hpp"
 
 namespace xlog {
@@ -23,17 +23,6 @@ const char* advice_for_short(std::string_view line, const FieldSplitter& splitte
 }
 
 }  // namespace
-
-bool starts_like_cell_error(std::string_view text) {
-  constexpr std::array errors{"#N/A",  "#DIV/0!", "#NAME?",  "#NULL!", "#NUM!",
-                              "#REF!", "#VALUE!", "#SPILL!", "#CALC!", "#ERROR!"};
-  return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
-}
-
-bool starts_like_comment(std::string_view line) {
-  line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
-  return line.starts_with('%') || (line.starts_with('#') && !starts_like_cell_error(line));
-}
 
 RowParser::RowParser(const RowShape& shape, const Dialect& dialect, Dictionary& dictionary, SymbolBatch::Access access)
     : shape_(shape),

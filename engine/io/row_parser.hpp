@@ -34,8 +34,4 @@ class RowParser {
   ParsedRows parsed_;
 };
 
-// Whether the text starts as a spreadsheet marks a value that it could not compute, such as #N/A.
-bool starts_like_cell_error(std::string_view text);
-bool starts_like_comment(std::string_view line);
-
 }  // namespace xlog

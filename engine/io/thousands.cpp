@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/io/field_splitter.hpp"
+#include "engine/io/marks.hpp"
 #include "engine/io/numbers.hpp"
-#include "engine/io/row_parser.hpp"
 #include "engine/io/wording.hpp"
 
 namespace xlog {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 namespace xlog {
 
 std::string printable(std::string_view text) {
@@ -20,8 +22,13 @@ std::string printable(std::string_view text) {
 std::string in_quotes(std::string_view text) {
   std::size_t length = std::min<std::size_t>(text.size(), 60);
   while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80) --length;
-  std::string shown = "\"";
-  for (const char c : printable(text.substr(0, length))) shown += c == '\t' ? "\\t" : std::string(1, c);
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> unseen{
+      {{"\t", "\\t"}, {"\u00a0", "\\u00a0"}, {"\u200b", "\\u200b"}, {"\u202f", "\\u202f"}, {"\ufeff", "\\ufeff"}}};
+  std::string shown = '"' + printable(text.substr(0, length));
+  for (const auto& [character, escape] : unseen) {
+    for (std::size_t at = 0; (at = shown.find(character, at)) != std::string::npos;)
+      shown.replace(at, character.size(), escape);
+  }
   return shown + (length < text.size() ? "...\"" : "\"");
 }
 

@@ -26,6 +26,7 @@ TEST_CASE("a bad row is an error with its file, line, column and field") {
       {two_numbers, "1\t2\nfrom\tto\n", "r.facts:2:1: error"},
       {symbol_and_number, "a,1\n\"b,2\nc,3\n", "r.facts:2:1: error: this quote is never closed"},
       {symbol_and_number, "a,1\n\"b\"c,2\n", "r.facts:2:4: error: text follows the closing quote"},
+      {two_numbers, "1\t2\n\ufeff3\t4\n", R"("\ufeff3" is not)"},
       {two_numbers, "1\t2\n3\t\x1b[2J\n", "\"\\x1b[2J\" is not"},
   }));
   CAPTURE(content);
@@ -103,6 +104,23 @@ TEST_CASE("a damaged first row is not taken for a header or a title") {
   }));
   CAPTURE(content);
   CHECK_THAT(read_facts(columns, content).errors, has_text("r.facts:1:"));
+}
+
+TEST_CASE("the mark of a missing number does not make a header of the first row") {
+  const std::string mark = GENERATE("\u2014", "#####", "<NA>", "N.A.", "*", "[5]", "\u20b95", "\u0665", "#5", "Err:502",
+                                    "#NV", "(null)", "NaT", "missing", "undefined", "\u221e");
+  const std::string separator = GENERATE("\t", ",");
+  CAPTURE(mark, separator);
+  const Ending ending = read_facts(symbol_and_number, "ann" + separator + mark + "\nbob" + separator + "3\n");
+  CHECK(ending.status == 1);
+  CHECK_THAT(ending.errors, has_text("r.facts:1:5: error") && has_text("headers=true"));
+}
+
+TEST_CASE("a spreadsheet's error in any language does not make a comment of its row") {
+  const std::string error = GENERATE("#NV", "#WERT!", "#N/D", "#\u00bfNOMBRE?", "#\u0417\u041d\u0410\u0427!", "#####");
+  CAPTURE(error);
+  CHECK_THAT(read_facts(two_numbers, "1\t2\n" + error + "\t-4\n").errors, has_text("r.facts:2:1: error"));
+  CHECK_THAT(read_facts(two_numbers, error + ";2\n3;4\n").errors, has_text("r.facts:1:1: error"));
 }
 
 TEST_CASE("at most one line is taken for a header") {

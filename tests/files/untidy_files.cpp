@@ -150,6 +150,19 @@ TEST_CASE("a title and a header are skipped over a first column of symbols") {
   CHECK(read_facts(ages, top + "ann\t7\n# more\nbob\t8\n").rows == "ann\t7\nbob\t8\n");
 }
 
+TEST_CASE("signs and capitals leave a comment, a title or a header what it is") {
+  const std::string above =
+      GENERATE("#####\n### 2 roads ###\n", "#ID\tTO\n", "#NOTE! Only roads\n", "#!/usr/bin/env xlog\n",
+               "#I/O of roads\n", "#//////\n", "#!!!\n", "*** 2024 ***\n", "[1] Roads\t\n", "_1\t_2\n", "?x\t?n\n",
+               "\u2116\t%\n", "\u8d77\u70b9\t\u7ec8\u70b9\n", "x\tMissing\n");
+  CAPTURE(above);
+  CHECK(read_facts("x: number, missing: number", above + "1\t2\n").rows == "1\t2\n");
+}
+
+TEST_CASE("a float that spells its column's name is a row") {
+  CHECK(read_facts("inf: float", "inf\n2.5\n").rows == "2.5\ninf\n");
+}
+
 TEST_CASE("a header that names the columns in another order gets a warning") {
   CHECK_THAT(read_facts(pairs, "to\tfrom\n1\t2\n").notes, has_text("columns=\"1:0\""));
   CHECK(read_facts(pairs, "to\tfrom\n1\t2\n", "columns=\"1:0\"").rows == "2\t1\n");
@@ -159,7 +172,10 @@ TEST_CASE("a first column of row numbers, as pandas and R save it, is pointed ou
   const std::string from_pandas = "\tfrom\tto\n0\t5\t6\n";
   CHECK_THAT(read_facts(pairs, from_pandas).errors, has_text("columns=\"1:2\""));
   CHECK(read_facts(pairs, from_pandas, "columns=\"1:2\"").rows == "5\t6\n");
-  CHECK_THAT(read_facts(pairs, "from\tto\n1\t5\t6\n").notes, has_text("columns=\"1:2\""));
+  for (const std::string header : {"from\tto\n", "V1\tV2\n"}) {
+    CHECK_THAT(read_facts(pairs, header + "1\t5\t6\n").notes, has_text(R"(row names, give columns="1:2")"));
+    CHECK_THAT(read_facts(pairs, header + "5\t6\n").notes, !has_text("row names"));
+  }
 }
 
 TEST_CASE("a first line that names the separator for Excel is no row") {
