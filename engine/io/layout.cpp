@@ -126,7 +126,7 @@ bool has_tabs_below_comments(const InputText& text, const RowShape& shape) {
   std::uint64_t at = 0;
   for (std::string buffer; shape.has_numbers() && at < text.size();) {
     const std::uint64_t end = text.next_line(at);
-    if (!starts_like_comment(text.lines(at, end, buffer))) break;
+    if (!starts_like_comment(text.lines(at, end, buffer), shape.width())) break;
     at = end;
   }
   // Where the first column holds symbols, the lines that looked like comments may be all the rows there are.

@@ -19,25 +19,36 @@ bool starts_with_digit(std::string_view text) {
   return std::ranges::any_of(digits, [&](const auto& range) { return text >= range.first && text < range.second; });
 }
 
-// Spreadsheets translate their errors, but keep the shape: capitals, with a slash inside or a sign at the end.
-bool has_shape_of_cell_error(std::string_view word) {
-  if (word.size() < 3 || word.find_first_of("abcdefghijklmnopqrstuvwxyz") != std::string_view::npos) return false;
-  if (word.find_first_not_of("#/!?-=*") == std::string_view::npos) return false;  // A rule across the page.
-  return word.ends_with('!') || word.ends_with('?') || word.find('/') != std::string_view::npos || word == "#NV";
+bool is_one_character(std::string_view text) {
+  return std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; }) == 1;
 }
 
-// Whether the text starts as a spreadsheet marks a value that it could not compute, or had no room for.
-bool starts_like_cell_error(std::string_view text) {
+// Spreadsheets translate their errors, but keep the shape: capitals and a final sign, or two initials as in #N/A.
+bool has_shape_of_cell_error(std::string_view word) {
+  if (!word.starts_with('#') || word.find_first_of("abcdefghijklmnopqrstuvwxyz") != std::string_view::npos)
+    return false;
+  if (word.find_first_not_of("#/!?-=*0123456789") == std::string_view::npos) return false;
+  if (word.ends_with('!') || word.ends_with('?') || word == "#NV") return true;
+  const std::size_t slash = word.find('/');
+  return slash != std::string_view::npos && is_one_character(word.substr(1, slash - 1)) &&
+         is_one_character(word.substr(slash + 1));
+}
+
+// Whether a row of `width` fields starts as a spreadsheet marks a value that it could not compute, or had no room for.
+bool starts_like_cell_error(std::string_view text, std::size_t width) {
   constexpr std::array errors{"#N/A",  "#DIV/0!", "#NAME?",  "#NULL!", "#NUM!",
                               "#REF!", "#VALUE!", "#SPILL!", "#CALC!", "#ERROR!"};
   if (!text.starts_with('#')) return false;
   if (std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); })) return true;
-  const std::string_view word = text.substr(0, text.find_first_of("\t,;| \r\n"));
-  const std::string_view rest = text.substr(word.size());
-  if (word.size() >= 3 && word.find_first_not_of('#') == std::string_view::npos)
-    return rest.find_first_of("\t,;|") == 0 && starts_with_digit(rest.substr(rest.substr(1).starts_with('-') ? 2 : 1));
-  const bool prose_follows = rest.size() > 1 && rest[0] == ' ' && is_ascii_letter(rest[1]);
-  return has_shape_of_cell_error(word) && !prose_follows;
+  text = text.substr(0, text.find_first_of("\r\n"));
+  const std::size_t end = text.find_first_of("\t,;| ");
+  if (end == std::string_view::npos) return width == 1 && has_shape_of_cell_error(text);
+  const std::string_view word = text.substr(0, end);
+  const std::string_view rest = text.substr(end + 1);
+  const bool number_follows = starts_with_digit(rest.substr(rest.starts_with('-') ? 1 : 0));
+  const bool no_room = word.size() >= 3 && word.find_first_not_of('#') == std::string_view::npos;
+  if (no_room) return text[end] != ' ' && number_follows;
+  return has_shape_of_cell_error(word) && (text[end] != ' ' || number_follows);
 }
 
 // What may stand before the digits of a damaged number: signs, quotes, currencies, and spaces that do not look so.
@@ -68,9 +79,9 @@ std::string without_signs(std::string_view field) {
 
 }  // namespace
 
-bool starts_like_comment(std::string_view line) {
+bool starts_like_comment(std::string_view line, std::size_t width) {
   line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
-  return line.starts_with('%') || (line.starts_with('#') && !starts_like_cell_error(line));
+  return line.starts_with('%') || (line.starts_with('#') && !starts_like_cell_error(line, width));
 }
 
 bool looks_like_data(std::string_view field) {
@@ -78,7 +89,8 @@ bool looks_like_data(std::string_view field) {
                                                    "na", "nan", "nil", "none",  "null", "true"};
   field = trim(field);
   if (field.empty()) return false;
-  if (starts_like_cell_error(field) || (field.starts_with("Err:") && starts_with_digit(field.substr(4)))) return true;
+  if (starts_like_cell_error(field, 1) || (field.starts_with("Err:") && starts_with_digit(field.substr(4))))
+    return true;
   field = without_ornaments(field);
   return starts_with_digit(field) || std::ranges::find(marks, lower_case(field)) != marks.end();
 }

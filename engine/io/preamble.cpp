@@ -88,7 +88,7 @@ bool is_row_in_other_dialect(std::string_view line, const RowShape& shape) {
 
 Line classify(Rows& rows, std::uint64_t offset, const RowShape& shape, const Dialect& dialect) {
   const bool split = rows.read(offset);
-  const bool marked = starts_like_comment(rows.line());
+  const bool marked = starts_like_comment(rows.line(), shape.width());
   if (!split || rows.line().find('\0') != std::string_view::npos) return Line::Data;
   if (rows.splitter().all_blank()) return Line::Blank;
   const std::vector<TextField>& fields = rows.splitter().fields();

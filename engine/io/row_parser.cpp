@@ -13,8 +13,8 @@ namespace {
 
 std::string_view after_line(std::string_view text) { return text.substr(text.find('\n') + 1); }
 
-const char* advice_for_short(std::string_view line, const FieldSplitter& splitter) {
-  if (starts_like_comment(line))
+const char* advice_for_short(std::string_view line, std::size_t width, const FieldSplitter& splitter) {
+  if (starts_like_comment(line, width))
     return "; comment lines are skipped only where a column is numeric, and not under --strict";
   if (splitter.ends_within_quotes())
     return "; if a quoted field goes on in the next line, give rfc4180=true and the delimiter";
@@ -58,7 +58,7 @@ std::string_view RowParser::parse_any_row(std::string_view text) {
     return after_line(text);
   }
   // A symbol may start with the sign of a comment. A line that has all its fields is then a row.
-  const bool marked = skips_comments_ && starts_like_comment(text);
+  const bool marked = skips_comments_ && starts_like_comment(text, shape_.width());
   if (marked && shape_.picks[0].field == 0 && shape_.picks[0].kind != Kind::Symbol) {
     ++parsed_.comments;
     return after_line(text);
@@ -102,7 +102,7 @@ void RowParser::check_width(std::string_view line) const {
     const auto missing = std::ranges::lower_bound(shape_.picks, fields.size(), {}, &Pick::field);
     throw TextFault{line.data() + (line.find_last_not_of("\r\n") + 1),
                     fmt::format("column {} is missing: {}{}", shape_.endpoint.attributes[missing->column].name,
-                                counts(), advice_for_short(line, splitter_)),
+                                counts(), advice_for_short(line, shape_.width(), splitter_)),
                     TextFault::Cause::TooFewFields};
   }
   if (ignores_surplus_) return;

@@ -37,7 +37,7 @@ std::vector<Spellings> find_spellings(std::string_view rows, const RowShape& sha
   FieldSplitter splitter(shape, dialect);
   try {
     while (!rows.empty()) {
-      const bool marked = starts_like_comment(rows);
+      const bool marked = starts_like_comment(rows, shape.width());
       rows = splitter.split(rows);
       if (marked || splitter.fields().size() < shape.width()) continue;
       for (const Pick& pick : shape.picks) {

@@ -121,6 +121,8 @@ TEST_CASE("a spreadsheet's error in any language does not make a comment of its 
   CAPTURE(error);
   CHECK_THAT(read_facts(two_numbers, "1\t2\n" + error + "\t-4\n").errors, has_text("r.facts:2:1: error"));
   CHECK_THAT(read_facts(two_numbers, error + ";2\n3;4\n").errors, has_text("r.facts:1:1: error"));
+  if (error != "#####")
+    CHECK_THAT(read_facts("n: number", "1\n" + error + "\n").errors, has_text("r.facts:2:1: error"));
 }
 
 TEST_CASE("at most one line is taken for a header") {

@@ -153,8 +153,8 @@ TEST_CASE("a title and a header are skipped over a first column of symbols") {
 TEST_CASE("signs and capitals leave a comment, a title or a header what it is") {
   const std::string above =
       GENERATE("#####\n### 2 roads ###\n", "#ID\tTO\n", "#NOTE! Only roads\n", "#!/usr/bin/env xlog\n",
-               "#I/O of roads\n", "#//////\n", "#!!!\n", "*** 2024 ***\n", "[1] Roads\t\n", "_1\t_2\n", "?x\t?n\n",
-               "\u2116\t%\n", "\u8d77\u70b9\t\u7ec8\u70b9\n", "x\tMissing\n");
+               "#I/O of roads\n", "#//////\n", "#TODO!\n", "#2024/01/02 12:00\n", "#C:/DATA\t2\n", "*** 2024 ***\n",
+               "[1] Roads\t\n", "_1\t_2\n", "?x\t?n\n", "\u2116\t%\n", "\u8d77\u70b9\t\u7ec8\u70b9\n", "x\tMissing\n");
   CAPTURE(above);
   CHECK(read_facts("x: number, missing: number", above + "1\t2\n").rows == "1\t2\n");
 }
