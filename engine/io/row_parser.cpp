@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/io/marks.hpp"
 #include "engine/io/wording.hpp"
@@ -18,7 +19,12 @@ const char* advice_for_short(std::string_view line, std::size_t width, const Fie
     return "; comment lines are skipped only where a column is numeric, and not under --strict";
   if (splitter.ends_within_quotes())
     return "; if a quoted field goes on in the next line, give rfc4180=true and the delimiter";
-  const bool other_separator = splitter.fields().size() == 1 && line.find_first_of(",;| \t") != std::string_view::npos;
+  // One tab inside a field makes a CSV file count as tab-separated.
+  const auto splits = [&](char separator) {
+    return std::cmp_greater_equal(std::ranges::count(line, separator) + 1, width);
+  };
+  const bool other_separator = splitter.fields().size() == 1 ? line.find_first_of(",;| \t") != std::string_view::npos
+                                                             : splits(',') || splits(';');
   return other_separator ? "; if something else separates the fields, name it with delimiter=\"...\"" : "";
 }
 

@@ -21,6 +21,7 @@ TEST_CASE("a bad row is an error with its file, line, column and field") {
       {"u: unsigned", "1\n-1\n", "r.facts:2:1: error: in column u of r, \"-1\" is out of range"},
       {"f: float", "1\n1e999\n", "is out of range"},
       {two_numbers, "1,2\n3,4x\n", "r.facts:2:3: error"},
+      {"s: symbol, x: number, y: number", "\"a\tb\",1,2\n", "name it with delimiter="},
       {two_numbers, "1,2\n3\t4\n", "r.facts:1:4: error"},
       {two_numbers, "1\t2\n#REF!\t4\n", "r.facts:2:1: error"},
       {two_numbers, "1\t2\nfrom\tto\n", "r.facts:2:1: error"},
