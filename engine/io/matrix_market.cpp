@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/io/layout.hpp"
 #include "engine/io/numbers.hpp"
 #include "engine/io/wording.hpp"
 #include "parser/error.hpp"
@@ -59,7 +60,7 @@ void check_entries(const InputText& text, const SizeLine& size, const IoContext&
   std::string buffer;
   for (std::uint64_t at = size.end; at < text.size();) {
     context.checkpoint();
-    const std::uint64_t begin = std::exchange(at, text.next_line(at + (1 << 18)));
+    const std::uint64_t begin = std::exchange(at, piece_end(text, at, Dialect{}));
     entries += count_entries(text.lines(begin, at, buffer));
   }
   if (entries != size.entries) {

@@ -96,12 +96,13 @@ Line classify(Rows& rows, std::uint64_t offset, const RowShape& shape, const Dia
   if (marked && (other_width || (shape.picks[0].field == 0 && shape.picks[0].kind != Kind::Symbol)))
     return Line::Comment;
   const auto filled = std::ranges::count_if(fields, [](const TextField& field) { return !trim(field.text).empty(); });
+  const bool only_first = filled == 1 && fields.size() > 1 && !fields[0].text.empty();
   bool has_words = false;
   for (const Pick& pick : shape.picks) {
     if (!is_numeric(pick.kind) || pick.field >= fields.size()) continue;
     const std::string_view text = trim(fields[pick.field].text);
     const bool own_name = lower_case(text) == lower_case(shape.endpoint.attributes[pick.column].name);
-    const bool may_be_title = other_width || (pick.field == 0 && filled == 1 && fields.size() > 1);
+    const bool may_be_title = other_width || (pick.field == 0 && only_first);
     if (looks_like_data(text) || (!own_name && !may_be_title && may_be_data(text))) return Line::Data;
     has_words = has_words || !text.empty();
   }
@@ -109,7 +110,7 @@ Line classify(Rows& rows, std::uint64_t offset, const RowShape& shape, const Dia
   if (dialect.guessed && is_row_with_split_symbol(fields, shape)) return Line::Data;
   if (other_width) return is_row_in_other_dialect(rows.line(), shape) ? Line::Data : Line::Title;
   if (!has_words) return Line::PaddedTitle;
-  return filled == 1 && fields.size() > 1 && !fields[0].text.empty() ? Line::Title : Line::Header;
+  return only_first ? Line::Title : Line::Header;
 }
 
 class PreambleFinder {

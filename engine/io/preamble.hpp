@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/io/dialect.hpp"
+#include "engine/io/input_text.hpp"
 #include "engine/io/matrix_market.hpp"
 
 namespace xlog {
