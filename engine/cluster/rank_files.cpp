@@ -10,6 +10,8 @@ namespace {
 
 // Every rank reads a smaller file whole sooner than the ranks could share it.
 constexpr std::uint64_t least_shared_bytes = 1 << 20;
+// The last question about a file, which no reader asks.
+constexpr char no_byte = '\0';
 
 // Each with its length before it, in the order of their ids.
 std::string packed_symbols(const SymbolTable& symbols) {
@@ -53,6 +55,24 @@ HostColumn with_common_ids(const HostColumn& column, std::uint64_t rows, const s
   return result;
 }
 
+[[noreturn]] void refuse_unlike_files(const Endpoint& endpoint) {
+  throw ProgramError("error: the ranks read different rows from " + endpoint.path.string() +
+                     "; all must see the same file, and it cannot be a pipe");
+}
+
+// Ranks that see different files may ask different questions. They must learn that before they wait for each other.
+Value sum_over_ranks(Cluster& cluster, const Endpoint& endpoint, char question, Value found) {
+  std::error_code has_no_size;
+  const Value bytes = std::filesystem::file_size(endpoint.path, has_no_size);
+  const std::vector<Value> all = cluster.gather({static_cast<unsigned char>(question), bytes, found});
+  Value sum = 0;
+  for (std::size_t at = 0; at < all.size(); at += 3) {
+    if (all[at] != all[0] || all[at + 1] != all[1]) refuse_unlike_files(endpoint);
+    sum += all[at + 2];
+  }
+  return sum;
+}
+
 // An error on one rank is every rank's, so that all go on to the next file in step.
 RankInput read_in_step(Cluster& cluster, const Endpoint& endpoint, const std::vector<bool>& stored,
                        const IoContext& context, std::uint64_t least_bytes) {
@@ -61,9 +81,11 @@ RankInput read_in_step(Cluster& cluster, const Endpoint& endpoint, const std::ve
     return {read_table(from_first_rank(cluster, read), endpoint, stored, context)};
   }
   Dictionary scratch(context.schema);
-  const IoContext apart{context.schema, scratch, context.strict, context.warn, context.checkpoint};
-  std::optional<HostTable> share = read_share(endpoint, stored, apart, cluster.rank(), cluster.size(), least_bytes);
-  const Value shares = cluster.sum(share ? 1 : 0);
+  const Share own{cluster.rank(), cluster.size(),
+                  std::bind_front(sum_over_ranks, std::ref(cluster), std::cref(endpoint))};
+  const IoContext apart{context.schema, scratch, context.strict, context.warn, context.checkpoint, own};
+  std::optional<HostTable> share = read_share(endpoint, stored, apart, least_bytes);
+  const Value shares = own.sum(no_byte, share ? 1 : 0);
   if (!share || shares != cluster.size()) return {read_table(endpoint, stored, context)};
   const std::vector<Value> ids = agree_on_ids(cluster, scratch.symbols, context.dictionary.symbols);
   for (std::size_t c = 0; c < share->columns.size(); ++c) {
@@ -80,9 +102,8 @@ RankInput read_on_ranks(Cluster& cluster, const Endpoint& endpoint, const std::v
   RankInput input;
   cluster.together([&] { input = read_in_step(cluster, endpoint, stored, context, cut_any ? 0 : least_shared_bytes); });
   const std::vector<Value> rows = cluster.gather({input.is_share ? 0 : input.rows.rows});
-  if (std::ranges::count(rows, rows[0]) == std::ssize(rows)) return input;
-  throw ProgramError("error: the ranks read different rows from " + endpoint.path.string() +
-                     "; all must see the same file, and it cannot be a pipe");
+  if (std::ranges::count(rows, rows[0]) != std::ssize(rows)) refuse_unlike_files(endpoint);
+  return input;
 }
 
 }  // namespace xlog

@@ -1,6 +1,7 @@
 // What every reader and writer of one run shares.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 
@@ -14,12 +15,21 @@ using Checkpoint = std::function<void()>;
 // Gets a text piece by piece, from one thread at a time.
 using TextSink = std::function<void(std::string_view)>;
 
+// One of `count` processes that read a file together, each its own stretch.
+struct Share {
+  std::size_t index = 0;
+  std::size_t count = 1;
+  // Adds up what each has found of a byte, or of lines for a newline. All ask the same, in the same order.
+  std::function<std::uint64_t(char, std::uint64_t)> sum = [](char, std::uint64_t found) { return found; };
+};
+
 struct IoContext {
   const Schema& schema;
   Dictionary& dictionary;
   bool strict = false;  // Guess nothing about a fact file.
   std::function<void(const std::string&)> warn = [](const std::string&) {};
   Checkpoint checkpoint = [] {};
+  Share share{};
 };
 
 }  // namespace xlog

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <deque>
+#include <tuple>
 
 #include "engine/io/for_each.hpp"
 #include "engine/io/layout.hpp"
@@ -37,23 +38,17 @@ class DelimitedReader {
         shape_(context.schema, endpoint, stored),
         layout_(find_layout(text, shape_, context)),
         builder_(stored),
-        begin_(layout_.preamble.end),
-        next_(begin_),
-        end_(text.size()),
         comments_(layout_.preamble.comments) {
+    std::tie(begin_, end_) = text.stretch(layout_.preamble.end, context.share);
+    next_ = begin_;
     // Records are numbered as they are parsed, and with them their symbols, so one thread must do it.
     if (thread_count() > 1 && !shape_.has(Kind::Record)) wave_size_ = pieces_per_thread * thread_count();
   }
 
-  // Returns false where a line need not be a row, or where rows cannot be read apart.
-  bool keep_share(std::size_t share, std::size_t shares) {
-    if (shape_.has(Kind::Record) || (layout_.dialect.quoted && text_.find('"', begin_) < end_)) return false;
-    const auto cut = [this, shares, first = begin_, last = end_](std::size_t index) {
-      return index == 0 ? first : index == shares ? last : text_.next_line(first + (last - first) / shares * index);
-    };
-    next_ = begin_ = cut(share);
-    end_ = cut(share + 1);
-    return true;
+  // False where a line need not be a row, or where rows cannot be read apart.
+  bool is_divisible() const {
+    if (shape_.has(Kind::Record)) return false;
+    return !layout_.dialect.quoted || !text_.contains('"', layout_.preamble.end, context_.share);
   }
 
   HostTable read() {
@@ -117,9 +112,9 @@ class DelimitedReader {
   RowShape shape_;
   FileLayout layout_;
   TableBuilder builder_;
-  std::uint64_t begin_;
-  std::uint64_t next_;
-  std::uint64_t end_;
+  std::uint64_t begin_ = 0;
+  std::uint64_t next_ = 0;
+  std::uint64_t end_ = 0;
   std::size_t comments_;
   std::size_t wave_size_ = 1;
   std::deque<Piece> pieces_;
@@ -133,7 +128,7 @@ HostTable read_delimited(const InputText& text, const Endpoint& endpoint, const 
 }
 
 std::optional<HostTable> read_share(const Endpoint& endpoint, const std::vector<bool>& stored, const IoContext& context,
-                                    std::size_t share, std::size_t shares, std::uint64_t least_bytes) {
+                                    std::uint64_t least_bytes) {
   if (endpoint.format != Format::Delimited || endpoint.standard_stream) return std::nullopt;
   if (std::error_code error; std::filesystem::file_size(endpoint.path, error) < least_bytes || error)
     return std::nullopt;
@@ -142,7 +137,7 @@ std::optional<HostTable> read_share(const Endpoint& endpoint, const std::vector<
   quiet.warn = [&](const std::string& note) { notes.push_back(note); };
   const InputText text(Descriptor::open_for_reading(endpoint.path, context.checkpoint), quiet);
   DelimitedReader reader(text, endpoint, stored, quiet);
-  if (!reader.keep_share(share, shares)) return std::nullopt;
+  if (!reader.is_divisible()) return std::nullopt;
   quiet.warn = context.warn;
   for (const std::string& note : notes) context.warn(note);
   return reader.read();

@@ -82,10 +82,23 @@ void InputText::copy(std::uint64_t offset, std::size_t count, char* out) const {
   }
 }
 
-std::uint64_t InputText::find(char byte, std::uint64_t from) const {
+std::pair<std::uint64_t, std::uint64_t> InputText::stretch(std::uint64_t from, const Share& share) const {
+  const auto cut = [&](std::size_t index) {
+    return index == 0 ? from : index == share.count ? size_ : next_line(from + (size_ - from) / share.count * index);
+  };
+  return {cut(share.index), cut(share.index + 1)};
+}
+
+bool InputText::contains(char byte, std::uint64_t from, const Share& share) const {
+  const auto [begin, end] = stretch(from, share);
+  return share.sum(byte, find(byte, begin, end) < size_ ? 1 : 0) > 0;
+}
+
+std::uint64_t InputText::find(char byte, std::uint64_t from, std::uint64_t end) const {
+  end = std::min(end, size_);
   std::string piece;
-  for (std::size_t step = head_bytes; from < size_; step = std::min(4 * step, scan_bytes)) {
-    piece.resize(std::min<std::uint64_t>(step, size_ - from));
+  for (std::size_t step = head_bytes; from < end; step = std::min(4 * step, scan_bytes)) {
+    piece.resize(std::min<std::uint64_t>(step, end - from));
     copy(from, piece.size(), piece.data());
     if (const std::size_t at = piece.find(byte); at != std::string::npos) return from + at;
     from += piece.size();

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "engine/io/descriptor.hpp"
 
@@ -22,8 +23,10 @@ class InputText {
   const std::string& name() const { return name_; }
   std::uint64_t size() const { return size_; }
 
-  // The offset of the first such byte at or after `from`, or size().
-  std::uint64_t find(char byte, std::uint64_t from) const;
+  // Where the share's part of the lines from `from` on begins and ends.
+  std::pair<std::uint64_t, std::uint64_t> stretch(std::uint64_t from, const Share& share) const;
+  // Whether the byte occurs at or after `from`. Each share searches its own stretch.
+  bool contains(char byte, std::uint64_t from, const Share& share) const;
   // The start of the first line that begins after `offset`, or size().
   std::uint64_t next_line(std::uint64_t offset) const { return std::min(size_, find('\n', offset) + 1); }
   // Copies [begin, end) into `buffer`. Unless it is empty, the result ends with a newline, added if need be.
@@ -33,6 +36,8 @@ class InputText {
   std::string render(std::uint64_t offset, std::string_view severity, std::string_view message) const;
 
  private:
+  // The offset of the first such byte in [from, end), or size().
+  std::uint64_t find(char byte, std::uint64_t from, std::uint64_t end = UINT64_MAX) const;
   void copy(std::uint64_t offset, std::size_t count, char* out) const;
   bool ends_lines_with_cr() const;
   void decode(std::string bytes, const IoContext& context);

@@ -122,7 +122,7 @@ class Guesser {
   std::vector<Trial> trials_;
 };
 
-bool has_tabs_below_comments(const InputText& text, const RowShape& shape) {
+bool has_tabs_below_comments(const InputText& text, const RowShape& shape, const Share& share) {
   std::uint64_t at = 0;
   for (std::string buffer; shape.has_numbers() && at < text.size();) {
     const std::uint64_t end = text.next_line(at);
@@ -130,7 +130,7 @@ bool has_tabs_below_comments(const InputText& text, const RowShape& shape) {
     at = end;
   }
   // Where the first column holds symbols, the lines that looked like comments may be all the rows there are.
-  return text.find('\t', at == text.size() ? 0 : at) < text.size();
+  return text.contains('\t', at == text.size() ? 0 : at, share);
 }
 
 bool may_guess(const InputText& text, const RowShape& shape, const IoContext& context) {
@@ -142,7 +142,7 @@ bool may_guess(const InputText& text, const RowShape& shape, const IoContext& co
     const bool csv = name.ends_with(".csv") || name.ends_with(".csv.gz");
     if (!csv || (!endpoint.default_name && shape.only_symbols())) return false;
   }
-  return !has_tabs_below_comments(text, shape);
+  return !has_tabs_below_comments(text, shape, context.share);
 }
 
 // Nothing tells a header from a row of symbols. A tab-separated fact file must read as in Soufflé.

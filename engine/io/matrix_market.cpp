@@ -58,11 +58,12 @@ std::optional<SizeLine> find_size_line(const InputText& text) {
 void check_entries(const InputText& text, const SizeLine& size, const IoContext& context) {
   std::uint64_t entries = 0;
   std::string buffer;
-  for (std::uint64_t at = size.end; at < text.size();) {
+  for (auto [at, end] = text.stretch(size.end, context.share); at < end;) {
     context.checkpoint();
-    const std::uint64_t begin = std::exchange(at, piece_end(text, at, Dialect{}));
+    const std::uint64_t begin = std::exchange(at, std::min(end, piece_end(text, at, Dialect{})));
     entries += count_entries(text.lines(begin, at, buffer));
   }
+  entries = context.share.sum('\n', entries);
   if (entries != size.entries) {
     throw ProgramError(text.render(
         size.begin, "error",

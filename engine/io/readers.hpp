@@ -16,10 +16,10 @@ HostTable read_table(const Endpoint& endpoint, const std::vector<bool>& stored, 
 HostTable read_table(std::string bytes, const Endpoint& endpoint, const std::vector<bool>& stored,
                      const IoContext& context);
 
-// The rows of one of `shares` stretches of a file, which together hold each row once and in order. Gives nothing, to
-// every share alike and without a warning, unless this is a delimited file of `least_bytes` without records or quotes.
+// The rows of the context's share of a file. The shares hold each row once and in order. Gives nothing, to every share
+// alike and without a warning, unless this is a delimited file of `least_bytes` without records or quotes.
 std::optional<HostTable> read_share(const Endpoint& endpoint, const std::vector<bool>& stored, const IoContext& context,
-                                    std::size_t share, std::size_t shares, std::uint64_t least_bytes);
+                                    std::uint64_t least_bytes);
 
 HostTable read_delimited(const InputText& text, const Endpoint& endpoint, const std::vector<bool>& stored,
                          const IoContext& context);

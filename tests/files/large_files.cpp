@@ -141,14 +141,34 @@ TEST_CASE("the shares of a file hold each row once") {
   for (std::size_t i = 0; i < count; ++i) text += fmt::format("{},{}\n", i, i * i);
   shop.put("r.facts", text);
   const auto share = [&](std::size_t index, std::uint64_t least_bytes) {
-    return read_share(bench.endpoint, {true, true}, bench.context, index, shares, least_bytes);
+    IoContext context = bench.context;
+    context.share = {index, shares};
+    return read_share(bench.endpoint, {true, true}, context, least_bytes);
   };
   Table rows;
   for (std::size_t index = 0; index < shares; ++index) append_rows(share(index, 0).value_or(HostTable{}), rows);
   CHECK((rows == rows_of(bench.read(text, 1))));
   CHECK(!share(0, text.size() + 1));
-  shop.put("r.facts", text + "\"1\",2\n");
-  CHECK(!share(0, 0));
+}
+
+TEST_CASE("a share learns from the others what the rest of the file holds") {
+  const Workshop shop;
+  Bench bench({Kind::Signed, Kind::Signed});
+  bench.endpoint.path = shop.path("r.facts");
+  // The first of two shares is told, question by question, what the second has found.
+  const auto first_share = [&](const std::string& text, std::vector<std::uint64_t> told) {
+    shop.put("r.facts", text);
+    std::size_t asked = 0;
+    bench.context.share = {0, 2, [&](char, std::uint64_t own) { return own + told.at(asked++); }};
+    return read_share(bench.endpoint, {true, true}, bench.context, 0).value_or(HostTable{}).rows;
+  };
+  const std::string commas = "1,2\n3,4\n5,6\n\"7\",8\t\n";
+  CHECK(first_share(commas, {0, 0}) == 3);
+  CHECK(first_share(commas, {0, 1}) == 0);
+  CHECK_THROWS_WITH(first_share(commas, {1}), has_text("separated by tabs"));
+  const std::string matrix = "%%MatrixMarket matrix coordinate pattern general\n9 9 5\n1 2\n3 4\n5 6\n7 8\n";
+  CHECK(first_share(matrix, {0, 2, 0}) == 3);
+  CHECK_THROWS_WITH(first_share(matrix, {0, 1}), has_text("announces 5 rows, but the file has 4"));
 }
 
 TEST_CASE("symbols are numbered by first appearance at any thread count") {
