@@ -150,7 +150,17 @@ struct Evaluator::State {
     } else {
       evaluate(make_cpu_backend(options), std::move(rows));
     }
-    rows.clear();
+    release_input();
+  }
+
+  // A small one stays: handing it back takes as long as a small stratum, and a process that ends next never has to.
+  void release_input() {
+    constexpr std::uint64_t most_kept_values = 1 << 20;
+    std::uint64_t values = 0;
+    for (const std::vector<HostTable>& tables : rows) {
+      for (const HostTable& table : tables) values += table.rows * table.columns.size();
+    }
+    if (values > most_kept_values) rows.clear();
   }
 
   void naming_limits(const std::function<void()>& work) const {

@@ -87,9 +87,7 @@ class GpuBackend final : public Backend {
   }
 
   // It works while the pool is made and the input is uploaded.
-  std::jthread loader_{[] {
-    for (const auto load : {load_loops, load_sort, load_join}) load();
-  }};
+  std::jthread loader_{load_common_module};
   MemoryPool pool_;
   Device device_;
 };

@@ -107,8 +107,6 @@ Control run_together(const Device& device, std::vector<Pass> passes) {
 
 }  // namespace
 
-void load_join() { load(walk_bindings<true>); }
-
 bool fits_shared_memory(const Device& device, const JoinView& join) {
   return join.registers <= most_shared_registers && bank_bytes(join) + 8192 <= device.most_shared_bytes();
 }

@@ -13,7 +13,11 @@ void run_pass(const Device& device, std::uint64_t items, const ExpandKernel& ker
 
 }  // namespace
 
-void load_loops() { load(map_items<PackColumn>); }
+// Only a hint: a failure shows again when a kernel is launched.
+void load_common_module() {
+  cudaFuncAttributes attributes{};
+  cudaFuncGetAttributes(&attributes, map_items<PackColumn>);
+}
 
 void for_each(const Device& device, std::uint64_t items, const MapKernel& kernel) {
   if (items == 0) return;

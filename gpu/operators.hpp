@@ -5,10 +5,8 @@
 
 namespace xlog::gpu {
 
-// Each brings a part's kernels onto the device ahead of their first launch, from any thread.
-void load_join();
-void load_sort();
-void load_loops();
+// From any thread. Each kernel is still loaded at its first launch: doing that ahead only blocks other launches.
+void load_common_module();
 
 void for_each(const Device& device, std::uint64_t items, const MapKernel& kernel);
 // For rows of one word.

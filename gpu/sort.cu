@@ -2,13 +2,6 @@
 
 namespace xlog::gpu {
 
-// Asking how much scratch space a sort needs loads its kernels.
-void load_sort() {
-  cub::DoubleBuffer<Value> none;
-  std::size_t bytes = 0;
-  cub::DeviceRadixSort::SortKeys(nullptr, bytes, none, std::uint64_t{1} << 20);
-}
-
 void sort(const Device& device, Array<Value>& keys, Array<Value>* values, std::uint64_t count, std::uint32_t bits) {
   if (bits == 0 || count < 2) return;
   if (values != nullptr) return sort_pairs(device, keys, *values, count, bits);

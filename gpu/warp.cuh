@@ -33,13 +33,6 @@ void launch(const Device& device, Kernel kernel, Shape shape, const Arguments&..
   check(cudaGetLastError());
 }
 
-// Only a hint: a failure shows again when the kernel is launched.
-template <class Kernel>
-void load(Kernel kernel) {
-  cudaFuncAttributes attributes{};
-  cudaFuncGetAttributes(&attributes, kernel);
-}
-
 extern __shared__ __align__(16) Value dynamic_shared[];
 
 __device__ __forceinline__ std::uint32_t lane() { return threadIdx.x % 32; }
