@@ -7,6 +7,7 @@
 
 #include "engine/io/field_splitter.hpp"
 #include "engine/io/marks.hpp"
+#include "engine/io/numbers.hpp"
 #include "engine/io/wording.hpp"
 
 namespace xlog {
