@@ -38,6 +38,12 @@ std::vector<std::string> render(const std::vector<Diagnostic>& diagnostics, bool
 
 }  // namespace
 
+std::string in_instance(std::string message, std::string_view prefix) {
+  if (prefix.empty()) return message;
+  prefix.remove_suffix(1);
+  return with_instances({.message = std::move(message), .instances = {std::string(prefix)}});
+}
+
 void Diagnostics::add(Messages& messages, Location where, std::string message) {
   std::set<std::string>& instances = messages[{where, std::move(message)}];
   if (!prefix_.empty()) instances.emplace(prefix_.substr(0, prefix_.size() - 1));

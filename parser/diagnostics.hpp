@@ -22,6 +22,9 @@ struct Diagnostic {
   bool is_last_shown = false;          // More of its kind follow, and are left out.
 };
 
+// The message, followed by the instance that it is about, if `prefix` names one. For what goes wrong in a run.
+std::string in_instance(std::string message, std::string_view prefix);
+
 class Diagnostics {
  public:
   // While it lives, what is reported is about that instance of a component. `prefix` is as in "outer.inner.", and

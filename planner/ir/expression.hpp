@@ -23,6 +23,15 @@ enum class Op : std::uint8_t {
   Modulo,
   Power,
   Negate,
+  Abs,
+  SquareRoot,  // From here to Round, the operand is a float.
+  Exp,
+  Log,
+  Sin,
+  Cos,
+  Floor,
+  Ceil,
+  Round,
   Min,  // Of numbers. So is Max.
   Max,
   BitAnd,
@@ -59,20 +68,31 @@ enum class Op : std::uint8_t {
   Concatenate,
   Length,
   Substring,
+  Lower,
+  Upper,
+  Trim,
+  Replace,
+  IndexOf,
   MinSymbol,
   MaxSymbol,
+  MinRecord,  // By content. `value` is the records' type. So with MaxRecord.
+  MaxRecord,
   ToString,
   FromString,  // to_number, to_unsigned and to_float of a symbol.
   Contains,    // The number 1 or 0.
   Match,       // The number 1 or 0, or no value where the pattern is bad.
   Pack,        // The record of the operands.
-  Range,       // Any number of values.
-  Counter,     // autoinc
-  Call,        // `value` indexes the program's functors.
-  Fold,        // A user-defined aggregate, whose functor is `value`: see planner/rewrite/user_aggregates.cpp.
+  Fits,        // The number 1 if the operands are equal wherever neither has an Any, else 0.
+  Any,         // A `_` in a record of Fits.
+  Range,       // Any number of values. So has Split.
+  Split,
+  Counter,  // autoinc
+  Call,     // `value` indexes the program's functors.
+  Fold,     // A user-defined aggregate, whose functor is `value`: see planner/rewrite/user_aggregates.cpp.
 };
 
 constexpr bool is_text_op(Op op) { return op >= Op::Text && op <= Op::TextEquals; }
+constexpr bool is_generator(Op op) { return op == Op::Range || op == Op::Split; }
 constexpr bool needs_host(Op op) { return op >= Op::Concatenate; }
 
 struct Expression {

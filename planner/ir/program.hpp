@@ -44,7 +44,8 @@ struct Rule {
   bool erases = false;
   // The user's rule that this one comes from, for errors, statistics and `explain`.
   Location location;
-  std::string origin;  // The name of that rule's head.
+  std::string origin;    // The name of that rule's head.
+  std::string instance;  // Of the component that it is written in, as in "outer.inner.".
 
   // The orders of its `.plan`, as the relations of the atoms.
   std::vector<std::vector<RelationId>> suggested_orders;
@@ -74,6 +75,7 @@ struct HostStep {
   std::vector<std::vector<std::uint32_t>> domains;
   Location location;
   std::string origin;
+  std::string instance;
 };
 
 struct Relation {
@@ -88,6 +90,8 @@ struct Relation {
   // The rows (id, fields...) of every record with that many fields. The engine keeps them up to date, so the relation
   // is in no stratum. A rule must take the id from another relation too: new records alone never wake a rule.
   bool mirrors_records = false;
+  bool stands_in =
+      false;  // It is auxiliary, but a recursion reads it in place of a declared relation, in the same rounds.
   bool holds_size = false;                  // It has one row of one unsigned, which is what .printsize prints.
   std::optional<std::uint64_t> size_limit;  // The stratum stops after the round that reaches it.
   Location location;
