@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "planner/ir/arithmetic_functions.hpp"
 #include "planner/ir/arithmetic_power.hpp"
 #include "planner/ir/expression.hpp"
 
@@ -46,6 +47,7 @@ XLOG_HD inline std::uint64_t on_integers(Op op, bool is_signed, std::uint64_t a,
     case Op::Modulo: return a - quotient(is_signed, a, b) * b;
     case Op::Power: return integer_power(is_signed, a, b);
     case Op::Negate: return 0 - a;
+    case Op::Abs: return is_signed && (a & sign_bit) != 0 ? 0 - a : a;
     case Op::BitAnd: return a & b;
     case Op::BitOr: return a | b;
     case Op::BitXor: return a ^ b;
@@ -71,8 +73,9 @@ XLOG_HD inline double on_floats(Op op, double a, double b) {
     case Op::Divide: return a / b;
     case Op::Power: return power(a, b);
     case Op::Negate: return -a;
+    case Op::Abs: return std::fabs(a);
     case Op::Wrap32: return static_cast<float>(a);
-    default: return a;
+    default: return op >= Op::SquareRoot && op <= Op::Round ? function_of(op, a) : a;
   }
 }
 

@@ -82,8 +82,13 @@ XLOG_HD inline Pair operator/(Pair a, Pair b) {
 
 XLOG_HD inline Pair log_of_two() { return {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56}; }
 
-// Of a positive, finite number, by the series of atanh around 1.
-XLOG_HD inline Pair binary_logarithm(double x) {
+// A positive, finite number as 2^exponent * (1 + ratio) / (1 - ratio), whose logarithm is a fast series in the ratio.
+struct NearOne {
+  double exponent = 0;
+  Pair ratio;  // Less than 0.172 in magnitude.
+};
+
+XLOG_HD inline NearOne near_one(double x) {
   const int shift = x < two_to(-1022) ? 54 : 0;
   const std::uint64_t bits = bits_of(times(x, two_to(shift)));
   int exponent = static_cast<int>(bits >> 52) - 1023 - shift;
@@ -92,11 +97,16 @@ XLOG_HD inline Pair binary_logarithm(double x) {
     mantissa = times(mantissa, 0.5);
     ++exponent;
   }
-  const Pair ratio = Pair{mantissa - 1} / exact_sum(mantissa, 1);
+  return {static_cast<double>(exponent), Pair{mantissa - 1} / exact_sum(mantissa, 1)};
+}
+
+// Of a positive, finite number, by the series of atanh around 1.
+XLOG_HD inline Pair binary_logarithm(double x) {
+  const auto [exponent, ratio] = near_one(x);
   const Pair square = ratio * ratio;
   Pair series;
   for (int odd = 37; odd > 0; odd -= 2) series = series * square + Pair{2} / Pair{static_cast<double>(odd)};
-  return Pair{static_cast<double>(exponent)} + series * ratio / log_of_two();
+  return Pair{exponent} + series * ratio / log_of_two();
 }
 
 XLOG_HD inline double binary_exponential(Pair x) {

@@ -20,6 +20,12 @@ bool can_leave_32_bits(const Expression& expression) {
     case Op::Divide:
     case Op::Power:
     case Op::Negate:
+    case Op::Abs:
+    case Op::SquareRoot:
+    case Op::Exp:
+    case Op::Log:
+    case Op::Sin:
+    case Op::Cos:
     case Op::BitNot:
     case Op::ShiftLeft:
     case Op::ShiftRightUnsigned:

@@ -71,9 +71,20 @@ std::string function_name(const Schema& schema, const Expression& call) {
   const std::string kind = kinds[static_cast<std::size_t>(call.kind)];
   switch (call.op) {
     case Op::Negate: return "-";
+    case Op::Abs: return "abs";
+    case Op::SquareRoot: return "sqrt";
+    case Op::Exp: return "exp";
+    case Op::Log: return "log";
+    case Op::Sin: return "sin";
+    case Op::Cos: return "cos";
+    case Op::Floor: return "floor";
+    case Op::Ceil: return "ceil";
+    case Op::Round: return "round";
     case Op::Min:
+    case Op::MinRecord:
     case Op::MinSymbol: return "min";
     case Op::Max:
+    case Op::MaxRecord:
     case Op::MaxSymbol: return "max";
     case Op::BitNot: return "bnot";
     case Op::LogicalNot: return "lnot";
@@ -94,6 +105,13 @@ std::string function_name(const Schema& schema, const Expression& call) {
     case Op::TextLength:
     case Op::Length: return "strlen";
     case Op::Substring: return "substr";
+    case Op::Lower: return "lower";
+    case Op::Upper: return "upper";
+    case Op::Trim: return "trim";
+    case Op::Replace: return "replace";
+    case Op::IndexOf: return "index_of";
+    case Op::Split: return "split";
+    case Op::Fits: return "fits";
     case Op::ToString: return "to_string";
     case Op::Contains: return "contains";
     case Op::Match: return "match";
@@ -125,6 +143,7 @@ std::string atom_text(const Program& program, const Atom& atom, Names names, boo
 std::string to_string(const Program& program, const Expression& expression, Names variables) {
   if (expression.is_variable()) return variable_text(expression.value, variables);
   if (expression.is_constant()) return constant_text(program.schema, expression.value, expression.kind);
+  if (expression.op == Op::Any) return "_";
   const auto show = [&](const Expression& operand) { return to_string(program, operand, variables); };
   if (const std::string_view sign = infix(expression.op); !sign.empty()) {
     const auto side = [&](const Expression& e) { return infix(e.op).empty() ? show(e) : "(" + show(e) + ")"; };
