@@ -34,7 +34,7 @@ std::span<const Builtin> builtins();
 
 // The function that `count`, `sum`, `mean`, `min` or `max` names.
 checked::Function aggregate_function(std::string_view name);
-// For an argument of a head: None, unless it is `count(v)`, `count(distinct v)`, `sum(e)`, `min(e)` or `max(e)`.
+// For an argument of a head: None, unless it is an aggregate such as `sum(e)` or `count(distinct v)`.
 checked::Function head_function(const syntax::Term& argument);
 
 }  // namespace xlog::check

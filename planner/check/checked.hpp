@@ -50,6 +50,7 @@ struct Aggregate {
   // A count, sum or mean over the distinct bindings of the named variables alone: the `_` of its atoms are projected
   // away first. Soufflé does so where the body has several atoms or an aggregate of its own.
   bool ignores_wildcards = false;
+  TypeId record_type = 0;  // Of the target, where a min or a max compares records.
   Location location;
 };
 
@@ -77,6 +78,7 @@ struct Relation {
   std::vector<Expression> joins;  // For each lattice column, which come last: its Lub of the variables 0 and 1.
   std::optional<std::uint64_t> size_limit;
   Location location;
+  std::string instance;  // As a rule's.
 };
 
 struct Program {

@@ -82,7 +82,8 @@ void declare_functor(const syntax::FunctorDeclaration& declaration, Context& con
 void declare_relation(const syntax::RelationDeclaration& declaration, const Scope& scope, Context& context) {
   checked::Relation relation{.name = fmt::format("{}{}", scope.prefix, declaration.name.text),
                              .columns = context.types.attributes(declaration.columns, scope),
-                             .location = declaration.name.location};
+                             .location = declaration.name.location,
+                             .instance = scope.prefix};
   if (!context.relations.declare(relation.name, context.program.relations.size(), relation.location)) return;
   if (context.types.is_declared(relation.name)) {
     context.diagnostics.error(relation.location,

@@ -32,11 +32,11 @@ Expression converted(Expression operand, Kind kind) {
 }
 
 // Balanced, so that many operands do not make a deep tree.
-Expression pairwise(Op op, std::span<Expression> operands) {
+Expression pairwise(Op op, std::span<Expression> operands, Value type = 0) {
   if (operands.size() == 1) return std::move(operands[0]);
-  Expression result{op, operands[0].kind};
-  result.operands.push_back(pairwise(op, operands.first(operands.size() / 2)));
-  result.operands.push_back(pairwise(op, operands.subspan(operands.size() / 2)));
+  Expression result{op, operands[0].kind, type};
+  result.operands.push_back(pairwise(op, operands.first(operands.size() / 2), type));
+  result.operands.push_back(pairwise(op, operands.subspan(operands.size() / 2), type));
   return result;
 }
 
@@ -93,6 +93,7 @@ class Elaborator {
     if (function == checked::Function::None) return value(argument, body);
     const Term& operand = argument.operands[0];
     if (function == checked::Function::Count && operand.form == Form::Wildcard) return signed_constant(1);
+    if (function == checked::Function::Mean) return converted(value(operand, body), Kind::Float);
     return value(operand.form == Form::Distinct ? operand.operands[0] : operand, body);
   }
 
@@ -114,11 +115,25 @@ class Elaborator {
 
   Condition constraint(const Term& term, bool negated, checked::Body& body) {
     std::vector<Expression> sides = values(term.operands, body);
+    if (term.text == (negated ? "=" : "!=") && replace_wildcards(sides[0]) + replace_wildcards(sides[1]) > 0)
+      return {Comparison::Equal, {Op::Fits, Kind::Signed, 0, std::move(sides)}, signed_constant(0)};
     if (term.text != "match" && term.text != "contains") {
       return comparison(term.text, negated, std::move(sides[0]), std::move(sides[1]));
     }
     const Op op = term.text == "match" ? Op::Match : Op::Contains;
     return {Comparison::Equal, {op, Kind::Signed, 0, std::move(sides)}, signed_constant(negated ? 0 : 1)};
+  }
+
+  // Puts Op::Any for each `_` among the fields of a written record, and counts them.
+  std::size_t replace_wildcards(Expression& record) const {
+    if (record.op != Op::Pack) return 0;
+    std::size_t count = 0;
+    for (Expression& field : record.operands) {
+      const bool is_wildcard = field.is_variable() && variables_.list[field.value].wildcard;
+      if (is_wildcard) field = {Op::Any, field.kind};
+      count += is_wildcard ? 1 : replace_wildcards(field);
+    }
+    return count;
   }
 
   std::vector<Expression> values(std::span<const Term> terms, checked::Body& body) {
@@ -144,12 +159,31 @@ class Elaborator {
         const Op op = builtins()[rule_.referent(term)].op;
         if (op == Op::Concatenate && term.operands.empty())
           return Expression::constant(context_.constants.symbol(""), kind);
+        if (kind == Kind::Record && (op == Op::Min || op == Op::Max)) {
+          std::vector<Expression> records = values(term.operands, body);
+          return pairwise(op == Op::Min ? Op::MinRecord : Op::MaxRecord, records, compared_type(term.operands[0]));
+        }
         return op == Op::Reinterpret ? cast(term, body) : overload(op, kind, values(term.operands, body));
       }
       case Form::UserFunctor: return call(term, std::nullopt, body);
       case Form::Aggregate: body.aggregates.push_back(aggregate(term, body)); [[fallthrough]];
       default: return Expression::variable(variables_.id(term), kind);
     }
+  }
+
+  // The type by which a value is ordered. A written record that has none gets one, from its fields.
+  TypeId compared_type(const Term& term) {
+    const auto& [kind, declared] = typing_.at(&term);
+    if (kind != Kind::Record || declared) return declared.value_or(primitive_type(kind));
+    if (term.form != Form::Record) {
+      context_.diagnostics.error(
+          term.location, "records are compared by their type, and nothing gives this one a type; name it with `as`");
+      return unknown_type;
+    }
+    Type type{.name = "record", .kind = Kind::Record};
+    for (const Term& field : term.operands) type.fields.push_back({"", compared_type(field)});
+    context_.program.schema.types.push_back(std::move(type));
+    return context_.program.schema.types.size() - 1;
   }
 
   bool is_enumeration(const Term& term) const {
@@ -245,6 +279,7 @@ class Elaborator {
                        {value(*initial, outside), value(*target_of(term), result.body)}};
     } else if (const Term* target = target_of(term)) {
       result.target = converted(value(*target, result.body), typing_.at(&term).kind);  // `mean` takes floats.
+      if (result.target.kind == Kind::Record) result.record_type = compared_type(*target);
     }
     if (term.text != "min" && term.text != "max") mark_ignored_wildcards(result);
     return result;

@@ -111,7 +111,7 @@ bool FewValues::narrow(const checked::Rule& rule) {
 // A recursion that computes can make any number of values from one.
 bool FewValues::has_few(const Expression& expression, const checked::Rule& rule,
                         const std::vector<bool>& variables) const {
-  if (uses(expression, Op::Range) || uses(expression, Op::Counter)) return false;
+  if (uses(expression, Op::Range) || uses(expression, Op::Split) || uses(expression, Op::Counter)) return false;
   const bool may_grow = recursive_[rule.head.relation] && !expression.is_variable();
   bool few = true;
   expression.for_each_variable([&](VariableId id) { few = few && variables[id] && !may_grow; });

@@ -128,6 +128,9 @@ class Inference {
       } else if (function == Count || function == CountDistinct) {
         infer(function == Count ? argument.operands[0] : argument.operands[0].operands[0]);
         require(argument, unifier_.of_kinds(integer_kinds), unifier_.of_type(column.type), place);
+      } else if (function == Mean) {
+        infer_target(argument);
+        require(argument, unifier_.of_kinds(only(Kind::Float)), unifier_.of_type(column.type), place);
       } else {
         require(argument, infer_target(argument), unifier_.of_type(column.type), place);
       }
@@ -196,8 +199,7 @@ class Inference {
 
   Slot infer_target(const Term& aggregate) {
     const bool compares = aggregate.text == "min" || aggregate.text == "max";
-    return expect_kinds(aggregate.operands[0], compares ? ordered_kinds : numeric_kinds,
-                        {"the target of", aggregate.text});
+    return expect_kinds(aggregate.operands[0], compares ? all_kinds : numeric_kinds, {"the target of", aggregate.text});
   }
 
   Slot infer_aggregate(const Term& term) {

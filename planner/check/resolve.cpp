@@ -127,7 +127,6 @@ class Resolver {
     if (function != checked::Function::None) {
       const std::string body_form = fmt::format(
           "`n = {} : {{ a(x) }}`", function == checked::Function::Count ? "count" : fmt::format("{} x", term.text));
-      if (function == checked::Function::Mean) return "`mean` is an aggregate of the body alone; write " + body_form;
       return fmt::format("`{}(x)` must be a whole argument of a rule's head; elsewhere, write {}", term.text,
                          body_form);
     }

@@ -155,7 +155,8 @@ std::vector<Rule> division_checks(const Rule& rule) {
                       .conditions = std::move(body.conditions),
                       .variables = variables,
                       .location = rule.location,
-                      .origin = rule.origin});
+                      .origin = rule.origin,
+                      .instance = rule.instance});
   }
   return checks;
 }

@@ -9,6 +9,7 @@
 
 #include "planner/ir/expressions.hpp"
 #include "planner/rewrite/implication.hpp"
+#include "planner/rewrite/means.hpp"
 #include "planner/rewrite/rule_lowering.hpp"
 
 namespace xlog::lowering {
@@ -21,7 +22,8 @@ void RuleLowering::lower_aggregate(Goal& goal, const Use& use, const checked::Ag
   const Expression result = variable(aggregate.result);
   const Variables keys = Variables::of(aggregate.outer);
   Goal inner = flatten(aggregate.body);
-  const Term value = flatten(function == Function::Count ? small_number(1, result.kind) : aggregate.target, inner);
+  Expression target = function == Function::Count ? small_number(1, result.kind) : aggregate.target;
+  const std::vector<TargetField> fields = flatten_target(target, aggregate.record_type, inner);
   unpack_records(inner);
 
   Context context = context_for(goal, keys.list(), exact);
@@ -41,8 +43,10 @@ void RuleLowering::lower_aggregate(Goal& goal, const Use& use, const checked::Ag
 
   Use inner_use{keys, function < Function::Min};
   inner_use.wanted.add(aggregate.witnesses);
-  if (value.is_variable()) inner_use.wanted.add(value.id());
+  inner_use.wanted.add(target);
   resolve(inner, inner_use);
+  if (result.kind == Kind::Record) return add_best_record(goal, aggregate, target, fields, inner);
+  const Term value = fields[0].value;
 
   Atom groups = add_aggregate(aggregate, inner, value);
   if (function == Function::Mean) {
@@ -114,11 +118,6 @@ Atom RuleLowering::add_aggregate(const checked::Aggregate& aggregate, const Body
 // The keys and the mean of each group. A group whose sum is infinite is summed once more at a smaller scale, since its
 // mean may still be finite. Other groups pay nothing for that.
 Atom RuleLowering::add_means(const Atom& groups, const Body& inner, Term value, bool may_overflow) {
-  constexpr double scale = 0x1p64;
-  const auto compute = [](Op op, std::vector<Expression> operands) {
-    return apply_to(op, Kind::Float, std::move(operands));
-  };
-  const auto constant = [](double number) { return Expression::constant(from_float(number), Kind::Float); };
   const std::vector<VariableId> columns = Variables::of(groups).list();
   const std::vector<VariableId> keys(columns.begin(), columns.end() - 2);
   const auto keys_and = [&](const Expression& last) {
@@ -127,28 +126,25 @@ Atom RuleLowering::add_means(const Atom& groups, const Body& inner, Term value, 
     return all.list();
   };
   const Expression sum = variable(columns[keys.size()]);
-  const Expression count = compute(Op::Convert, {variable(columns.back())});
+  const Expression count = variable(columns.back());
   const Expression mean = variable(fresh(Kind::Float));
 
-  Body finite{.atoms = {groups}, .conditions = {equality(mean, compute(Op::Divide, {sum, count}))}};
+  Body finite{.atoms = {groups}, .conditions = {equality(mean, mean_of(sum, count))}};
   Atom means = new_relation("means", keys_and(mean), finite);
   if (may_overflow) {
-    const Condition is_infinite = equality(compute(Op::Max, {sum, compute(Op::Negate, {sum})}),
-                                           Expression::constant(float_infinity, Kind::Float));
+    const Condition is_infinite = equality(is_finite_or_nan(sum), small_number(0, Kind::Signed));
     finite.conditions.push_back({Comparison::NotEqual, is_infinite.left, is_infinite.right});
 
     const Expression term = variable(fresh(Kind::Float));
     Body terms = inner;
     terms.atoms.push_back(project("overflowed", keys, {.atoms = {groups}, .conditions = {is_infinite}}));
-    terms.conditions.push_back(
-        equality(term, compute(Op::Multiply, {to_expression(value, Kind::Float), constant(1 / scale)})));
+    terms.conditions.push_back(equality(term, scaled_down(to_expression(value, Kind::Float))));
     const Atom scaled = new_relation("scaled", keys_and(term), terms);
     std::vector<Aggregate>& aggregates = workspace_.relation(scaled.relation).aggregates;
     aggregates.resize(keys.size(), Aggregate::None);
     aggregates.push_back(Aggregate::Sum);
     emit(scaled, terms);
-    const Expression rescaled = compute(Op::Multiply, {compute(Op::Divide, {term, count}), constant(scale)});
-    emit(means, {.atoms = {scaled, groups}, .conditions = {equality(mean, rescaled)}});
+    emit(means, {.atoms = {scaled, groups}, .conditions = {equality(mean, mean_of_scaled(term, count))}});
   }
   emit(means, finite);
   return means;

@@ -60,7 +60,7 @@ Expression RuleLowering::prepare(Expression expression, Body& body) {
 
 // A host step gives one value for one row and never divides by zero, so what might do otherwise is taken out of it.
 void RuleLowering::hoist(Expression& expression, bool inside_host_call, Body& body) {
-  const bool stands_alone = expression.op == Op::Range || is_counter(expression) || is_risky_division(expression);
+  const bool stands_alone = is_generator(expression.op) || is_counter(expression) || is_risky_division(expression);
   const bool leaves = inside_host_call && stands_alone;
   const bool inside = is_host_call(expression) || (inside_host_call && !leaves);
   for (Expression& operand : expression.operands) hoist(operand, inside, body);

@@ -12,13 +12,14 @@ namespace {
 // It makes no symbol or record.
 bool only_reads(const Expression& call) {
   return !any_part(call, [](const Expression& part) {
-    return is_host_call(part) && part.op != Op::Length && part.op != Op::Contains && part.op != Op::Match;
+    return is_host_call(part) && part.op != Op::Length && part.op != Op::Contains && part.op != Op::Match &&
+           part.op != Op::IndexOf;
   });
 }
 
 // On a row that the rule does not need it costs little, and gives no warning.
 bool is_harmless(const Expression& call) {
-  return !any_part(call, [](const Expression& part) { return part.op == Op::Range || part.op == Op::Substring; });
+  return !any_part(call, [](const Expression& part) { return is_generator(part.op) || part.op == Op::Substring; });
 }
 
 template <class Item>
@@ -106,7 +107,8 @@ void RuleLowering::add_host_step(Body& body, Expression& call, const Atom& sourc
   HostStep step{.source = source.relation,
                 .expression = std::exchange(call, variable(columns.back())),
                 .location = rule_.location,
-                .origin = workspace_.origin_name(rule_.head.relation)};
+                .origin = workspace_.origin_name(rule_.head.relation),
+                .instance = rule_.instance};
   substitute(step.expression, places);
   Atom results = new_relation("host", columns, {.atoms = {source}});
   workspace_.relation(results.relation).host = std::move(step);

@@ -19,7 +19,8 @@ RelationId lower_lattice(Workspace& workspace, RelationId id, std::vector<Expres
                                      .source = candidates,
                                      .expression = apply_to(Op::Pack, Kind::Record, std::move(joins)),
                                      .location = workspace.relation(id).location,
-                                     .origin = workspace.origin_name(id)};
+                                     .origin = workspace.origin_name(id),
+                                     .instance = workspace.drafts[id].instance};
 
   checked::Rule rule = workspace.blank_rule(id);
   rule.body.atoms = {{bounds, rule.head.arguments}};

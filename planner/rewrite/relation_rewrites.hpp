@@ -29,6 +29,10 @@ bool reads_own_group(const Workspace& workspace, RelationId id);
 // Reports the rules whose head aggregates disagree with an earlier rule's.
 void check_head_aggregates(const checked::Program& program, Diagnostics& diagnostics);
 bool has_head_aggregate(const Draft& draft);
+// Leaves, of the rows that the plain rules of `id` derive, only the one of each group whose record in `column` is the
+// least or the greatest.
+void keep_best_record(Workspace& workspace, RelationId id, std::size_t column, Aggregate best);
+
 // Turns the aggregates in the heads of the rules of `id` into aggregates.
 void lower_head_aggregates(Workspace& workspace, RelationId id);
 

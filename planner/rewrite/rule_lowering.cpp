@@ -234,6 +234,7 @@ void RuleLowering::emit(Atom head, const Body& body, bool erases) {
             .erases = erases,
             .location = rule_.location,
             .origin = workspace_.origin_name(rule_.head.relation),
+            .instance = rule_.instance,
             .suggested_orders = rule_.suggested_orders};
   if (!erases) rule.lookups = lookups_in(body);
   rule.variables.reserve(variables_.size());

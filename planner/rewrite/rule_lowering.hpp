@@ -27,6 +27,12 @@ struct Context {
   bool exact = false;  // The step may fail, so it must see no binding that the rest of the body rules out.
 };
 
+// What an aggregate compares or adds up: its target, or one of the fields of a target that is a written record.
+struct TargetField {
+  Term value;
+  TypeId type = 0;
+};
+
 class RuleLowering {
  public:
   RuleLowering(Workspace& workspace, const checked::Rule& rule);
@@ -83,6 +89,12 @@ class RuleLowering {
   Atom add_aggregate(const checked::Aggregate& aggregate, const Body& inner, Term value);
   Atom add_means(const Atom& groups, const Body& inner, Term value, bool may_overflow);
   void read_aggregate(Goal& goal, const checked::Aggregate& aggregate, Atom groups, const Body& inner);
+
+  // record_targets.cpp
+  std::vector<TargetField> flatten_target(Expression& target, TypeId record_type, Body& body);
+  void add_best_record(Goal& goal, const checked::Aggregate& aggregate, const Expression& target,
+                       const std::vector<TargetField>& fields, const Body& inner);
+  Atom add_best_field(const checked::Aggregate& aggregate, TargetField field, const Body& matches);
 
   // user_aggregates.cpp
   void lower_user_aggregate(Goal& goal, const checked::Aggregate& aggregate);

@@ -30,7 +30,8 @@ std::vector<Graph::Edge> reads_of(const Program& program) {
 
 // What the user sees as one round ends with these relations. The classes stand in for a declared equivalence.
 bool ends_round(const Relation& relation) {
-  return !relation.auxiliary || (relation.host && relation.host->action == HostStep::Action::Equivalence);
+  return !relation.auxiliary || relation.stands_in ||
+         (relation.host && relation.host->action == HostStep::Action::Equivalence);
 }
 
 // For each auxiliary relation, the longest chain of others in its stratum that leads to it within a round.

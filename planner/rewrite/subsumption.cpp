@@ -37,13 +37,6 @@ std::vector<Aggregate> equivalent_aggregates(const checked::Rule& rule, const ch
   return aggregates_one ? aggregates : std::vector<Aggregate>{};
 }
 
-// Names the argument, so that it can be compared without being built again.
-void make_variable(checked::Rule& rule, Expression& argument) {
-  if (argument.is_variable() || argument.is_constant()) return;
-  const Expression name = add_variable(rule, "", argument.kind);
-  rule.body.conditions.push_back(equality(name, std::exchange(argument, name)));
-}
-
 void spell_out(checked::Rule& rule, checked::Atom dominating) {
   Expression differs = small_number(0, Kind::Signed);
   for (std::size_t column = 0; column < rule.head.arguments.size(); ++column) {

@@ -1,5 +1,6 @@
 #include "planner/rewrite/walk.hpp"
 
+#include <utility>
 #include "planner/ir/expressions.hpp"
 
 namespace xlog::lowering {
@@ -28,6 +29,28 @@ bool uses_counter(const checked::Rule& rule) {
   bool found = false;
   for_each_expression_of_rule(rule, [&](const Expression& e) { found = found || any_part(e, is_counter); });
   return found;
+}
+
+std::vector<TypeId> field_types(const Schema& schema, TypeId type, const Expression& record) {
+  const Type& declared = schema.types[type];
+  std::vector<TypeId> types;
+  const std::vector<Attribute>* fields = &declared.fields;
+  if (!declared.branches.empty() && !record.operands.empty() && record.operands[0].is_constant()) {
+    const auto branch = static_cast<std::size_t>(to_signed(record.operands[0].value));
+    if (branch < declared.branches.size()) fields = &declared.branches[branch].fields;
+    types.push_back(primitive_type(Kind::Signed));
+  }
+  for (const Attribute& field : *fields) types.push_back(field.type);
+  if (types.size() == record.operands.size()) return types;
+  types.clear();
+  for (const Expression& field : record.operands) types.push_back(primitive_type(field.kind));
+  return types;
+}
+
+void make_variable(checked::Rule& rule, Expression& argument) {
+  if (argument.is_variable() || argument.is_constant()) return;
+  const Expression name = add_variable(rule, "", argument.kind);
+  rule.body.conditions.push_back(equality(name, std::exchange(argument, name)));
 }
 
 Expression add_variable(checked::Rule& rule, std::string name, Kind kind) {

@@ -21,6 +21,12 @@ void for_each_atom(const checked::Body& body, const Visit& visit) {
 // How often each variable is written in the rule. One that is written once in an atom matches anything.
 std::vector<std::uint32_t> count_occurrences(const checked::Rule& rule);
 bool uses_counter(const checked::Rule& rule);
+// The type of each of a record's fields. The first of an algebraic data type's is the number of its branch.
+std::vector<TypeId> field_types(const Schema& schema, TypeId type, const Expression& record);
+
+// Puts a variable in place of a computed value of the rule, so that it can be used again without being computed again.
+void make_variable(checked::Rule& rule, Expression& argument);
+
 // Adds a variable to the rule, and returns it.
 Expression add_variable(checked::Rule& rule, std::string name, Kind kind);
 

@@ -10,7 +10,7 @@ Workspace::Workspace(Schema schema, Diagnostics& diagnostics)
     : program{.schema = std::move(schema)}, diagnostics(diagnostics) {}
 
 void Workspace::declare(checked::Relation& declared, std::uint32_t group) {
-  drafts.push_back({.group = group, .origin = static_cast<RelationId>(drafts.size())});
+  drafts.push_back({.group = group, .origin = static_cast<RelationId>(drafts.size()), .instance = declared.instance});
   program.relations.push_back({.name = declared.name,
                                .columns = declared.columns,
                                .facts = std::move(declared.facts),
@@ -83,7 +83,8 @@ bool Workspace::shapes_rounds(const Rule& rule) const {
   if (group == no_group || std::ranges::none_of(rule.atoms, is_inside)) return false;
   for (RelationId id = 0; id < drafts.size(); ++id) {
     const Relation& member = program.relations[id];
-    const bool passes = !member.aggregates.empty() || member.size_limit || !drafts[id].subsumptions.empty();
+    const bool passes = !member.aggregates.empty() || member.size_limit || !drafts[id].subsumptions.empty() ||
+                        drafts[id].keeps_best_record;
     if (passes && drafts[id].group == group) return true;
   }
   return false;

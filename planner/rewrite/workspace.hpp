@@ -20,7 +20,9 @@ struct Draft {
   std::vector<checked::Rule> subsumptions;
   std::uint32_t group = no_group;  // The recursive group of the checked program that it may change with.
   RelationId origin = 0;           // The declared relation that it serves.
+  std::string instance;            // Of a declared relation.
   bool has_input = false;
+  bool keeps_best_record = false;      // Its erasing rules are core rules already.
   std::optional<RelationId> unerased;  // Gets each row a stage before this relation does, and keeps it.
 };
 

@@ -47,7 +47,7 @@ TEST_CASE("wrong names and counts of arguments are refused") {
       {"r(range(1)).", "at least 2 arguments"},
       {"r(@absent(1)).", "the functor `absent` is not declared"},
       {"r(y) :- n(x), y = count(x).", "whole argument of a rule's head"},
-      {"f(mean(x)) :- f(x).", "an aggregate of the body alone"},
+      {"f(1.0 + mean(x)) :- f(x).", "must be a whole argument"},
       {"r(count(x + 1)) :- n(x).", "`count` takes a variable"},
       {"r(sum(distinct x)) :- n(x).", "`count(distinct x)`"},
       {"r(y) :- y = count : { n(x); e(x, x) }.", "cannot have alternatives"},

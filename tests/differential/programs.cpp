@@ -103,6 +103,8 @@ class ProgramMaker {
 
   std::string random_fold(Type type, bool recursive) {
     if (recursive || dialect_ == Dialect::Relational || random_.percent(30)) return random_.one_of({"min", "max"});
+    if (is_compound(type) && random_.percent(50)) return random_.one_of({"min", "max"});
+    if (type == Type::Float && dialect_ == Dialect::Whole && random_.percent(30)) return "mean";
     return is_numeric(type) && random_.percent(55) ? "sum" : random_.one_of({"count", "count", "count distinct"});
   }
 
@@ -113,7 +115,7 @@ class ProgramMaker {
     request.folds.resize(columns.size());
     bool takes_plain_rows = true;
     for (int count = random_.one_of({1, 1, 1, 2, 3}); count > 0; --count) {
-      const Type type = ordered_type();
+      const Type type = random_.pick(types_);
       const std::string function = random_fold(type, recursive);
       const auto at = static_cast<std::ptrdiff_t>(random_.below(columns.size() + 1));
       columns.insert(columns.begin() + at, function.starts_with("count") ? Type::Number : type);

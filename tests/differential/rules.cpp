@@ -86,6 +86,12 @@ class RuleMaker {
   }
 
   Literal range_literal() {
+    if (!terms_.of_type(Type::Symbol).empty() && random_.percent(40)) {
+      Literal result = {
+          .form = Literal::Form::Range, .name = "split", .terms = {terms_.leaf(Type::Symbol), terms_.separator()}};
+      result.terms.insert(result.terms.begin(), bind_fresh(Type::Symbol));
+      return result;
+    }
     const auto end = [&] { return call("%", Type::Number, {terms_.leaf(Type::Number), constant(Datum::number(5))}); };
     Literal result = {.form = Literal::Form::Range, .terms = {end(), end()}};
     if (random_.percent(40)) result.terms.push_back(constant(Datum::number(random_.one_of({1, 2, -1, -3}))));
@@ -115,9 +121,27 @@ class RuleMaker {
     return either(std::move(bodies));
   }
 
+  // A `nil` may leave a record without a type, and then nothing says how to compare it.
+  static bool has_nil(const Datum& datum) {
+    if (!is_compound(datum.type()) || datum.type() == Type::Shape) return false;
+    return datum.fields().empty() || std::ranges::any_of(datum.fields(), has_nil);
+  }
+
+  Term aggregate_target(Type type) {
+    for (;;) {
+      Term target = terms_.expression(type, random_.below(2));
+      bool is_typed = true;
+      for_each_term(target, [&](const Term& part) {
+        const bool is_nil = part.form == Term::Form::Build && part.type != Type::Shape && part.arguments.empty();
+        is_typed = is_typed && !is_nil && !has_nil(part.constant);
+      });
+      if (is_typed) return target;
+    }
+  }
+
   std::string function_over(Type type) {
     if (dialect_ == Dialect::Relational) return random_.one_of({"min", "max"});
-    if (is_compound(type) || random_.percent(30)) return "count";
+    if (random_.percent(30)) return "count";
     if (type == Type::Float && whole(30)) return "mean";
     return is_numeric(type) && random_.percent(50) ? "sum" : random_.one_of({"min", "max"});
   }
@@ -132,8 +156,8 @@ class RuleMaker {
     add_conditions(body);
     terms_.bound.erase(terms_.bound.begin(), terms_.bound.begin() + std::ssize(outer));
     const Type type = some_type();
-    const std::string function = function_over(type);
-    Term target = function == "count" ? constant(Datum::number(1)) : terms_.expression(type, random_.below(2));
+    const std::string function = is_compound(type) && nesting > 0 ? "count" : function_over(type);
+    Term target = function == "count" ? constant(Datum::number(1)) : aggregate_target(type);
     terms_.bound = outer;
     const Type result_type = target.type;
     Literal result = aggregate(bind_fresh(result_type), function, std::move(target), std::move(body));

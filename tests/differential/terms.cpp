@@ -1,5 +1,6 @@
 // Every term is well typed, and no functor gets an argument on which it fails, apart from a divisor.
 #include "tests/differential/terms.hpp"
+#include <utility>
 
 namespace oracle {
 
@@ -25,6 +26,10 @@ Term TermMaker::expression(Type type, std::size_t depth) {
   if (type == Type::Symbol) return dialect_ == Dialect::Whole ? symbol_expression(depth) : leaf(type);
   if (dialect_ == Dialect::Whole && random_.percent(20)) return conversion(type, depth);
   if (type != Type::Unsigned && random_.percent(8)) return call("-", type, {expression(type, depth)});
+  if (dialect_ == Dialect::Whole && random_.percent(10)) {
+    const char* function = is_integer(type) ? "abs" : random_.one_of({"abs", "sqrt", "floor", "ceil", "round"});
+    return call(function, type, {expression(type, depth)});
+  }
   if (is_integer(type)) return integer_expression(type, depth);
   const char* name = random_.one_of({"+", "+", "-", "*", "/", "min", "max"});
   return call(name, type, {expression(type, depth), expression(type, depth)});
@@ -54,13 +59,22 @@ Term TermMaker::quotient(Type type, std::size_t depth) {
 Term TermMaker::conversion(Type type, std::size_t depth) {
   if (type == Type::Unsigned) return call("to_unsigned", type, {expression(Type::Number, depth)});
   if (type == Type::Float) return call("to_float", type, {leaf(random_.one_of({Type::Number, Type::Unsigned}))});
+  if (random_.percent(15)) return call("index_of", type, {expression(Type::Symbol, depth), separator()});
   if (random_.percent(40)) return call("strlen", type, {expression(Type::Symbol, depth)});
   if (random_.percent(30)) return call("to_number", type, {call("to_string", Type::Symbol, {leaf(type)})});
   return call("to_number", type, {expression(random_.one_of({Type::Unsigned, Type::Float}), depth)});
 }
 
+Term TermMaker::separator() { return constant(Datum::symbol(random_.one_of({"a", "b", "1", "ab", "aa"}))); }
+
 Term TermMaker::symbol_expression(std::size_t depth) {
   constexpr Type type = Type::Symbol;
+  if (random_.percent(10)) return call("replace", type, {expression(type, depth), separator(), leaf(type)});
+  if (random_.percent(10)) {
+    const Term padded =
+        call("cat", type, {constant(Datum::symbol(" Az")), call("to_string", type, {leaf(Type::Number)})});
+    return call(random_.one_of({"lower", "upper", "trim"}), type, {padded});
+  }
   if (random_.percent(20)) return call("to_string", type, {expression(Type::Number, depth)});
   if (random_.percent(30)) {
     return call("substr", type, {expression(type, depth), small(Type::Number, 0, 1), small(Type::Number, 0, 3)});
@@ -117,6 +131,12 @@ Term TermMaker::argument(Type type, std::vector<Term>* binds) {
 Literal TermMaker::condition() {
   const Term subject = bound.empty() ? small(Type::Number, 0, 3) : random_.pick(bound);
   const Type type = subject.type;
+  if (is_compound(type) && random_.percent(40)) {
+    const bool might_fault = std::exchange(may_fault, false);
+    Term unlike = pattern(type, nullptr);
+    may_fault = might_fault;
+    return compare(subject, "!=", std::move(unlike));
+  }
   if (is_compound(type)) return compare(subject, random_.one_of({"=", "!=", "!="}), expression(type, random_.below(2)));
   if (type == Type::Symbol && dialect_ == Dialect::Whole && random_.percent(40)) {
     if (random_.percent(50)) return compare(leaf(type), random_.one_of({"contains", "!contains"}), subject);

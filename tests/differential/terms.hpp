@@ -30,6 +30,7 @@ class TermMaker {
   Term pattern(Type type, std::vector<Term>* binds);
   // A comparison or a string constraint.
   Literal condition();
+  Term separator();  // A short symbol that is not empty.
 
   std::vector<Term> bound;
   bool finite = false;

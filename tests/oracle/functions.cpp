@@ -2,7 +2,9 @@
 #include "tests/oracle/functions.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
+#include <set>
 #include <stdexcept>
 
 namespace oracle {
@@ -52,13 +54,47 @@ double real_function(const std::string& name, const Row& arguments) {
   if (name == "+") return a + b;
   if (name == "*") return a * b;
   if (name == "/") return a / b;
+  if (name == "abs") return std::abs(a);
+  if (name == "sqrt") return std::sqrt(a);
+  if (name == "floor") return std::floor(a);
+  if (name == "ceil") return std::ceil(a);
+  if (name == "round") return std::round(a);
   unknown(name);
+}
+
+// The symbols of the tests are ASCII wherever case matters.
+std::string in_case(std::string text, bool upper) {
+  for (char& c : text)
+    c = static_cast<char>(upper ? std::toupper(static_cast<unsigned char>(c))
+                                : std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+std::string trimmed(std::string text) {
+  while (text.starts_with(' ')) text.erase(0, 1);
+  while (text.ends_with(' ')) text.pop_back();
+  return text;
+}
+
+// The separator is not empty.
+std::vector<std::string> pieces(const std::string& text, const std::string& separator) {
+  std::vector<std::string> all(1);
+  for (const char c : text) {
+    all.back() += c;
+    if (!all.back().ends_with(separator)) continue;
+    all.back().resize(all.back().size() - separator.size());
+    all.emplace_back();
+  }
+  return all;
 }
 
 Datum symbol_function(const std::string& name, const Row& arguments) {
   if (name == "to_string") return Datum::symbol(arguments[0].text());
   const std::string& text = arguments[0].as_symbol();
   if (name == "cat") return Datum::symbol(text + arguments[1].as_symbol());
+  if (name == "lower" || name == "upper") return Datum::symbol(in_case(text, name == "upper"));
+  if (name == "trim") return Datum::symbol(trimmed(text));
+  if (name == "replace") return Datum::symbol(join(pieces(text, arguments[1].as_symbol()), arguments[2].as_symbol()));
   if (name != "substr") unknown(name);
   return Datum::symbol(text.substr(std::min<std::size_t>(arguments[1].bits(), text.size()), arguments[2].bits()));
 }
@@ -83,6 +119,9 @@ Datum compute(const std::string& name, Type result, const Row& arguments) {
   if (name == "min") return *std::min_element(arguments.begin(), arguments.end());
   if (name == "max") return *std::max_element(arguments.begin(), arguments.end());
   if (name == "strlen") return Datum::integer(result, arguments[0].as_symbol().size());
+  if (name == "index_of") return Datum::integer(result, arguments[0].as_symbol().find(arguments[1].as_symbol()));
+  if (name == "abs" && is_integer(result))
+    return Datum::integer(result, static_cast<std::uint64_t>(std::max(widen(arguments[0]), -widen(arguments[0]))));
   if (result == Type::Symbol) return symbol_function(name, arguments);
   if (name.starts_with("to_")) return convert(result, arguments[0]);
   if (result == Type::Float) return Datum::real(real_function(name, arguments));
@@ -104,6 +143,13 @@ bool holds(const std::string& name, const Datum& left, const Datum& right) {
   if (name == "contains") return right.as_symbol().find(part) != std::string::npos;
   if (name == "match") return right.as_symbol().starts_with(part.substr(0, part.size() - 2));
   unknown(name);
+}
+
+Row split(const Row& arguments) {
+  std::set<Datum> distinct;
+  for (const std::string& piece : pieces(arguments[0].as_symbol(), arguments[1].as_symbol()))
+    distinct.insert(Datum::symbol(piece));
+  return {distinct.begin(), distinct.end()};
 }
 
 Row range(const Row& arguments) {

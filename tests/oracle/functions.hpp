@@ -15,5 +15,7 @@ bool holds(const std::string& name, const Datum& left, const Datum& right);
 
 // The values of range(from, to) or range(from, to, step), for small numbers.
 Row range(const Row& arguments);
+// The distinct values of split(text, separator), for a separator that is not empty.
+Row split(const Row& arguments);
 
 }  // namespace oracle

@@ -60,7 +60,8 @@ class Matcher {
       case Literal::Form::Compare: return test(step, next);
       case Literal::Form::Aggregate: return summarise(step, next);
       default:
-        for (const Datum& value : range(values(step.literal.terms, 1))) assign(step, value, next);
+        for (const Datum& value : (step.literal.name == "split" ? split : range)(values(step.literal.terms, 1)))
+          assign(step, value, next);
     }
   }
 
@@ -125,6 +126,12 @@ class Matcher {
   // A condition without a value rules nothing out. Its fault counts if the binding meets the rest of the body.
   void test(const Step& step, const Next& next) {
     const Datum right = value(step.literal.terms[1]);
+    if (step.literal.name == "!=" && !step.fresh.empty()) {
+      const bool fits = unify(step.literal.terms[0], right);
+      unbind(step);
+      if (!fits) next();
+      return;
+    }
     if (right.exists() && !step.fresh.empty()) return assign(step, right, next);
     const Datum left = value(step.literal.terms[0]);
     if (left.exists() && right.exists()) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <set>
 
 namespace oracle {
 namespace {
@@ -44,8 +45,10 @@ std::string constant_text(const Datum& datum) {
 }
 
 bool is_functor(const std::string& name) {
-  return name == "min" || name == "max" || name == "cat" || name == "strlen" || name == "substr" || name == "ord" ||
-         name == "autoinc" || name.starts_with("to_");
+  static const std::set<std::string> names{"abs",   "autoinc", "cat",    "ceil", "floor",   "index_of",
+                                           "lower", "max",     "min",    "ord",  "replace", "round",
+                                           "sqrt",  "strlen",  "substr", "trim", "upper"};
+  return names.contains(name) || name.starts_with("to_");
 }
 
 std::string term_text(const Term& term) {
@@ -151,7 +154,9 @@ class Printer {
       case Literal::Form::Aggregate:
         return terms[0] + " = " + literal.name + (literal.name == "count" ? "" : " " + terms[1]) + " : { " + bodies[0] +
                " }";
-      case Literal::Form::Range: return terms[0] + " = range(" + join({terms.begin() + 1, terms.end()}, ", ") + ")";
+      case Literal::Form::Range:
+        return terms[0] + (literal.name == "split" ? " = split(" : " = range(") +
+               join({terms.begin() + 1, terms.end()}, ", ") + ")";
       default: return "(" + join(bodies, " ; ") + ")";
     }
   }

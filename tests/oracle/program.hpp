@@ -16,7 +16,7 @@ struct Term {
     Constant,
     Apply,  // `name` is the operator or functor as it is written.
     Build,  // `index` is the constructor.
-    Fold,   // In a head: `name` is sum, min, max, count or "count distinct".
+    Fold,   // In a head: `name` is sum, mean, min, max, count or "count distinct".
   };
 
   Form form = Form::Constant;
@@ -46,7 +46,7 @@ struct Literal {
     Negation,
     Compare,    // `name` is a comparison, `contains` or `match`, or one of those two after a `!`.
     Aggregate,  // terms[0] = name terms[1] : { bodies[0] }, where the further terms are its witnesses.
-    Range,      // terms[0] = range(the further terms)
+    Range,      // terms[0] = range(the further terms), or split if that is the `name`
     Either,     // Any of the `bodies`.
   };
 

@@ -92,7 +92,9 @@ class Scheduler {
     switch (literal.form) {
       case Form::Atom: return matchable(literal.terms, true) ? 2 + given : 0;
       case Form::Negation: return matchable(literal.terms, false) ? test : 0;
-      case Form::Compare: return literal.name == "=" && missing == 1 && matchable(literal.terms, true) ? 1 : 0;
+      case Form::Compare:
+        if (literal.name == "!=") return missing == 1 && matchable(literal.terms, false) ? test : 0;
+        return literal.name == "=" && missing == 1 && matchable(literal.terms, true) ? 1 : 0;
       default: return missing == 1 && !known(literal.terms[0]) ? 1 : 0;
     }
   }

@@ -9,6 +9,7 @@
 #include "engine/base/wording.hpp"
 #include "planner/ir/print.hpp"
 #include "planner/rewrite/provenance/terms.hpp"
+#include "planner/rewrite/walk.hpp"
 
 namespace xlog::why {
 namespace {
@@ -54,7 +55,7 @@ std::string Literals::text(const Expression& expression, TypeId type) const {
   if (expression.op == Op::Rank) return text(expression.operands[0], primitive_type(Kind::Symbol));
   if (expression.is_constant()) return value_text(type, expression.value);
   if (expression.op != Op::Pack) return to_string(question_.wording, expression, names_);
-  const std::vector<TypeId> types = field_types(schema_, type, expression);
+  const std::vector<TypeId> types = lowering::field_types(schema_, type, expression);
   std::vector<std::string> fields;
   fields.reserve(types.size());
   for (std::size_t i = 0; i < types.size(); ++i) fields.push_back(text(expression.operands[i], types[i]));
@@ -81,6 +82,8 @@ std::string Literals::atom(const checked::Atom& atom) const {
 
 std::string Literals::condition(const Condition& condition) const {
   constexpr std::array signs{"=", "!=", "<", "<="};
+  if (condition.left.op == Op::Fits)
+    return this->condition({Comparison::NotEqual, condition.left.operands[0], condition.left.operands[1]});
   const TypeId type = std::max(type_of(condition.left), type_of(condition.right));
   const auto side = [&](const Expression& e) { return text(e, e.kind == Kind::Record ? type : type_of(e)); };
   if (condition.left.op == Op::Less || condition.left.op == Op::LessEqual) return "!(" + side(condition.left) + ")";
@@ -99,9 +102,9 @@ std::string Literals::aggregate(const checked::Aggregate& aggregate) const {
                        text(operands[0], functor.parameters[0]), fmt::join(body(aggregate.body), ", "));
   }
   const bool counts = aggregate.function == checked::Function::Count;
+  const TypeId type = aggregate.target.kind == Kind::Record ? aggregate.record_type : type_of(aggregate.target);
   return fmt::format("{}{} : {{ {} }}", functions[static_cast<std::size_t>(aggregate.function)],
-                     counts ? "" : " " + text(aggregate.target, type_of(aggregate.target)),
-                     fmt::join(body(aggregate.body), ", "));
+                     counts ? "" : " " + text(aggregate.target, type), fmt::join(body(aggregate.body), ", "));
 }
 
 // An aggregate stands where its result is used.

@@ -3,8 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
+#include "engine/base/wording.hpp"
 #include "engine/operators/functor/leading_number.hpp"
+#include "engine/operators/functor/strings.hpp"
 #include "planner/ir/arithmetic.hpp"
 
 namespace xlog::host {
@@ -23,7 +27,14 @@ bool makes_text(const Expression& expression) {
   return needs_host(expression.op) && expression.op != Op::Call && expression.kind == Kind::Symbol;
 }
 
+// The records of a pattern are compared, and never made.
+bool pattern_only_reads(const Expression& pattern) {
+  if (pattern.op == Op::Pack) return std::ranges::all_of(pattern.operands, pattern_only_reads);
+  return pattern.op == Op::Any || Calculator::value_only_reads(pattern);
+}
+
 bool operands_only_read(const Expression& call) {
+  if (call.op == Op::Fits) return std::ranges::all_of(call.operands, pattern_only_reads);
   if (call.op == Op::Pack || call.op == Op::Counter || call.op == Op::Call) return false;
   return std::ranges::all_of(call.operands, [&](const Expression& operand) {
     return needs_host(call.op) ? Calculator::text_only_reads(operand) : Calculator::value_only_reads(operand);
@@ -61,6 +72,13 @@ Value Calculator::value(const Expression& expression) {
     case Op::FromString: return from_string(expression);
     case Op::Contains:
     case Op::Match: return search(expression);
+    case Op::IndexOf: return index_of(expression);
+    case Op::MinRecord:
+    case Op::MaxRecord: {
+      const Value left = value(operands[0]);
+      return better_record(expression, left, value(operands[1]));
+    }
+    case Op::Fits: return from_signed(fits(operands[0], operands[1]) ? 1 : 0);
     case Op::Pack: return pack(expression);
     case Op::Counter: return arithmetic::convert(expression.kind, Kind::Signed, from_signed(services_.counter++));
     case Op::Call: return call_functor(expression);
@@ -99,6 +117,10 @@ void Calculator::append_text(const Expression& expression, std::string& out) {
       for (const Expression& operand : operands) append_text(operand, out);
       break;
     case Op::Substring: append_substring(expression, out); break;
+    case Op::Lower: append(in_case(Case::Lower, text(operands[0], first)), out); break;
+    case Op::Upper: append(in_case(Case::Upper, text(operands[0], first)), out); break;
+    case Op::Trim: append(trim(text(operands[0], first), " \t\n\v\f\r"), out); break;
+    case Op::Replace: append_replaced(expression, out); break;
     case Op::ToString: append_number(operands[0], out); break;
     case Op::MinSymbol:
     case Op::MaxSymbol: {
@@ -123,6 +145,19 @@ void Calculator::append_substring(const Expression& call, std::string& out) {
     keep_least(complaints.bad_substring, fmt::format("substr starts at {}, outside {}, and gives the empty string",
                                                      static_cast<std::int64_t>(start), excerpt(whole)));
   }
+}
+
+void Calculator::append_replaced(const Expression& call, std::string& out) {
+  std::array<std::string, 3> buffers;
+  const std::string_view whole = text(call.operands[0], buffers[0]);
+  const std::string_view old = text(call.operands[1], buffers[1]);
+  const std::string_view replacement = text(call.operands[2], buffers[2]);
+  if (old.empty()) return append(whole, out);
+  bool is_first = true;
+  for_each_piece(whole, old, [&](std::string_view piece) {
+    if (!std::exchange(is_first, false)) append(replacement, out);
+    append(piece, out);
+  });
 }
 
 // A float gets six decimals, as in Soufflé.
@@ -163,6 +198,38 @@ Value Calculator::search(const Expression& call) {
                           excerpt(wanted), excerpt(subject)));
 }
 
+Value Calculator::index_of(const Expression& call) {
+  std::string first;
+  std::string second;
+  const std::string_view whole = text(call.operands[0], first);
+  const std::size_t place = whole.find(text(call.operands[1], second));
+  return from_signed(place == std::string_view::npos ? -1 : static_cast<std::int64_t>(place));
+}
+
+Value Calculator::better_record(const Expression& call, Value left, Value right) const {
+  const bool is_less = compare_values(services_.schema, services_.dictionary, call.value, left, right) < 0;
+  return is_less == (call.op == Op::MinRecord) ? left : right;
+}
+
+bool Calculator::fits(const Expression& left, const Expression& right) {
+  if (left.op == Op::Any || right.op == Op::Any) return true;
+  if (left.op != Op::Pack) return fits(value(left), right);
+  if (right.op != Op::Pack) return fits(value(right), left);
+  return std::ranges::equal(left.operands, right.operands,
+                            [&](const Expression& a, const Expression& b) { return fits(a, b); });
+}
+
+bool Calculator::fits(Value whole, const Expression& pattern) {
+  if (pattern.op != Op::Pack) return pattern.op == Op::Any || value(pattern) == whole;
+  const RecordTable& records = services_.dictionary.records;
+  if (!records.contains(whole) || records.fields(whole).size() != pattern.operands.size()) return false;
+  // A field of the pattern may make a record, which moves the fields of all.
+  for (std::size_t i = 0; i < pattern.operands.size(); ++i) {
+    if (!fits(records.fields(whole)[i], pattern.operands[i])) return false;
+  }
+  return true;
+}
+
 Value Calculator::pack(const Expression& call) {
   const std::size_t start = fields_.size();
   for (const Expression& operand : call.operands) {
@@ -175,6 +242,7 @@ Value Calculator::pack(const Expression& call) {
 }
 
 Value Calculator::fold(const Expression& aggregate, Value so_far, Value next) {
+  if (aggregate.op == Op::MinRecord || aggregate.op == Op::MaxRecord) return better_record(aggregate, so_far, next);
   return call_functor(
       {Op::Call,
        aggregate.kind,

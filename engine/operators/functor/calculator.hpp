@@ -63,9 +63,14 @@ class Calculator {
   std::string_view text(const Expression& expression, std::string& buffer);
   void append(std::string_view text, std::string& out) const;
   void append_substring(const Expression& call, std::string& out);
+  void append_replaced(const Expression& call, std::string& out);
   void append_number(const Expression& number, std::string& out);
   Value from_string(const Expression& call);
   Value search(const Expression& call);
+  Value index_of(const Expression& call);
+  Value better_record(const Expression& call, Value left, Value right) const;
+  bool fits(const Expression& left, const Expression& right);
+  bool fits(Value whole, const Expression& pattern);
   Value pack(const Expression& call);
   Value call_functor(const Expression& call);
   Value fail(std::string message);

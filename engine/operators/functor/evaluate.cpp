@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "engine/operators/functor/range.hpp"
+#include "engine/operators/functor/strings.hpp"
 #include "parser/error.hpp"
 
 namespace xlog::host {
@@ -66,6 +67,27 @@ class Evaluation {
       check_room(static_cast<double>(values_.size()) + range.size());
       range.append_to(values_, services_.schema.word_size);
       sources.resize(values_.size(), row);
+    }
+    complaints_.merge(std::move(calculator.complaints));
+    return with_values(pick_rows(rows_, sources));
+  }
+
+  HostTable as_pieces(const RowNumbers& order) {
+    Calculator calculator(services_, rows_);
+    RowNumbers sources;
+    for (const std::uint64_t row : order) {
+      stop_if_cancelled();
+      calculator.move_to(row);
+      std::string whole;
+      std::string separator;
+      calculator.append_text(expression_.operands[0], whole);
+      calculator.append_text(expression_.operands[1], separator);
+      if (!calculator.has_value()) continue;
+      for_each_piece(whole, separator, [&](std::string_view piece) {
+        services_.budget.charge_growth(values_, 2, "the pieces of a split");
+        values_.push_back(services_.dictionary.symbols.intern(piece));
+        sources.push_back(row);
+      });
     }
     complaints_.merge(std::move(calculator.complaints));
     return with_values(pick_rows(rows_, sources));
@@ -173,6 +195,7 @@ HostTable evaluate(Services& services, const Expression& expression, const HostT
                    const std::function<RowNumbers()>& order, Complaints& complaints) {
   Evaluation evaluation(services, expression, rows, complaints);
   if (expression.op == Op::Range) return evaluation.as_ranges(order());
+  if (expression.op == Op::Split) return evaluation.as_pieces(order());
   if (expression.op == Op::Fold) return evaluation.as_folds(order());
   if (Calculator::value_only_reads(expression)) return evaluation.in_parallel();
   if (Calculator::text_only_reads(expression)) return evaluation.as_new_symbols(order());

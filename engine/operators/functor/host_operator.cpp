@@ -8,6 +8,7 @@
 #include "engine/operators/functor/lattice.hpp"
 #include "engine/operators/functor/record_depths.hpp"
 #include "engine/operators/functor/union_find.hpp"
+#include "parser/diagnostics.hpp"
 #include "parser/error.hpp"
 #include "planner/ir/order_dependence.hpp"
 
@@ -33,7 +34,8 @@ struct HostOperators::State {
     for (const std::string& message : complaints.bad_patterns) warn_once(step.location, message, message);
     if (!complaints.bad_substring.empty()) warn_once(step.location, "substr", complaints.bad_substring);
     if (complaints.error.empty()) return result;
-    throw ProgramError(program.schema.sources->render(step.location, "error", complaints.error));
+    throw ProgramError(
+        program.schema.sources->render(step.location, "error", in_instance(complaints.error, step.instance)));
   }
 
   HostTable merge(RelationId id, const HostStep& step, const HostTable& candidates) {
@@ -41,7 +43,8 @@ struct HostOperators::State {
     host::Complaints complaints;
     HostTable changes = bounds.merge(candidates, content_order(step, candidates), complaints);
     if (complaints.error.empty()) return changes;
-    throw ProgramError(program.schema.sources->render(step.location, "error", complaints.error));
+    throw ProgramError(
+        program.schema.sources->render(step.location, "error", in_instance(complaints.error, step.instance)));
   }
 
   void warn_once(Location location, const std::string& topic, const std::string& message) {

@@ -18,7 +18,7 @@ bool computes(const Expression& expression) {
 // On bindings that the rest of the body rules out, these may fail or never end.
 bool needs_whole_body(const Expression& expression) {
   return lowering::any_part(expression,
-                            [](const Expression& e) { return lowering::needs_guard(e) || e.op == Op::Range; });
+                            [](const Expression& e) { return lowering::needs_guard(e) || is_generator(e.op); });
 }
 
 bool needs_whole_body(const Condition& condition) {

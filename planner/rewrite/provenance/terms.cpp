@@ -36,7 +36,7 @@ void assign_type(const Schema& schema, const Expression& expression, TypeId type
   if (expression.kind != Kind::Record || type == primitive_type(Kind::Record)) return;
   if (expression.is_variable()) types[expression.value] = type;
   if (expression.op != Op::Pack) return;
-  const std::vector<TypeId> fields = field_types(schema, type, expression);
+  const std::vector<TypeId> fields = lowering::field_types(schema, type, expression);
   for (std::size_t i = 0; i < fields.size(); ++i) assign_type(schema, expression.operands[i], fields[i], types);
 }
 
@@ -69,22 +69,6 @@ std::vector<VariableId> keep_bound(checked::Rule& rule) {
   std::erase_if(rule.body.aggregates,
                 [&](const checked::Aggregate& aggregate) { return !bound.has(aggregate.result); });
   return bound.list();
-}
-
-std::vector<TypeId> field_types(const Schema& schema, TypeId type, const Expression& record) {
-  const Type& declared = schema.types[type];
-  std::vector<TypeId> types;
-  const std::vector<Attribute>* fields = &declared.fields;
-  if (!declared.branches.empty() && !record.operands.empty() && record.operands[0].is_constant()) {
-    const auto branch = static_cast<std::size_t>(to_signed(record.operands[0].value));
-    if (branch < declared.branches.size()) fields = &declared.branches[branch].fields;
-    types.push_back(primitive_type(Kind::Signed));
-  }
-  for (const Attribute& field : *fields) types.push_back(field.type);
-  if (types.size() == record.operands.size()) return types;
-  types.clear();
-  for (const Expression& field : record.operands) types.push_back(primitive_type(field.kind));
-  return types;
 }
 
 std::vector<TypeId> variable_types(const Schema& schema, const checked::Rule& rule, const ColumnsOf& columns_of) {

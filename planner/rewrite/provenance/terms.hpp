@@ -18,9 +18,6 @@ inline Expression unsigned_constant(Value value) { return Expression::constant(v
 // are bound, outside aggregates.
 std::vector<VariableId> keep_bound(checked::Rule& rule);
 
-// The type of each of a record's fields. The first of an algebraic data type's is the number of its branch.
-std::vector<TypeId> field_types(const Schema& schema, TypeId type, const Expression& record);
-
 // For each variable, a type that is enough to print it. `columns_of` gives the attributes of a relation.
 using ColumnsOf = std::function<const std::vector<Attribute>&(RelationId)>;
 std::vector<TypeId> variable_types(const Schema& schema, const checked::Rule& rule, const ColumnsOf& columns_of);
