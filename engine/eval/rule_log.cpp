@@ -100,10 +100,11 @@ std::uint64_t RuleLog::device_bytes() const {
   return backend_->is_host() ? 0 : budget_ - std::min(budget_, backend_->available());
 }
 
-RuleLog::Entry& RuleLog::entry(Location location, const std::string& head) {
+RuleLog::Entry& RuleLog::entry(Location location, const std::string& head, const std::string& instance) {
   const std::lock_guard lock(mutex_);
   const auto [found, is_new] = entries_.try_emplace({location, head});
-  if (is_new) found->second = {{.line = location.line, .head = head, .location = location}};
+  if (is_new) found->second = {{.line = location.line, .head = head, .location = location}, Operator::Host, instance};
+  if (found->second.instance != instance) found->second.instance.clear();
   return found->second;
 }
 

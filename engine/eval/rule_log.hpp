@@ -25,6 +25,7 @@ class RuleLog {
   // A user's rule may have become several, which share one entry.
   struct Entry : RuleStatistics {
     Operator op = Operator::Host;  // The most telling of theirs.
+    std::string instance;          // Empty unless they all come from one.
   };
 
   // The accelerator may be null.
@@ -37,7 +38,7 @@ class RuleLog {
   // It lives as long as the log.
   template <class RuleOrStep>
   Entry& entry(const RuleOrStep& rule) {
-    return entry(rule.location, rule.origin);
+    return entry(rule.location, rule.origin, rule.instance);
   }
 
   // `number` counts from 1. After a migration the same stratum may begin again.
@@ -137,7 +138,7 @@ class RuleLog {
   void begin_stratum(const Database& database, const Stratum& stratum, std::size_t number, std::size_t count);
   void finish_stratum(const Database& database, const Stratum& stratum);
 
-  Entry& entry(Location location, const std::string& head);
+  Entry& entry(Location location, const std::string& head, const std::string& instance);
   std::uint64_t device_bytes() const;
 
   const EvaluationOptions* options_;

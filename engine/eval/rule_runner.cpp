@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/operators/bound_join.hpp"
+#include "parser/diagnostics.hpp"
 #include "parser/error.hpp"
 #include "planner/ir/division_checks.hpp"
 
@@ -105,7 +106,7 @@ std::optional<BoundJoin> RuleRunner::bind_from(const Table& root, Sink& out) {
 void throw_division_by_zero(const Program& program, const Rule& rule) {
   const std::string message =
       fmt::format("division by zero in a rule for '{}'; add a condition that rules out a zero divisor", rule.origin);
-  throw ProgramError(program.schema.sources->render(rule.location, "error", message));
+  throw ProgramError(program.schema.sources->render(rule.location, "error", in_instance(message, rule.instance)));
 }
 
 void check_divisions(Database& database, const Rule& rule) {

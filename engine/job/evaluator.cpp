@@ -15,6 +15,7 @@
 #include "engine/partition/cluster/ranks.hpp"
 #include "engine/partition/driver.hpp"
 #include "engine/storage/partitioned_rows.hpp"
+#include "parser/diagnostics.hpp"
 
 namespace xlog {
 
@@ -225,10 +226,12 @@ struct Evaluator::State {
 
   std::string describe(const std::string& problem) const {
     const RuleLog::Entry* rule = log.current();
-    std::string text = rule == nullptr || rule->line == 0
-                           ? fmt::format("error: {}", problem)
-                           : program.schema.sources->render(rule->location, "error",
-                                                            fmt::format("{}, in a rule for '{}'", problem, rule->head));
+    std::string text =
+        rule == nullptr || rule->line == 0
+            ? fmt::format("error: {}", problem)
+            : program.schema.sources->render(
+                  rule->location, "error",
+                  in_instance(fmt::format("{}, in a rule for '{}'", problem, rule->head), rule->instance));
     std::vector<RelationStatistics> largest = relation_sizes();
     std::ranges::stable_sort(largest, std::greater{}, &RelationStatistics::rows);
     for (std::size_t i = 0; i < std::min<std::size_t>(largest.size(), 3) && largest[i].rows != 0; ++i) {

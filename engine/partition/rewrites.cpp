@@ -150,7 +150,8 @@ class RuleCutter {
 
   // The part has the `key` as its first column, if it holds it.
   Rule take(Rule& rule, std::vector<std::size_t> group, Term key = {}) {
-    Rule first{.variables = rule.variables, .location = rule.location, .origin = rule.origin};
+    Rule first{
+        .variables = rule.variables, .location = rule.location, .origin = rule.origin, .instance = rule.instance};
     std::ranges::sort(group, std::greater{});
     for (const std::size_t a : group) {
       first.atoms.push_back(rule.atoms[a]);
@@ -226,7 +227,8 @@ std::optional<Rewritten> linearized(Database& database, const Scc& scc) {
                                    .atoms = {{step, row.terms}},
                                    .variables = std::vector<std::string>(arity),
                                    .location = square.location,
-                                   .origin = square.origin});
+                                   .origin = square.origin,
+                                   .instance = square.instance});
   return result;
 }
 
