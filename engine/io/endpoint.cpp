@@ -78,9 +78,11 @@ void read_medium(Parameters& parameters, bool input, Endpoint& endpoint) {
     endpoint.format = Format::Sqlite;
   } else if (io == "parquet") {
     endpoint.format = Format::Parquet;
+  } else if (io == "rdf") {
+    endpoint.format = Format::Rdf;
   } else if (io != "file" && io != stream) {
     parameters.refuse(
-        fmt::format("IO={} is not supported here; use file, {}, parquet, sqlite, json or jsonfile", io, stream));
+        fmt::format("IO={} is not supported here; use file, {}, parquet, rdf, sqlite, json or jsonfile", io, stream));
   }
 }
 
@@ -110,20 +112,35 @@ void read_path(Parameters& parameters, bool input, std::filesystem::path folder,
   }
   const char* text_extension = input ? ".facts" : endpoint.compress ? ".csv.gz" : ".csv";
   const char* extension = endpoint.format == Format::Sqlite    ? ".sqlite"
+                          : endpoint.format == Format::Rdf     ? (endpoint.compress && !input ? ".nt.gz" : ".nt")
                           : endpoint.format == Format::Parquet ? ".parquet"
                           : endpoint.format == Format::Json    ? ".json"
                                                                : text_extension;
   endpoint.default_name = !file;
   endpoint.path = (folder == "." ? "" : folder) / std::filesystem::path(file.value_or(endpoint.name + extension));
   if (endpoint.format == Format::Sqlite && file && is_sqlite_uri(*file)) read_uri(parameters, *file, input, endpoint);
-  if (endpoint.format == Format::Delimited && !endpoint.standard_stream && endpoint.path.extension() == ".parquet")
-    endpoint.format = Format::Parquet;
+  take_format_from_name(endpoint);
   if (endpoint.format == Format::Parquet && endpoint.attributes.empty())
     parameters.refuse("a Parquet file needs a column");
   if (input || folder != "-") return;
-  if (endpoint.format != Format::Json) endpoint.format = Format::Delimited;
+  if (endpoint.format != Format::Json && endpoint.format != Format::Rdf) endpoint.format = Format::Delimited;
   endpoint.standard_stream = true;
   endpoint.headers = endpoint.headers.value_or(true);
+}
+
+bool has_rdf_name(const Endpoint& endpoint) {
+  const std::string extension = unpacked_extension(endpoint.path);
+  return extension == ".nt" || extension == ".ttl";
+}
+
+bool holds_triples(const Endpoint& endpoint, const Schema& schema) {
+  const auto is_symbol = [&](const Attribute& column) { return schema.kind(column) == Kind::Symbol; };
+  return endpoint.attributes.size() == 3 && std::ranges::all_of(endpoint.attributes, is_symbol);
+}
+
+bool describes_text(const Directive& directive) {
+  const auto is_given = [&](const char* key) { return directive.parameters.contains(key); };
+  return std::ranges::any_of(std::array{"columns", "comment", "delimiter", "headers", "rfc4180"}, is_given);
 }
 
 void read_delimiter(Parameters& parameters, Endpoint& endpoint) {
@@ -156,7 +173,17 @@ void read_fields(Parameters& parameters, Endpoint& endpoint) {
 
 }  // namespace
 
-Endpoint make_endpoint(const Directive& directive, std::vector<Attribute> attributes,
+std::string unpacked_extension(const std::filesystem::path& path) {
+  return lower_case((path.extension() == ".gz" ? path.stem() : path).extension().string());
+}
+
+void take_format_from_name(Endpoint& endpoint) {
+  if (endpoint.format != Format::Delimited || endpoint.standard_stream) return;
+  if (endpoint.path.extension() == ".parquet") endpoint.format = Format::Parquet;
+  if (endpoint.may_be_rdf && has_rdf_name(endpoint)) endpoint.format = Format::Rdf;
+}
+
+Endpoint make_endpoint(const Directive& directive, std::vector<Attribute> attributes, const Schema& schema,
                        const std::filesystem::path& folder, Diagnostics& diagnostics) {
   const bool input = directive.action == Directive::Action::Input;
   Parameters parameters(directive, diagnostics);
@@ -169,8 +196,22 @@ Endpoint make_endpoint(const Directive& directive, std::vector<Attribute> attrib
   endpoint.quotes_are_data = rfc4180 == false;
   endpoint.compress = parameters.choice("compress").value_or(false);
   endpoint.json_objects = parameters.choice("format", "object", "list").value_or(false);
+  endpoint.may_be_rdf = holds_triples(endpoint, schema) && !describes_text(directive);
   read_medium(parameters, input, endpoint);
   read_path(parameters, input, folder, endpoint);
+  if (endpoint.format == Format::Rdf) {
+    if (!holds_triples(endpoint, schema))
+      parameters.refuse(
+          fmt::format("for RDF, {} needs three columns of symbols: subject, predicate and object", endpoint.name));
+    endpoint.compress = endpoint.compress || endpoint.path.extension() == ".gz";
+    parameters.report_the_rest();
+    return endpoint;
+  }
+  if (input && endpoint.format == Format::Delimited && has_rdf_name(endpoint) && !describes_text(directive)) {
+    diagnostics.warning(
+        Warning::FileForm, directive.location,
+        fmt::format("{} is read as delimited text, since RDF needs three columns of symbols", endpoint.path.string()));
+  }
   read_delimiter(parameters, endpoint);
   if (input) {
     endpoint.decimal_comma = parameters.choice("decimal", ",", ".");

@@ -11,7 +11,7 @@
 
 namespace xlog {
 
-enum class Format { Delimited, Json, Parquet, Sqlite };
+enum class Format { Delimited, Json, Parquet, Rdf, Sqlite };
 
 struct Endpoint {
   std::string name;  // Of the relation, and of its table in a database.
@@ -36,12 +36,20 @@ struct Endpoint {
   bool feeds_sum = false;   // Every column of this input can change a sum or a count.
   bool ends_lines = false;  // As its directive.
 
+  bool may_be_rdf = false;   // It has three columns of symbols, and no parameter of delimited text.
+  std::size_t rdf_file = 1;  // Its place among the RDF files of the run, which share no blank node.
+
   std::string delimiter_or_default() const { return delimiter.value_or(rfc4180 ? "," : "\t"); }
 };
 
+// The extension of the file's name, or the one before `.gz`.
+std::string unpacked_extension(const std::filesystem::path& path);
+// Gives an endpoint for delimited text the format that its file's name stands for, if that is another.
+void take_format_from_name(Endpoint& endpoint);
+
 // `folder` is that of the facts or the results. For an output, "-" means standard output.
 // Reports the parameters that are wrong or mean nothing.
-Endpoint make_endpoint(const Directive& directive, std::vector<Attribute> attributes,
+Endpoint make_endpoint(const Directive& directive, std::vector<Attribute> attributes, const Schema& schema,
                        const std::filesystem::path& folder, Diagnostics& diagnostics);
 
 }  // namespace xlog

@@ -18,14 +18,25 @@ bool is_there(const std::filesystem::path& path) {
   return std::filesystem::status(path, error).type() != std::filesystem::file_type::not_found;
 }
 
-std::vector<std::string> stand_ins(const Endpoint& endpoint) {
+std::vector<std::string> namesakes(const std::filesystem::path& wanted, std::initializer_list<const char*> extensions) {
   std::vector<std::string> found;
-  if (!endpoint.default_name || endpoint.format != Format::Delimited) return found;
-  for (const char* extension : {".facts.gz", ".tsv", ".tsv.gz", ".csv", ".csv.gz", ".txt", ".txt.gz", ".parquet"}) {
-    const std::filesystem::path path = std::filesystem::path(endpoint.path).replace_extension(extension);
+  for (const char* extension : extensions) {
+    const std::filesystem::path path = std::filesystem::path(wanted).replace_extension(extension);
     if (is_there(path)) found.push_back(path.string());
   }
   return found;
+}
+
+std::vector<std::string> stand_ins(const Endpoint& endpoint) {
+  if (!endpoint.default_name) return {};
+  if (endpoint.format == Format::Delimited) {
+    std::vector<std::string> found =
+        namesakes(endpoint.path, {".facts.gz", ".tsv", ".tsv.gz", ".csv", ".csv.gz", ".txt", ".txt.gz", ".parquet"});
+    if (!found.empty() || !endpoint.may_be_rdf) return found;
+  } else if (endpoint.format != Format::Rdf) {
+    return {};
+  }
+  return namesakes(endpoint.path, {".nt", ".nt.gz", ".ttl", ".ttl.gz"});
 }
 
 std::string advice_for_missing(const std::filesystem::path& path) {
@@ -70,7 +81,7 @@ bool locate_input(Endpoint& endpoint, Need need, const IoContext& context, Diagn
     context.warn_of(Warning::FileForm, fmt::format("{}: note: read for {}, since there is no {}", others[0],
                                                    endpoint.name, endpoint.path.filename().string()));
     endpoint.path = others[0];
-    if (endpoint.path.extension() == ".parquet") endpoint.format = Format::Parquet;
+    take_format_from_name(endpoint);
     return true;
   }
   const std::string message =

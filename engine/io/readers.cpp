@@ -8,6 +8,7 @@ namespace {
 
 HostTable read_text(const InputText& text, const Endpoint& endpoint, const std::vector<bool>& stored,
                     const IoContext& context) {
+  if (endpoint.format == Format::Rdf) return read_rdf(text, endpoint, stored, context);
   return endpoint.format == Format::Json ? read_json(text, endpoint, stored, context)
                                          : read_delimited(text, endpoint, stored, context);
 }

@@ -25,6 +25,8 @@ HostTable read_delimited(const InputText& text, const Endpoint& endpoint, const 
                          const IoContext& context);
 HostTable read_json(const InputText& text, const Endpoint& endpoint, const std::vector<bool>& stored,
                     const IoContext& context);
+HostTable read_rdf(const InputText& text, const Endpoint& endpoint, const std::vector<bool>& stored,
+                   const IoContext& context);
 HostTable read_sqlite(const Endpoint& endpoint, const std::vector<bool>& stored, const IoContext& context);
 
 }  // namespace xlog

@@ -33,7 +33,7 @@ void check(const Request& request, const std::shared_ptr<Sources>& sources, Diag
     Request with_pragmas = request;
     apply_pragmas(with_pragmas, program.schema.pragmas);
     for (const Directive& directive : program.schema.directives)
-      make_endpoint(directive, program.relations[directive.relation].columns, ".", diagnostics);
+      make_endpoint(directive, program.relations[directive.relation].columns, program.schema, ".", diagnostics);
   } catch (const ProgramError& error) {
     // Such as a program that cannot be opened.
     const std::string_view message = error.what();

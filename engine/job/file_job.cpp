@@ -23,10 +23,10 @@ std::filesystem::path confine(const std::filesystem::path& file, const std::file
 }  // namespace
 
 Endpoint endpoint_in(const Folders& folders, const Directive& directive, std::vector<Attribute> attributes,
-                     Diagnostics& diagnostics) {
+                     const Schema& schema, Diagnostics& diagnostics) {
   const bool input = directive.action == Directive::Action::Input;
   Endpoint endpoint =
-      make_endpoint(directive, std::move(attributes), input ? folders.facts : folders.output, diagnostics);
+      make_endpoint(directive, std::move(attributes), schema, input ? folders.facts : folders.output, diagnostics);
   if (folders.confined && !input) endpoint.path = confine(endpoint.path, folders.output);
   return endpoint;
 }
@@ -35,7 +35,8 @@ FileJob::FileJob(Job& job, const Folders& folders) : job_(job), output_folder_(f
   Diagnostics diagnostics(job_.schema().silenced);
   for (const Directive& directive : job.schema().directives) {
     std::vector<Entry>& entries = directive.action == Directive::Action::Input ? inputs_ : results_;
-    entries.push_back({&directive, endpoint_in(folders, directive, job.attributes(directive), diagnostics)});
+    entries.push_back(
+        {&directive, endpoint_in(folders, directive, job.attributes(directive), job.schema(), diagnostics)});
   }
   report(diagnostics);
 }
@@ -51,7 +52,9 @@ void FileJob::locate_inputs(bool required) {
   bool took_standard_input = false;
   for (Entry& input : inputs_) {
     const Need need = !job_.needs(*input.directive) ? Need::None : required ? Need::Required : Need::Optional;
-    if (!locate_input(input.endpoint, need, job_.context(), diagnostics)) continue;
+    const bool is_read = locate_input(input.endpoint, need, job_.context(), diagnostics);
+    job_.number_file(input.endpoint);
+    if (!is_read) continue;
     if (input.endpoint.standard_stream && !required) continue;
     if (drains_standard_input(input.endpoint) && std::exchange(took_standard_input, true)) {
       diagnostics.error(input.endpoint.location,

@@ -18,7 +18,7 @@ struct Folders {
 
 // make_endpoint(), in the folder that the directive's kind has.
 Endpoint endpoint_in(const Folders& folders, const Directive& directive, std::vector<Attribute> attributes,
-                     Diagnostics& diagnostics);
+                     const Schema& schema, Diagnostics& diagnostics);
 
 class FileJob {
  public:

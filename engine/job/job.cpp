@@ -1,12 +1,14 @@
 #include "engine/job/job.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "engine/backend/tuning.hpp"
 #include "engine/base/machine.hpp"
 #include "engine/base/value_printer.hpp"
 #include "engine/io/columns.hpp"
 #include "engine/io/fact_files.hpp"
+#include "engine/io/file_uses.hpp"
 #include "engine/io/output_order.hpp"
 #include "engine/io/packing.hpp"
 #include "engine/io/readers.hpp"
@@ -131,6 +133,7 @@ struct Job::State {
   Evaluator evaluator;
   Cluster* cluster;
   bool cuts_any_file;
+  std::map<std::filesystem::path, std::size_t> rdf_files;
   Stage stage = Stage::Loading;
 };
 
@@ -162,7 +165,7 @@ void Job::add_file(std::string_view relation, const std::filesystem::path& path)
   input.parameters.erase("fact-dir");
   input.parameters["filename"] = path.string();
   Diagnostics diagnostics(schema().silenced);
-  Endpoint endpoint = make_endpoint(input, attributes(input), ".", diagnostics);
+  Endpoint endpoint = make_endpoint(input, attributes(input), schema(), ".", diagnostics);
   endpoint.standard_stream = false;
   locate_input(endpoint, Need::Required, context(), diagnostics);
   for (const std::string& warning : diagnostics.warnings(*schema().sources)) context().warn(warning);
@@ -176,7 +179,13 @@ void Job::add_text(std::string_view relation, std::string text) {
   state_->add(input, read_delimited(source, state_->plain_endpoint(input), state_->stored[input.relation], context()));
 }
 
+void Job::number_file(Endpoint& input) {
+  if (input.format != Format::Rdf) return;
+  input.rdf_file = state_->rdf_files.try_emplace(resolved_path(input.path), state_->rdf_files.size() + 1).first->second;
+}
+
 void Job::load(const Directive& input, Endpoint endpoint) {
+  number_file(endpoint);
   endpoint.feeds_sum = state_->feeds_sum(input);
   const std::vector<bool>& stored = state_->stored[input.relation];
   if (state_->cluster == nullptr) return state_->add(input, xlog::read_table(endpoint, stored, context()));

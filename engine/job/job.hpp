@@ -76,6 +76,9 @@ class Job {
   const IoContext& context() const;
   const std::vector<Attribute>& attributes(const Directive& directive) const;
   bool needs(const Directive& input) const;
+  // Gives an RDF file the next number, unless it has one, as load() does. Calling it for the files that are not needed
+  // too makes the labels of blank nodes the same whichever results are asked for.
+  void number_file(Endpoint& input);
   void load(const Directive& input, Endpoint endpoint);
   std::uint64_t size(const Directive& result) const;
   RowSource rows(const Directive& output);

@@ -61,7 +61,8 @@ class OverwriteCheck {
         const std::vector<Attribute>& columns = program_.relations[directive.relation].columns;
         const std::string name =
             sets_.size() == 1 ? directive.name : fmt::format("{} of {}", directive.name, sets_[set].facts.string());
-        visit(endpoints_.emplace_back(endpoint_in(sets_[set], directive, columns, reported_later_)), name, set);
+        visit(endpoints_.emplace_back(endpoint_in(sets_[set], directive, columns, program_.schema, reported_later_)),
+              name, set);
       }
     }
   }

@@ -57,7 +57,8 @@ void read_as(std::uint8_t choice, std::string bytes) {
   Dictionary dictionary(program.schema);
   Diagnostics diagnostics;
   const IoContext context = {program.schema, dictionary, choice % 2 == 1};
-  const Endpoint endpoint = make_endpoint(directive, program.relations[directive.relation].columns, ".", diagnostics);
+  const Endpoint endpoint =
+      make_endpoint(directive, program.relations[directive.relation].columns, program.schema, ".", diagnostics);
   HostTable table;
   try {
     table = read_table(std::move(bytes), endpoint, std::vector(endpoint.attributes.size(), true), context);

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "engine/base/parallel.hpp"
+#include "engine/io/rdf/rdf_writer.hpp"
 #include "engine/io/text/row_printer.hpp"
 
 namespace xlog {
@@ -66,6 +67,7 @@ void write_json(const RowSource& rows, const Endpoint& endpoint, const IoContext
 }  // namespace
 
 void write_text(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const TextSink& sink) {
+  if (endpoint.format == Format::Rdf) return write_triples(rows, endpoint, context, sink);
   if (endpoint.format == Format::Json) return write_json(rows, endpoint, context, sink);
   TextBuffer top;
   if (endpoint.standard_stream) append(top, fmt::format("---------------\n{}\n", endpoint.name));

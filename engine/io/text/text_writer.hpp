@@ -1,4 +1,4 @@
-// Writes a relation as delimited text or JSON, formatted in parallel and streamed.
+// Writes a relation as delimited text or JSON, formatted in parallel, or as N-Triples. All are streamed.
 #pragma once
 
 #include "engine/io/context.hpp"
