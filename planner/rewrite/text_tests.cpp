@@ -56,9 +56,13 @@ void RuleLowering::keep_in_join(Condition& condition, const Body& body) const {
   const std::optional<Expression> left = as_text(condition.left);
   const std::optional<Expression> right = as_text(condition.right);
   if (workspace_.forges_ids || !left || !right) return;
+  // A variable that stands alone may get its value from this very equality.
+  const auto binds_nothing = [](const Expression& side, const Expression& other) {
+    return !side.is_variable() && Variables::of(side).covers(other);
+  };
   const bool only_filters =
-      condition.comparison == Comparison::NotEqual || Variables::of(*left).covers(*right) ||
-      Variables::of(*right).covers(*left) ||
+      condition.comparison == Comparison::NotEqual || binds_nothing(condition.left, condition.right) ||
+      binds_nothing(condition.right, condition.left) ||
       std::ranges::any_of(body.atoms, [&](const Atom& atom) { return Variables::of(atom).covers(condition); });
   if (only_filters)
     condition = {condition.comparison, apply_to(Op::TextEquals, Kind::Signed, {*left, *right}),

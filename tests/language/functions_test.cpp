@@ -121,6 +121,10 @@ TEST_CASE("trim, replace and index_of") {
       Rows{"1\t1", "2\t-1", "3\t0", "4\t2"});
 }
 
+TEST_CASE("a part of a constant binds a variable") {
+  CHECK(symbols(R"(r(s) :- s = substr("hello", 1, 2). r(s) :- substr("hello", 4, 1) = s, n(_).)") == Rows{"el", "o"});
+}
+
 TEST_CASE("split gives each distinct piece") {
   CHECK(symbols(R"(r(split("b, a, , b", ", ")).)") == Rows{"", "a", "b"});
   CHECK(symbols(R"(r(split("aü", "")). r(split("", "")).)") == Rows{"a", "ü"});
