@@ -72,6 +72,34 @@ Case case_without_fault(Random& random) {
   }
 }
 
+// The relations whose rules take a min or a max of records, in a head or in a body.
+std::vector<std::size_t> takers_of_best_records(const Program& program) {
+  std::vector<std::size_t> takers;
+  for (const Rule& rule : program.rules) {
+    bool takes = false;
+    for_each_term(rule.heads, [&](const Term& term) { takes |= term.is_fold() && is_compound(term.type); });
+    for_each_literal(rule.body, [&](const Literal& literal) {
+      takes |= literal.form == Literal::Form::Aggregate && is_compound(literal.terms[0].type);
+    });
+    if (takes) takers.push_back(rule.heads[0].relation);
+  }
+  return takers;
+}
+
+// Few programs of the whole language find a best record, and fewer still in a recursion.
+Case case_with_best_record(Random& random) {
+  const bool recursive = random.percent(60);
+  for (;;) {
+    Program program = random_program(random, Dialect::Whole);
+    std::vector<std::size_t> takers = takers_of_best_records(program);
+    std::erase_if(takers, [&](std::size_t taker) { return recursive && !dependencies(program)[taker][taker]; });
+    if (takers.empty()) continue;
+    Answer answer = evaluate(program, oracle_steps);
+    if (answer.verdict == Verdict::Done && !answer.relations[takers[0]].empty())
+      return {std::move(program), std::move(answer)};
+  }
+}
+
 // The oracle confirms that the change does to the results what `expected` says, and xlog must agree on both sides.
 Complaint check_variant(const Case& original, const Program& variant, const Answer& expected) {
   const Answer answer = evaluate(variant, 20 * oracle_steps);
@@ -88,6 +116,10 @@ TEST_CASE("programs in the core language agree with the oracle", "[oracle][core]
 
 TEST_CASE("programs in the whole language agree with the oracle", "[oracle][whole]") {
   for_each_seed(1, [](Random& random) { return check_every_route(random, random_case(random, Dialect::Whole), 1); });
+}
+
+TEST_CASE("the least and greatest records agree with the oracle", "[oracle][records]") {
+  for_each_seed(4, [](Random& random) { return check_every_route(random, case_with_best_record(random), 1); });
 }
 
 TEST_CASE("patterns in graphs agree with the oracle", "[oracle][joins]") {

@@ -16,6 +16,15 @@ std::vector<std::string> texts(const Row& row) {
   return result;
 }
 
+// In a record, a symbol that starts with a space needs quotes. The tests have no symbol that needs them otherwise.
+std::vector<std::string> field_texts(const Row& fields) {
+  std::vector<std::string> result = texts(fields);
+  for (std::string& text : result) {
+    if (text.starts_with(' ')) text = '"' + text + '"';
+  }
+  return result;
+}
+
 std::strong_ordering order_reals(double left, double right) {
   if (std::isnan(left) || std::isnan(right)) return std::isnan(left) <=> std::isnan(right);
   if (left == right) return std::strong_ordering::equal;
@@ -80,7 +89,7 @@ std::string Datum::text() const {
       return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), as_real()).ptr};
     }
     case Type::Symbol: return as_symbol();
-    default: return constructors()[constructor()].spell(texts(fields()));
+    default: return constructors()[constructor()].spell(field_texts(fields()));
   }
 }
 
