@@ -29,11 +29,11 @@ class OneOf {
 };
 
 // Each is called for every item.
-using MapKernel =
-    OneOf<struct PackColumn, struct UnpackColumn, struct Repack, struct SortKeys, struct RankRows, struct Gather,
-          struct Merge, struct FillDirectory, struct MeasureColumn, struct MarkValues, struct Rehash, struct FillMatrix,
-          struct CountNeighbours, struct GroupRows, struct MarkKeys, struct NumberKeys, struct FillOffsets,
-          struct SeedBits, struct FillEdgeBits, struct TransposeBits, struct Address, struct Renumber>;
+using MapKernel = OneOf<struct PackColumn, struct UnpackColumn, struct Repack, struct SortKeys, struct RankRows,
+                        struct Gather, struct Merge, struct FillDirectory, struct MeasureColumn, struct MarkValues,
+                        struct Rehash, struct FillMatrix, struct CountNeighbours, struct GroupRows,
+                        struct RestoreGroups, struct MarkKeys, struct NumberKeys, struct FillOffsets, struct SeedBits,
+                        struct FillEdgeBits, struct TransposeBits, struct Address, struct Renumber>;
 
 // Each says how many entries an item yields, and then writes them from a given place on.
 using ExpandKernel = OneOf<struct Unique, struct Subtract, struct ExpandBitmaps, struct ListBits, struct PublishBitmaps,

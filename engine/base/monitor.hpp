@@ -14,11 +14,13 @@ struct Activity {
   std::string subject;      // The relations of the running stratum, or what is being done outside any.
   std::size_t stratum = 0;  // From 1. Zero outside a stratum.
   std::size_t strata = 0;
-  std::uint64_t round = 0;       // Finished rounds of a recursion.
+  std::uint64_t round = 0;  // Finished rounds of a recursion.
+
   std::uint64_t new_rows = 0;    // In the last of them.
   std::uint64_t total_rows = 0;  // Derived by the stratum so far.
   std::uint64_t device_bytes = 0;
   double stratum_seconds = 0;  // Until the end of that round.
+  bool iterates = false;       // The stratum is a loop, and the rounds are its iterations.
 };
 
 class Monitor {

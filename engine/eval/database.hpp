@@ -53,7 +53,8 @@ class Database {
   Context& context() { return *context_; }
   Backend& backend() const { return context_->backend(); }
   SpillStore& spills() const { return *spills_; }
-  const HostOperators& host_operators() const { return *host_; }
+  HostOperators& host_operators() const { return *host_; }
+  const Dictionary& dictionary() const { return dictionary_; }
 
   StoredRelation& relation(RelationId id) { return *slots_[id].stored; }
   void set(RelationId id, RowBounds bounds, std::shared_ptr<const Rows> rows);

@@ -116,11 +116,13 @@ void RuleLog::begin_stratum(const Database& database, const Stratum& stratum, st
   const std::string subject = list_briefly(names, 3);
   options_->log(fmt::format("stratum {} of {}: {}", number, count, subject));
   if (options_->monitor != nullptr) {
-    options_->monitor->update([&](Activity& now) { now = {subject, number, count, 0, 0, 0, device_bytes()}; });
+    options_->monitor->update(
+        [&](Activity& now) { now = {subject, number, count, 0, 0, 0, device_bytes(), 0, stratum.loop.has_value()}; });
   }
   stopped_ = nullptr;
+  iterates_ = stratum.loop.has_value();
   const bool again = std::exchange(number_, number) == number;
-  rounds_before_ = round_ = again ? round_ : 0;
+  rounds_before_ = round_ = again && !iterates_ ? round_ : 0;
   new_rows_ = 0;
   stratum_start_ = Clock::now();
   if (again || !profiles()) return;
@@ -136,9 +138,10 @@ void RuleLog::finish_stratum(const Database& database, const Stratum& stratum) {
   std::uint64_t rows = 0;
   for (const RelationId id : members_of(stratum)) rows += database.size(id);
   if (profiles()) std::tie(strata_.back().finished, strata_.back().rows) = std::pair(true, rows);
-  options_->log(
-      fmt::format("  {} in {}{}", rows_text(rows), brief_seconds(seconds_since(stratum_start_)),
-                  round_ == 0 ? "" : fmt::format(" and {} round{}", with_commas(round_), round_ == 1 ? "" : "s")));
+  options_->log(fmt::format("  {} in {}{}", rows_text(rows), brief_seconds(seconds_since(stratum_start_)),
+                            round_ == 0 ? ""
+                                        : fmt::format(" and {} {}{}", with_commas(round_),
+                                                      iterates_ ? "iteration" : "round", round_ == 1 ? "" : "s")));
 }
 
 void RuleLog::add_stratum(const Database& database, const Stratum& stratum, std::size_t number, std::size_t count,
@@ -149,7 +152,10 @@ void RuleLog::add_stratum(const Database& database, const Stratum& stratum, std:
 }
 
 void RuleLog::end_round(std::uint64_t round) {
-  const Range rounds{round_, rounds_before_ + round};
+  if (!iterates_) count_rounds({round_, rounds_before_ + round});
+}
+
+void RuleLog::count_rounds(Range rounds) {
   if (rounds.empty()) return;
   round_ = rounds.end;
   const std::uint64_t rows = std::exchange(new_rows_, 0);

@@ -60,6 +60,8 @@ class RuleLog {
     if (const auto found = series_.find(relation); found != series_.end()) found->second.waiting += rows;
   }
   void end_round(std::uint64_t round);
+  // In a loop, the iterations are what is counted and shown, in place of the rounds within them.
+  void end_iteration() { count_rounds({round_, round_ + 1}); }
   std::uint64_t rounds() const { return round_; }
   // For another fixpoint in the same stratum. Its rounds count from 1 again, and are shown after those so far.
   void restart_rounds() { rounds_before_ = round_; }
@@ -138,6 +140,7 @@ class RuleLog {
   void begin_stratum(const Database& database, const Stratum& stratum, std::size_t number, std::size_t count);
   void finish_stratum(const Database& database, const Stratum& stratum);
 
+  void count_rounds(Range rounds);
   Entry& entry(Location location, const std::string& head, const std::string& instance);
   std::uint64_t device_bytes() const;
 
@@ -154,6 +157,7 @@ class RuleLog {
 
   // Of the running stratum.
   std::size_t number_ = 0;
+  bool iterates_ = false;
   Clock::time_point stratum_start_;
   std::uint64_t rounds_before_ = 0;  // Those of earlier fixpoints in it, as before a migration.
   std::uint64_t round_ = 0;

@@ -13,6 +13,7 @@
 #include "planner/ir/print.hpp"
 #include "planner/plan/bit_matrix.hpp"
 #include "planner/plan/body_shape.hpp"
+#include "planner/rewrite/recursion/counter.hpp"
 
 namespace xlog {
 namespace {
@@ -78,7 +79,11 @@ class Explainer {
       for (const RelationId id : members_of(written[s].stratum)) {
         if (!derives || database_.size(id) != 0) plan_.inputs.push_back({name(id), database_.size(id)});
       }
-      if (derives) describe_scc(with_bounds(database_, std::move(encoded[s])), written[s]);
+      if (!derives) continue;
+      plan_.strata.push_back(written[s].stratum.loop
+                                 ? describe_loop(encoded[s], written[s])
+                                 : describe_scc(with_bounds(database_, std::move(encoded[s])), written[s]));
+      plan_.strata.back().number = plan_.strata.size();
     }
     return std::move(plan_);
   }
@@ -100,18 +105,51 @@ class Explainer {
     guesses_.try_emplace(id, rows, scc.bounds.at(id), nullptr);
   }
 
+  // The first pass only finds what an iteration hands on to the next.
+  PlanDescription::Stratum describe_loop(const Scc& loop, const Scc& written) {
+    const RelationId counter = *loop.stratum.loop;
+    const std::vector<RelationId> members = members_of(loop.stratum);
+    PlanDescription::Stratum result;
+    for (int pass = 0; pass < 2; ++pass) {
+      result = {.recursive = true, .iterated = true};
+      for (const RelationId id : members) guess_loop_part(id);
+      for (std::size_t s = 0; s < loop.body.size(); ++s) {
+        Scc step = loop.body[s];
+        if (source_.relations[step.first()].loop) continue;
+        for (Rule& rule : step.rules) rule = lowering::at_some_iteration(std::move(rule), counter);
+        for (const RelationId id : members_of(step.stratum)) guesses_.erase(id);
+        std::ranges::move(describe_scc(with_bounds(database_, std::move(step)), written.body[s]).rules,
+                          std::back_inserter(result.rules));
+      }
+    }
+    result.division =
+        fmt::format("these rules run in order for each value of {}, and are divided as any others are", name(counter));
+    for (const RelationId id : members) {
+      guess_loop_part(id);
+      result.relations.push_back(name(id));
+    }
+    return result;
+  }
+
+  void guess_loop_part(RelationId id) {
+    const std::optional<LoopPart>& part = source_.relations[id].loop;
+    if (!part) return;
+    const RowBounds bounds = id == part->counter ? RowBounds{Bounds::all()} : database_.relation(part->source).bounds();
+    guesses_.erase(id);
+    guesses_.try_emplace(id, id == part->counter ? 1 : std::max(1.0, rows_of(part->source)), bounds, nullptr);
+    database_.set(id, bounds, no_rows());
+  }
+
   // `written` has the same rules before dense ids replaced their constants.
-  void describe_scc(const Scc& scc, const Scc& written) {
+  PlanDescription::Stratum describe_scc(const Scc& scc, const Scc& written) {
     const bool known = std::ranges::none_of(scc.inputs(), [&](RelationId id) { return is_guessed(id); });
     std::unique_ptr<ClosureOperator> closure;
     const SccPlan plan =
         known ? plan_on(database_, scc, &closure)
               : plan_scc(database_.program(), scc, {[&](RelationId id) { return database_.size(id); }}, model_);
     for (const RelationId id : members_of(scc.stratum)) guess_size(id, scc);
-    PlanDescription::Stratum& result = plan_.strata.emplace_back();
-    result = {.recursive = scc.stratum.recursive,
-              .division = describe_partitioning(database_.program(), scc),
-              .number = plan_.strata.size()};
+    PlanDescription::Stratum result{.recursive = scc.stratum.recursive,
+                                    .division = describe_partitioning(database_.program(), scc)};
     for (const RelationId id : members_of(scc.stratum)) {
       const MemberPlan& member = *std::ranges::lower_bound(plan.members, id, {}, &MemberPlan::id);
       result.relations.push_back(name(id));
@@ -125,6 +163,7 @@ class Explainer {
       }
     }
     for (const auto& [id, bounds] : scc.bounds) database_.set(id, bounds, no_rows());
+    return result;
   }
 
   DescribedRule describe_host_step(RelationId id, const HostStep& step) const {
@@ -171,7 +210,7 @@ class Explainer {
     }
     if (!rule.op) return;
     const bool joins = rule.recursive_inputs.empty() && rule.whole.query.atoms.size() > 1;
-    result.pattern += ", aggregated";
+    result.pattern += member.sink.merge == MergeRule::GrowingSum ? ", summed over the rounds" : ", aggregated";
     result.method =
         fmt::format("each match{} {}", joins ? fmt::format(" of {} ({})", result.operator_name, result.method) : "",
                     rule.op == Operator::Unfused ? "is stored first" : "goes straight to its group");

@@ -7,25 +7,14 @@
 #include "engine/base/parallel.hpp"
 #include "engine/eval/scc_bounds.hpp"
 #include "engine/partition/cluster/ranks.hpp"
+#include "engine/partition/faults.hpp"
+#include "engine/partition/loop.hpp"
 #include "engine/partition/slices.hpp"
 #include "engine/partition/within_memory.hpp"
 #include "engine/storage/partitioned_rows.hpp"
 
 namespace xlog {
 namespace {
-
-// Once for each atom.
-std::vector<RelationId> read_by(const Program& program, const Scc& scc) {
-  std::vector<RelationId> read;
-  for (const RelationId id : members_of(scc.stratum)) {
-    if (program.relations[id].host) read.push_back(program.relations[id].host->source);
-  }
-  for (const Rule& rule : scc.rules) {
-    for (const Atom& atom : rule.atoms) read.push_back(atom.relation);
-    for (const Atom& atom : rule.negations) read.push_back(atom.relation);
-  }
-  return read;
-}
 
 Uses find_uses(const Program& program, const std::vector<Scc>& sccs) {
   constexpr std::size_t many = 2;
@@ -87,7 +76,8 @@ class Driver {
   }
 
   // The SCCs to run next, at once. Host steps number what they make, so they keep their order and run alone, as soon as
-  // they can. A recursion has tasks of its own. Looking further ahead would keep more relations alive.
+  // they can. A recursion has tasks of its own. Nothing overtakes the check for a fault. Looking further ahead would
+  // keep more relations alive.
   std::vector<std::size_t> next_wave(std::size_t first) const {
     constexpr std::size_t look_ahead = 256;
     std::vector<std::size_t> wave;
@@ -95,6 +85,7 @@ class Driver {
     for (std::size_t s = first; runs_tasks_ && s < std::min(first + look_ahead, sccs_.size()); ++s) {
       if (progress_.finished[s]) continue;
       const Stratum& stratum = sccs_[s].stratum;
+      if (program_.relations[sccs_[s].first()].fault) break;
       if (stratum.recursive ? has_host_step(program_, stratum)
                             : program_.relations[sccs_[s].first()].host.has_value()) {
         if (!std::exchange(host_step_waits, true) && is_ready(s)) return {s};
@@ -106,10 +97,15 @@ class Driver {
   }
 
   void run_alone(std::size_t s) {
+    const SccRunner run_bounded = [&](Database& database, const Scc& scc, const Uses& uses) {
+      (database.backend().options().cluster != nullptr ? run_on_ranks : run_within_memory)(database, scc, uses,
+                                                                                           routing_);
+    };
     const auto run = [&] {
+      if (sccs_[s].stratum.loop) return run_loop(database_, sccs_[s], routing_.rules, run_bounded);
       const Scc scc = with_bounds(database_, sccs_[s]);
-      (database_.backend().options().cluster != nullptr ? run_on_ranks : run_within_memory)(database_, scc, uses_,
-                                                                                            routing_);
+      if (program_.relations[scc.first()].fault) return check_fault(database_, scc, run_bounded);
+      run_bounded(database_, scc, uses_);
     };
     if (numbers_[s] != 0) routing_.rules.time_stratum(database_, sccs_[s].stratum, numbers_[s], numbered_, run);
     runs_tasks_ = runs_tasks_ && progress_.routes.empty() && database_.spills().parked_bytes() == 0;

@@ -16,6 +16,10 @@ namespace {
 
 using PlannedRule = PlanDescription::Rule;
 
+const char* kind_text(const PlanDescription::Stratum& stratum) {
+  return stratum.iterated ? " (iterated)" : stratum.recursive ? " (recursive)" : "";
+}
+
 std::string order_text(const PlanDescription::Order& order) {
   std::vector<std::string> levels;
   for (const PlanDescription::Level& level : order.levels) {
@@ -50,8 +54,8 @@ std::string plan_text(const PlanDescription& plan, Style style) {
   for (const PlanDescription::Input& input : plan.inputs)
     text += fmt::format("{}   {}: {}\n", style.bold("input"), input.name, rows_text(input.rows));
   for (const PlanDescription::Stratum& stratum : plan.strata) {
-    const std::string title = fmt::format("stratum {}{}: {}", stratum.number, stratum.recursive ? " (recursive)" : "",
-                                          fmt::join(stratum.relations, ", "));
+    const std::string title =
+        fmt::format("stratum {}{}: {}", stratum.number, kind_text(stratum), fmt::join(stratum.relations, ", "));
     text += fmt::format("\n{}\n", style.bold(title));
     if (!stratum.division.empty()) text += fmt::format("  {}\n", stratum.division);
     for (const PlannedRule& rule : stratum.rules) text += rule_paragraph(plan, rule, style);
@@ -94,8 +98,9 @@ std::string plan_json(const PlanDescription& plan) {
     std::vector<std::string> rules;
     rules.reserve(stratum.rules.size());
     for (const PlannedRule& rule : stratum.rules) rules.push_back(rule_json(plan, rule));
-    strata.push_back(fmt::format(R"({{"number": {}, "relations": {}, "recursive": {}, "division": {}, "rules": {}}})",
-                                 stratum.number, json_strings(stratum.relations), stratum.recursive,
+    strata.push_back(fmt::format(R"({{"number": {}, "relations": {}, "recursive": {}, "iterated": {},
+   "division": {}, "rules": {}}})",
+                                 stratum.number, json_strings(stratum.relations), stratum.recursive, stratum.iterated,
                                  json_string(stratum.division), json_lines(rules, 4)));
   }
   return fmt::format("{{\"backend\": {}, \"backend_reason\": {},\n \"inputs\": {},\n \"strata\": {}}}\n",
@@ -113,7 +118,7 @@ std::string plan_dot(const PlanDescription& plan) {
   std::size_t number = 0;
   for (const PlanDescription::Stratum& stratum : plan.strata) {
     text += fmt::format("  subgraph cluster_{0} {{\n    label=\"stratum {0}{1}\"; color=gray;\n", stratum.number,
-                        stratum.recursive ? " (recursive)" : "");
+                        kind_text(stratum));
     for (const std::string& relation : stratum.relations) text += fmt::format("    {};\n", dot_string(relation));
     for (const PlannedRule& rule : stratum.rules) {
       std::string label = fmt::format("{}: {}\n{}: {}, on {}\n", printable(place_text(*plan.sources, rule.location)),

@@ -51,6 +51,7 @@ struct PlanDescription {
     std::string division;  // How it can be divided where it does not fit, or among processes.
     std::vector<Rule> rules;
     std::size_t number = 0;  // From 1.
+    bool iterated = false;   // Its rules run in order, once for each value of an iteration column.
   };
 
   std::string backend;

@@ -27,7 +27,7 @@ std::vector<ProgressPart> parts_of(const ProgressReading& reading) {
   parts.push_back({now.subject, now.round == 0 ? 8 : 2, true});
   if (now.round != 0) {
     const auto rows = static_cast<double>(now.total_rows);
-    parts.push_back({"round " + with_commas(now.round + 1), 7});
+    parts.push_back({(now.iterates ? "iteration " : "round ") + with_commas(now.round + 1), 7});
     parts.push_back({fmt::format("+{}", brief_count(static_cast<double>(now.new_rows))), 4});
     parts.push_back({brief_count(rows) + " rows", 6});
     parts.push_back({brief_count(rows / std::max(now.stratum_seconds, 1e-6)) + "/s", 3});

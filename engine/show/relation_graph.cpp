@@ -30,7 +30,9 @@ RelationGraph relation_graph(const Program& program) {
   std::set<RelationGraph::Edge> edges;
   const auto link = [&](RelationId from, RelationId to, bool negated) {
     if (!nodes.contains(from) || !nodes.contains(to)) return;
-    const bool recursive = strata[from] == strata[to] && strata[to]->recursive;
+    const std::optional<LoopPart>& part = program.relations[from].loop;
+    const bool recursive =
+        (strata[from] == strata[to] && strata[to]->recursive) || (part && part->role == LoopPart::Role::Earlier);
     if (nodes[from] != nodes[to] || recursive) edges.insert({nodes[from], nodes[to], negated});
   };
   for (const Rule& rule : program.rules) {

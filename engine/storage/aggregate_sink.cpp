@@ -48,8 +48,9 @@ class AggregateSink final : public Sink {
         key_layout_(make_layout(key_bounds(plan.bounds, plan.aggregates))),
         aggregates_(plan.aggregates),
         kinds_(plan.kinds),
-        sums_(plan.merge == MergeRule::Sum),
-        lasting_(plan.loses_rows()) {
+        sums_(plan.merge == MergeRule::Sum || plan.merge == MergeRule::GrowingSum),
+        lasting_(plan.loses_rows()),
+        widens_(plan.may_widen && std::ranges::count(kinds_, Kind::Float) != 0) {
     expect(plan.expected_rows);
   }
 
@@ -75,7 +76,7 @@ class AggregateSink final : public Sink {
     const double keys = key_layout_->words() == 1 ? static_cast<double>(key_layout_->last_key()) + 1 : 1e30;
     const double dense_bytes = keys * cell_words() * sizeof(Value);
     const double worth = model.sinks.groups_per_row * static_cast<double>(rows) + model.sinks.free_groups;
-    if (keys <= worth && dense_bytes <= static_cast<double>(backend_.available()) / 4) {
+    if (!widens_ && keys <= worth && dense_bytes <= static_cast<double>(backend_.available()) / 4) {
       table_.reset();
     } else {
       table_.emplace(backend_, key_layout_, SinkView::Form::HashGroups);
@@ -95,14 +96,18 @@ class AggregateSink final : public Sink {
     if (table_) table_->note(control);
     changed_count_ = control.changed;
     if ((control.stop & (Control::full | Control::narrow_window)) == 0) return {};
-    if ((control.stop & Control::narrow_window) != 0) window_ = SumWindow::widest();
+    const SumWindow window = (control.stop & Control::narrow_window) != 0 ? SumWindow::widest() : window_;
     const std::uint64_t old_capacity = capacity();
-    if (sums_) {
+    if (sums_ && !lasting_) {
       cells_ = nullptr;
       if (table_) table_->clear();
     }
     if (table_) table_->reserve(last_capacity_ = old_capacity * ((control.stop & Control::full) != 0 ? 4 : 1));
-    allocate_cells(sums_ ? 0 : old_capacity);
+    if (sums_) {
+      restart(lasting_ ? old_capacity : 0, window);
+    } else {
+      allocate_cells(old_capacity);
+    }
     return Status::full(sums_ ? Status::Redo::AllQueries : Status::Redo::Slice);
   }
 
@@ -113,6 +118,7 @@ class AggregateSink final : public Sink {
 
   bool takes_repeats() const override { return !sums_; }
   void discard() override {
+    if (lasting_ && cells_) return restart(capacity(), window_);
     last_capacity_ = table_ ? table_->capacity() : 0;
     cells_ = nullptr;
     table_.reset();
@@ -135,6 +141,16 @@ class AggregateSink final : public Sink {
       last_capacity_ = 0;
     }
     return {delta, delta.count};
+  }
+
+  // Rows hold rounded sums of floats, so the cells stay, and only their keys are packed anew.
+  bool widen(const RowBounds& bounds) override {
+    if (!widens_) return false;
+    layout_ = make_layout(bounds);
+    key_layout_ = make_layout(key_bounds(bounds, aggregates_));
+    if (table_) table_->repack(key_layout_);
+    if (published_) published_ = std::make_shared<Lasting>(*this);
+    return true;
   }
 
   std::shared_ptr<const Rows> rows() const override { return published_ ? published_ : finished_; }
@@ -189,6 +205,32 @@ class AggregateSink final : public Sink {
     changed_ = changed;
   }
 
+  // Drops what the round has added to the sums. The first `kept` cells hold what they have published.
+  void restart(std::uint64_t kept, SumWindow window) {
+    const Array<Value> old_cells = std::exchange(cells_, nullptr);
+    const SumWindow old_window = std::exchange(window_, window);
+    changed_count_ = 0;
+    allocate_cells(0);
+    if (kept == 0) return;
+    RestoreGroups kernel{.from = old_cells.get(), .to = cells_.get(), .copy = accumulator_words()};
+    const auto spilled = fill_small_array(backend_, kernel.places, word_places(old_window));
+    backend_.for_each(kept, kernel);
+  }
+
+  // Where in a cell each word of the accumulators lies, of those that they have with a narrower window.
+  std::vector<std::uint32_t> word_places(SumWindow narrower) const {
+    std::vector<std::uint32_t> places;
+    for (const Accumulator& accumulator : accumulators()) {
+      places.push_back(accumulator.offset);
+      if (accumulator.aggregate != Aggregate::Sum || accumulator.kind != Kind::Float) continue;
+      for (const std::uint32_t limbs : {accumulator.offset + 1, accumulator.offset + 1 + window_.limbs}) {
+        for (std::uint32_t limb = 0; limb < narrower.limbs; ++limb)
+          places.push_back(limbs + narrower.first - window_.first + limb);
+      }
+    }
+    return places;
+  }
+
   SinkView current_sink() const {
     SinkView sink = table_ ? table_->view() : SinkView{.form = SinkView::Form::DenseGroups};
     const std::vector<Accumulator> all = accumulators();
@@ -218,8 +260,9 @@ class AggregateSink final : public Sink {
   SharedLayout key_layout_;
   std::vector<Aggregate> aggregates_;
   std::vector<Kind> kinds_;
-  bool sums_;  // A sum cannot take a contribution twice, and its groups are complete in one round.
+  bool sums_;  // A sum cannot take a contribution twice.
   bool lasting_;
+  bool widens_;  // In place, which takes a hash table.
   SumWindow window_;
   std::optional<HashTable> table_;
   std::uint64_t last_capacity_ = 0;

@@ -53,6 +53,13 @@ double HashTable::rows_per_bitmap(std::uint32_t column) const {
   return samples / bitmaps;
 }
 
+void HashTable::repack(const SharedLayout& layout) {
+  const std::uint64_t room = capacity();
+  const Table held = keys({0, size_});
+  log_ = gather_tables(backend_, {&held, 1}, layout);
+  reserve(room);
+}
+
 void HashTable::reserve(std::uint64_t keys) {
   slots_ = nullptr;
   Table log = allocate_table(backend_, log_.layout, capacity_for(keys));

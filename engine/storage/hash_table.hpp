@@ -22,6 +22,8 @@ class HashTable {
   // The capacity that reserve() would give for so many keys.
   std::uint64_t capacity_for(std::uint64_t keys) const;
   void reserve(std::uint64_t keys);
+  // Each key keeps its place in the log.
+  void repack(const SharedLayout& layout);
   // How many keys a bitmap of the column would hold on average, by a sample. Only for keys of one word.
   double rows_per_bitmap(std::uint32_t column) const;
   void clear() { size_ = 0; }

@@ -28,7 +28,6 @@ class StoredRelation::LiveRows final : public Rows {
     table_ = sorted_copy(backend, {&settled(backend), 1}, layout);
   }
 
- private:
   const Table& settled(Backend& backend) const {
     const std::lock_guard lock(mutex_);
     if (changes_ == 0) return table_;
@@ -42,6 +41,7 @@ class StoredRelation::LiveRows final : public Rows {
     return table_;
   }
 
+ private:
   std::uint64_t size_ = 0;
   mutable std::mutex mutex_;
   mutable Table table_;
@@ -66,7 +66,8 @@ StoredRelation::StoredRelation(Backend& backend, RowBounds bounds, std::shared_p
 void StoredRelation::open(const SinkPlan& plan, bool is_searched, const CanPartition& can_partition) {
   XLOG_ASSERT(size() == 0 && plan.bounds == bounds());
   if (!open_)
-    open_ = std::make_unique<Open>(Open{nullptr, plan.loses_rows(), {backend(), bounds()}, {backend(), bounds()}});
+    open_ = std::make_unique<Open>(Open{
+        nullptr, plan.loses_rows(), plan.merge == MergeRule::GrowingSum, {backend(), bounds()}, {backend(), bounds()}});
   open_->recent.replace(no_rows());
   open_->sink = nullptr;
   open_->sink = make_sink(backend(), plan, can_partition);
@@ -74,9 +75,28 @@ void StoredRelation::open(const SinkPlan& plan, bool is_searched, const CanParti
     open_->live = std::make_shared<LiveRows>(make_layout(bounds()));
 }
 
+// A better extremum is always a new row. But a sum may stay as it was, or come back to a value that it had.
+Delta StoredRelation::publish_replacing() {
+  const Table superseded = sink().superseded();
+  if (!open_->sums || superseded.count == 0) {
+    remove(superseded);
+    return sink().publish();
+  }
+  const auto sorted = [&](const std::vector<Table>& parts) {
+    return sorted_copy(backend(), parts, make_layout(bounds()));
+  };
+  const Table before = sorted({superseded});
+  const Table after = sorted({sink().publish().table});
+  const Table added = subtract(backend(), after, before);
+  if (erased().size() != 0 &&
+      subtract(backend(), added, sorted(erased().rows().tables(backend()))).count != added.count)
+    purge();
+  remove(subtract(backend(), before, after));
+  return {added, added.count};
+}
+
 Delta StoredRelation::publish() {
-  if (open_->live) remove(sink().superseded());
-  const Delta delta = sink().publish();
+  const Delta delta = open_->live ? publish_replacing() : sink().publish();
   recent().replace(delta.table.count == 0 ? no_rows() : std::make_shared<TableRows>(delta.table, delta.rows));
   if (delta.rows == 0) return delta;
   if (open_->live) {
@@ -116,18 +136,23 @@ void StoredRelation::erase(const Table& rows) {
 
 void StoredRelation::purge() {
   if (erased().size() != 0) drop_indexes();
+  // Only erased() tells that a row is coming back, so no removal may be left waiting.
+  if (open_->live && open_->sums) open_->live->settled(backend());
   erased().replace(no_rows());
   open_->erased_work = 0;
 }
 
 void StoredRelation::widen(const SinkPlan& plan, const std::function<void(IndexedRows&)>& refill) {
-  IndexedRows held(backend(), bounds(), sink().finish());
+  const bool in_place = sink().widen(plan.bounds);
+  IndexedRows held(backend(), bounds(), in_place ? no_rows() : sink().finish());
   replace(no_rows());
   purge();
   for (IndexedRows* rows : {static_cast<IndexedRows*>(this), &recent(), &erased()}) rows->set_bounds(plan.bounds);
-  open_->sink = make_sink(backend(), plan, sink().can_partition);
-  refill(held);
-  sink().publish();
+  if (!in_place) {
+    open_->sink = make_sink(backend(), plan, sink().can_partition);
+    refill(held);
+    sink().publish();
+  }
   if (open_->live) open_->live->widen(backend(), make_layout(bounds()));
   rehouse(open_->live ? open_->live : sink().rows());
 }

@@ -43,12 +43,14 @@ class StoredRelation : public IndexedRows {
   struct Open {
     std::unique_ptr<Sink> sink;
     bool loses_rows = false;
+    bool sums = false;  // A row that it has lost may come back.
     IndexedRows recent;
     IndexedRows erased;
     std::shared_ptr<LiveRows> live;  // Where lost rows are tracked one by one. Else the sink lists the rows.
     std::uint64_t erased_work = 0;   // Spent on keeping `erased` sorted.
   };
 
+  Delta publish_replacing();
   void remove(const Table& rows);
 
   std::unique_ptr<Open> open_;

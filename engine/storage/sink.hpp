@@ -43,6 +43,8 @@ class Sink {
   virtual std::shared_ptr<const Rows> rows() const = 0;
   // The published rows, in a form that outlives the sink.
   virtual std::shared_ptr<const Rows> finish() { return rows(); }
+  // Moves to wider bounds, when there are no new rows. False where a new sink may as well be given the rows.
+  virtual bool widen(const RowBounds& /*bounds*/) { return false; }
   virtual std::uint64_t bytes() const = 0;
 
   CanPartition can_partition = [] { return false; };

@@ -16,6 +16,8 @@ class FewValues {
   // For each variable of the rule.
   std::vector<bool> variables(const checked::Rule& rule) const;
 
+  bool is_recursive(RelationId id) const { return recursive_[id]; }
+
  private:
   // Returns whether a column of the head turned out to have many values.
   bool narrow(const checked::Rule& rule);

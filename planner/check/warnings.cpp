@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "parser/suggest.hpp"
@@ -58,6 +59,16 @@ void warn_of_cross_product(const checked::Rule& rule, const FewValues& few_value
     argument.for_each_variable([&](VariableId id) {
       if (!few[id]) in_head.insert(ties.group(id));
     });
+  }
+  // A recursion that counts its iterations joins one at a time, and what each computes is no list of keys.
+  for (const Expression& step : rule.head.arguments) {
+    const bool counts = step.op == Op::Add && step.operands[0].is_variable() && step.operands[1].is_constant();
+    if (!counts || !few_values.is_recursive(rule.head.relation)) continue;
+    const VariableId group = ties.group(step.operands[0].value);
+    const auto is_key = [&](const Expression& e) {
+      return e.is_variable() && e.kind != Kind::Float && ties.group(e.value) == group;
+    };
+    if (std::ranges::none_of(rule.head.arguments, is_key)) in_head.erase(group);
   }
   const checked::Atom* first = nullptr;
   VariableId first_group = 0;

@@ -102,9 +102,9 @@ bool reveals_id(const Schema& schema, const Expression& e) {
 }
 
 bool depends_on_order(const Relation& relation, bool ids_matter) {
-  if (relation.size_limit) return true;
+  if (relation.size_limit || relation.grows) return true;
   // An auxiliary aggregate is read as soon as its stage has run, and is right only then.
-  if (!relation.host) return relation.auxiliary && !relation.aggregates.empty();
+  if (!relation.host) return relation.auxiliary && !relation.stands_in && !relation.aggregates.empty();
   const HostStep& step = *relation.host;
   if (step.action != HostStep::Action::Evaluate) return step.action != HostStep::Action::Equivalence;
   return any_part(step.expression, [&](const Expression& part) {

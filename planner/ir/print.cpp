@@ -189,8 +189,9 @@ std::string to_string(const Program& program) {
   for (const Rule& rule : program.rules) definitions[rule.head.relation] += "  " + to_string(program, rule) + "\n";
   std::string text;
   for (const Stratum& stratum : program.strata) {
-    text += fmt::format("{}stratum{}\n", stratum.recursive ? "recursive " : "",
-                        stratum.plain_rounds ? " in plain rounds" : "");
+    text += fmt::format("{}stratum{}{}\n", stratum.recursive ? "recursive " : "",
+                        stratum.plain_rounds ? " in plain rounds" : "",
+                        stratum.loop ? " for each " + program.relations[*stratum.loop].name : "");
     for (const auto& stage : stratum.stages) {
       for (const RelationId id : stage) {
         const Relation& relation = program.relations[id];

@@ -78,15 +78,53 @@ struct HostStep {
   std::string instance;
 };
 
+// A loop runs some strata once for each value of an iteration column, in ascending order. Their relations hold one
+// iteration's rows, without that column. The loop itself fills these, in place of rules.
+struct LoopPart {
+  enum class Role : std::uint8_t {
+    // One row: the running iteration. `source` lists some that must run, and an Earlier with rows calls for others.
+    Counter,
+    Earlier,  // The rows that `source` had so many iterations ago.
+    History,  // All the rows that `source` has had. Nothing in the loop reads it.
+  };
+
+  Role role = Role::Counter;
+  RelationId counter = 0;
+  RelationId source = 0;
+  std::uint64_t distance = 0;
+};
+
+// What it means that a relation has a row, where that is an error of the run.
+struct Fault {
+  enum class Cause : std::uint8_t {
+    NegativeTerm,  // The row is a term of the one subject's growing sum.
+    // The row names a group that is not final, and then another that it waits for. Each is the place of its relation
+    // among the subjects, followed by the group columns of all the subjects.
+    Cycle,
+  };
+
+  struct Subject {
+    RelationId relation = 0;
+    std::vector<std::uint32_t> group;  // Its columns that are not aggregated.
+  };
+
+  Cause cause = Cause::NegativeTerm;
+  std::vector<Subject> subjects;
+  std::string instance;
+};
+
 struct Relation {
   std::string name;
   std::vector<Attribute> columns;
   bool auxiliary = false;    // Not declared by the user.
   std::vector<Value> facts;  // Row after row.
   // Empty for a set, else one for each column. A relation with a Sum has no facts and no input, and in a recursive
-  // stratum each of its groups gets all its contributions in one round.
+  // stratum each of its groups gets all its contributions in one round, unless it `grows`.
   std::vector<Aggregate> aggregates;
+  bool grows = false;  // Its sums go on over the rounds, and each new value replaces its group's row.
   std::optional<HostStep> host;
+  std::optional<LoopPart> loop;
+  std::optional<Fault> fault;
   // The rows (id, fields...) of every record with that many fields. The engine keeps them up to date, so the relation
   // is in no stratum. A rule must take the id from another relation too: new records alone never wake a rule.
   bool mirrors_records = false;
@@ -105,7 +143,8 @@ struct Relation {
 struct Stratum {
   std::vector<std::vector<RelationId>> stages;
   bool recursive = false;
-  bool plain_rounds = false;  // The result depends on what each round derives, so no route may reorder the work.
+  bool plain_rounds = false;       // The result depends on what each round derives, so no route may reorder the work.
+  std::optional<RelationId> loop;  // The counter of the loop that runs it. The strata of a loop follow each other.
 };
 
 struct Program {

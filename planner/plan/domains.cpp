@@ -68,6 +68,11 @@ Domains::Domains(const Program& program) {
         partition.unite(first_variable_[r] + condition.left.value, first_variable_[r] + condition.right.value);
     }
   }
+  for (RelationId id = 0; id < program.relations.size(); ++id) {
+    const std::optional<LoopPart>& part = program.relations[id].loop;
+    for (std::size_t c = 0; part && c < program.relations[id].arity(); ++c)
+      partition.unite(first_column_[id] + c, first_column_[part->source] + c);
+  }
   std::vector<DomainId> numbers(nodes, UINT32_MAX);
   for (std::size_t node = 0; node < nodes; ++node) {
     DomainId& number = numbers[partition.find(node)];
@@ -82,6 +87,7 @@ Domains::Domains(const Program& program) {
     const Relation& relation = program.relations[id];
     for (std::size_t c = 0; c < relation.arity(); ++c) {
       facts_[of(id, c)].computed |= relation.host || relation.mirrors_records ||
+                                    (relation.loop && relation.loop->counter == id) ||
                                     (!relation.aggregates.empty() && relation.aggregates[c] != Aggregate::None);
     }
   }

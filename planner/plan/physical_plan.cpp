@@ -128,6 +128,8 @@ void add_members(SccPlan& plan, const Program& program, const Scc& scc) {
     for (const RelationId id : stage) {
       const Relation& relation = program.relations[id];
       SinkPlan sink{merge_rule(relation.aggregates), scc.bounds.at(id), relation.aggregates, {}, scc.stratum.recursive};
+      if (relation.grows) sink.merge = MergeRule::GrowingSum;
+      sink.may_widen = relation.grows && has_host_step(program, scc.stratum);
       for (std::size_t c = 0; c < relation.arity(); ++c) sink.kinds.push_back(program.kind(id, c));
       plan.members.push_back({id, plan.stages, std::move(sink)});
     }

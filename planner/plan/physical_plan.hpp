@@ -18,6 +18,7 @@ namespace xlog {
 enum class MergeRule : std::uint8_t {
   Set,
   Sum,          // Each group gets all its contributions in one round.
+  GrowingSum,   // They come over the rounds, and a new total replaces its group's row.
   Extremum,     // min and max: a better row replaces its group's.
   Subsumption,  // A set from which rules, or its host step, erase rows for good.
 };
@@ -32,6 +33,7 @@ struct SinkPlan {
   std::vector<Aggregate> aggregates;
   std::vector<Kind> kinds;
   bool recursive = false;       // It publishes more than once.
+  bool may_widen = false;       // A host step of its recursion may outgrow the bounds.
   bool distinct = false;        // No row comes twice, so the rows are only listed.
   std::vector<Operator> forms;  // The first, and those that it may take as it grows.
   std::uint64_t expected_rows = 0;

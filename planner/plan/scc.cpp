@@ -26,6 +26,19 @@ std::vector<RelationId> members_of(const Stratum& stratum) {
   return members;
 }
 
+std::vector<RelationId> read_by(const Program& program, const Scc& scc) {
+  std::vector<RelationId> read;
+  for (const RelationId id : members_of(scc.stratum)) {
+    if (const auto& host = program.relations[id].host) read.push_back(host->source);
+    if (const auto& part = program.relations[id].loop) read.push_back(part->source);
+  }
+  for (const Rule& rule : scc.rules) {
+    for (const Atom& atom : rule.atoms) read.push_back(atom.relation);
+    for (const Atom& atom : rule.negations) read.push_back(atom.relation);
+  }
+  return read;
+}
+
 bool has_host_step(const Program& program, const Stratum& stratum) {
   return std::ranges::any_of(members_of(stratum),
                              [&](RelationId id) { return program.relations[id].host.has_value(); });
@@ -43,10 +56,19 @@ std::vector<Scc> sccs_of(const Program& program) {
   for (const Rule& rule : program.rules) by_head[rule.head.relation].push_back(&rule);
   std::vector<Scc> sccs;
   for (const Stratum& stratum : program.strata) {
-    if (stratum.recursive) sccs.push_back({stratum});
+    if (stratum.loop && (sccs.empty() || sccs.back().stratum.loop != stratum.loop))
+      sccs.push_back({{.recursive = true, .plain_rounds = true, .loop = stratum.loop}});
+    std::vector<Scc>& list = stratum.loop ? sccs.back().body : sccs;
+    if (stratum.recursive) list.push_back({{stratum.stages, true, stratum.plain_rounds}});
     for (const RelationId id : members_of(stratum)) {
-      if (!stratum.recursive) sccs.push_back({{{{id}}}});
-      for (const Rule* rule : by_head[id]) sccs.back().rules.push_back(*rule);
+      if (!stratum.recursive) list.push_back({{{{id}}}});
+      for (const Rule* rule : by_head[id]) list.back().rules.push_back(*rule);
+    }
+  }
+  for (Scc& loop : sccs) {
+    for (const Scc& step : loop.body) {
+      loop.stratum.stages.push_back(members_of(step.stratum));
+      loop.rules.insert(loop.rules.end(), step.rules.begin(), step.rules.end());
     }
   }
   return sccs;

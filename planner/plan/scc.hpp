@@ -1,5 +1,5 @@
 // What is evaluated in one go: a strongly connected component (SCC) of the graph of relations. It is a recursive
-// stratum, or one relation outside any recursion.
+// stratum, a loop, or one relation outside any recursion.
 #pragma once
 
 #include <map>
@@ -16,6 +16,7 @@ struct Scc {
   std::map<RelationId, RowBounds> bounds;  // For each member, bounds for all that it will hold.
   bool is_cut = false;                     // Some members hold partial results, which are not to be unfolded again.
   std::set<RelationId> distinct;           // Members without rules that are never given a row twice.
+  std::vector<Scc> body;  // For a loop, what each iteration runs, in order. The other fields cover all of that.
 
   bool has(RelationId id) const { return bounds.contains(id); }
   RelationId first() const { return stratum.stages[0][0]; }
@@ -26,6 +27,8 @@ struct Scc {
 };
 
 std::vector<RelationId> members_of(const Stratum& stratum);
+// What its rules, host steps and loop read, members included, once for each atom.
+std::vector<RelationId> read_by(const Program& program, const Scc& scc);
 bool has_host_step(const Program& program, const Stratum& stratum);
 // Whether its members are sets whose rows may be derived in any order.
 bool only_grows(const Program& program, const Stratum& stratum);

@@ -5,12 +5,14 @@
 //                                                                   r(x, n) :- a(x), count(x, n).
 //
 // Inside a recursion the keys arrive in an earlier stage of the round, so a group is complete when it is first read.
+// One over the recursion itself grows instead (recursion/growing_sums.hpp).
 #include <array>
 
 #include "planner/ir/expressions.hpp"
 #include "planner/rewrite/implication.hpp"
 #include "planner/rewrite/means.hpp"
 #include "planner/rewrite/rule_lowering.hpp"
+#include "planner/rewrite/walk.hpp"
 
 namespace xlog::lowering {
 
@@ -101,6 +103,8 @@ Atom RuleLowering::add_aggregate(const checked::Aggregate& aggregate, const Body
   if (function == Function::Mean) columns.push_back(fresh(Kind::Unsigned));
 
   Atom groups = new_relation(roles[static_cast<std::size_t>(function)], columns, inner);
+  if (reads_any(aggregate.body, [&](RelationId id) { return is_recursive(Atom{id}); }))
+    workspace_.drafts[groups.relation].growth = Growth::Tested;
   std::vector<Aggregate>& aggregates = workspace_.relation(groups.relation).aggregates;
   aggregates.resize(keys, Aggregate::None);
   aggregates.resize(columns.size(), function == Function::Min   ? Aggregate::Min

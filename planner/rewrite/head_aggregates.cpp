@@ -90,7 +90,10 @@ class HeadAggregates {
   }
 
  private:
-  bool wraps() const { return sums_ && workspace_.program.schema.word_size == 32; }
+  // An awaited sum is wrapped once it is complete.
+  bool wraps() const {
+    return sums_ && workspace_.program.schema.word_size == 32 && workspace_.drafts[id_].growth != Growth::Awaited;
+  }
   Kind kind(std::size_t column) const { return workspace_.program.kind(id_, column); }
 
   void add(checked::Rule rule) {
@@ -263,7 +266,7 @@ class HeadAggregates {
   // The join of the parts would keep the rows that better ones replace, so it stays outside the recursion.
   void read_parts_in_recursion() {
     Relation& whole = workspace_.relation(id_);
-    for (const Part& part : parts_) workspace_.relation(part.relation).stands_in = !whole.auxiliary;
+    for (const Part& part : parts_) workspace_.relation(part.relation).stands_in = !whole.auxiliary || whole.stands_in;
     workspace_.relation(parts_[0].relation).size_limit.swap(whole.size_limit);
     const auto read_parts = [&](checked::Rule& rule) {
       for (checked::Atom& atom : std::exchange(rule.body.atoms, {})) {
@@ -284,8 +287,18 @@ class HeadAggregates {
     }
   }
 
+  // The parts take over the growing. Their join must then keep only its latest values, which are the greatest.
+  void let_parts_grow() {
+    for (const Part& part : parts_) workspace_.drafts[part.relation].growth = Growth::Tested;
+    for (const Function function : functions_) {
+      const Aggregate aggregate = aggregate_of(function);
+      workspace_.relation(id_).aggregates.push_back(aggregate == Aggregate::Sum ? Aggregate::Max : aggregate);
+    }
+  }
+
   // Every contribution reaches every part, so the parts have the same groups.
   void join_parts() {
+    if (workspace_.drafts[id_].growth == Growth::Tested) let_parts_grow();
     checked::Rule rule = workspace_.blank_rule(id_);
     for (const Part& part : parts_) rule.body.atoms.push_back(project(part, rule.head.arguments));
     for (std::size_t column = 0; column < functions_.size(); ++column) {

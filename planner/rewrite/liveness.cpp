@@ -33,6 +33,7 @@ std::vector<std::vector<bool>> live_columns(const Program& program) {
   }
   for (const Relation& relation : program.relations) {
     if (relation.host) keep_whole(relation.host->source);
+    if (relation.loop) keep_whole(relation.loop->source);
   }
   for (const Rule& rule : program.rules) {
     const bool counted = lowering::has_sum(program.relations[rule.head.relation]);
@@ -59,6 +60,7 @@ std::vector<bool> summed_relations(const Program& program) {
   for (RelationId id = 0; id < sources.size(); ++id) {
     const Relation& relation = program.relations[id];
     if (relation.host) sources[id].push_back(relation.host->source);
+    if (relation.loop) sources[id].push_back(relation.loop->source);
     if (lowering::has_sum(relation) && !relation.holds_size) reached.push_back(id);
   }
   std::vector<bool> summed(sources.size());

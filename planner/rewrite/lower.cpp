@@ -3,10 +3,11 @@
 #include "planner/ir/expressions.hpp"
 #include "planner/ir/order_dependence.hpp"
 #include "planner/rewrite/copies.hpp"
-#include "planner/rewrite/cycles.hpp"
 #include "planner/rewrite/linear.hpp"
 #include "planner/rewrite/liveness.hpp"
 #include "planner/rewrite/magic_sets.hpp"
+#include "planner/rewrite/recursion/growing_sums.hpp"
+#include "planner/rewrite/recursion/recursions.hpp"
 #include "planner/rewrite/relation_rewrites.hpp"
 #include "planner/rewrite/rule_lowering.hpp"
 #include "planner/rewrite/stratify.hpp"
@@ -33,11 +34,8 @@ void take_rules(Workspace& workspace, std::vector<checked::Rule> rules, const st
   }
   for (checked::Rule& rule : rules) {
     if (!needed[rule.head.relation]) continue;
-    for_each_expression_of_rule(rule, [&](Expression& expression) {
-      if (schema.word_size == 32) wrap_to_32_bits(expression);
-      fold_constants(expression);
-      workspace.forges_ids = workspace.forges_ids || forges_ids(expression);
-    });
+    for_each_expression_of_rule(
+        rule, [&](Expression& expression) { workspace.forges_ids = workspace.forges_ids || forges_ids(expression); });
     Draft& draft = workspace.drafts[rule.head.relation];
     (rule.dominating ? draft.subsumptions : draft.rules).push_back(std::move(rule));
   }
@@ -117,9 +115,13 @@ void schedule(Program& program, const std::vector<RelationId>& results) {
 Program lower(checked::Program program, const CompileOptions& options, Diagnostics& diagnostics) {
   const Graph graph = dependencies(program);
   const StrongComponents groups = graph.components();
-  check_cycles(program, graph, groups, diagnostics);
   check_head_aggregates(program, diagnostics);
-  const std::vector<bool> needed = graph.reachable(results_of(program.schema, program.relations.size(), options));
+  fold_rules(program);
+  std::vector<Recursion> recursions;
+  if (!diagnostics.failed()) recursions = classify_cycles(program, graph, groups, diagnostics);
+  const std::size_t declared = program.relations.size();
+  std::vector<bool> needed = graph.reachable(results_of(program.schema, declared, options));
+  std::erase_if(recursions, [&](const Recursion& recursion) { return !needed[recursion.members.begin()->first]; });
 
   Workspace workspace(std::move(program.schema), diagnostics);
   if (diagnostics.failed()) return std::move(workspace.program);
@@ -127,10 +129,16 @@ Program lower(checked::Program program, const CompileOptions& options, Diagnosti
     workspace.declare(program.relations[id], groups.component[id]);
   }
   take_rules(workspace, std::move(program.rules), needed);
+  rewrite_recursions(workspace, recursions, results_of(workspace.program.schema, declared, options), program.relations);
+  needed.resize(program.relations.size(), true);
   rewrite_relations(workspace, program.relations, needed);
   lower_rules(workspace);
+  finish_growing_sums(workspace);
   merge_copies(workspace);
-  const std::vector<RelationId> results = results_of(workspace.program.schema, program.relations.size(), options);
+  std::vector<RelationId> results = results_of(workspace.program.schema, declared, options);
+  for (RelationId id = 0; id < workspace.drafts.size(); ++id) {
+    if (workspace.relation(id).fault) results.push_back(id);
+  }
   schedule(workspace.program, results);
   if (apply_magic_sets(workspace, results)) schedule(workspace.program, results);
   if (make_squares_linear(workspace)) schedule(workspace.program, results);

@@ -33,6 +33,7 @@ class MagicSets {
     for (Rule& rule : std::exchange(program_.rules, {})) add(std::move(rule));
     for (const Relation& relation : program_.relations) {
       if (relation.host) whole_.insert(relation.host->source);
+      if (relation.loop) whole_.insert(relation.loop->source);
     }
   }
 
@@ -75,7 +76,9 @@ class MagicSets {
       } else if (!is_join(group[0])) {
         continue;
       }
-      const auto is_fixed = [&](RelationId id) { return whole_.contains(id) || program_.relations[id].host; };
+      const auto is_fixed = [&](RelationId id) {
+        return whole_.contains(id) || program_.relations[id].host || program_.relations[id].loop;
+      };
       if (stratum.plain_rounds || std::ranges::any_of(group, is_fixed)) continue;
       std::ranges::sort(group);
       groups.push_back(std::move(group));
@@ -113,7 +116,7 @@ class MagicSets {
     if (!term.is_variable()) return term.is_constant();
     for (const Atom& atom : reader.rule->atoms) {
       const Relation& list = program_.relations[atom.relation];
-      const bool is_given = !list.host && !list.mirrors_records && !rules_.contains(atom.relation);
+      const bool is_given = !list.host && !list.loop && !list.mirrors_records && !rules_.contains(atom.relation);
       if (atom.terms != std::vector{term} || !is_given) continue;
       if (workspace_.drafts[atom.relation].has_input || list.facts.size() > most_constants) {
         seeds.lists.insert(atom.relation);

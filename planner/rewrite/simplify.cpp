@@ -17,21 +17,6 @@ std::vector<Term> identity(const Rule& rule) {
   return terms;
 }
 
-void replace_variables(Rule& rule, const std::vector<Term>& terms) {
-  const auto in_atom = [&](Atom& atom) {
-    for (Term& term : atom.terms) {
-      if (term.is_variable()) term = terms[term.id()];
-    }
-  };
-  in_atom(rule.head);
-  std::ranges::for_each(rule.atoms, in_atom);
-  std::ranges::for_each(rule.negations, in_atom);
-  for (Condition& condition : rule.conditions) {
-    substitute(condition.left, terms);
-    substitute(condition.right, terms);
-  }
-}
-
 // The lower id survives, since the user's own variables come before those that lowering adds.
 bool merge_equal_terms(Rule& rule) {
   std::vector<Term> terms = identity(rule);
@@ -137,6 +122,21 @@ void renumber(Rule& rule) {
 }
 
 }  // namespace
+
+void replace_variables(Rule& rule, const std::vector<Term>& terms) {
+  const auto in_atom = [&](Atom& atom) {
+    for (Term& term : atom.terms) {
+      if (term.is_variable()) term = terms[term.id()];
+    }
+  };
+  in_atom(rule.head);
+  std::ranges::for_each(rule.atoms, in_atom);
+  std::ranges::for_each(rule.negations, in_atom);
+  for (Condition& condition : rule.conditions) {
+    substitute(condition.left, terms);
+    substitute(condition.right, terms);
+  }
+}
 
 bool simplify(Rule& rule) {
   do {

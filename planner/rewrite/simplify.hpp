@@ -11,4 +11,7 @@ namespace xlog::lowering {
 //   r(x, z) :- a(x, y), y = 2, z = y + 1.   becomes   r(x, 3) :- a(x, 2).
 bool simplify(Rule& rule);
 
+// Replaces each variable by its entry in `terms`.
+void replace_variables(Rule& rule, const std::vector<Term>& terms);
+
 }  // namespace xlog::lowering

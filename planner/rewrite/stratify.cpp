@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <queue>
+#include <set>
 #include <tuple>
 
 #include "planner/rewrite/graph.hpp"
@@ -24,6 +25,15 @@ std::vector<Graph::Edge> reads_of(const Program& program) {
   }
   for (RelationId id = 0; id < program.relations.size(); ++id) {
     if (const auto& host = program.relations[id].host) edges.emplace_back(id, host->source);
+  }
+  return edges;
+}
+
+// These tie all of a loop into one component: its counter, and whatever depends on that and feeds the loop.
+std::vector<Graph::Edge> with_loops(const Program& program, std::vector<Graph::Edge> edges) {
+  for (RelationId id = 0; id < program.relations.size(); ++id) {
+    if (const auto& part = program.relations[id].loop)
+      edges.insert(edges.end(), {{id, part->counter}, {part->counter, id}, {part->counter, part->source}});
   }
   return edges;
 }
@@ -66,12 +76,16 @@ Groups stages_of(const Program& program, const std::vector<RelationId>& members,
 }
 
 // Host steps hand out numbers, so their order must not change when rules are split. A group with one therefore waits
-// until nothing else can run, and then the step with the lowest id goes first.
+// until nothing else can run, and then the step with the lowest id goes first. A fault is looked for as soon as can be,
+// so that no later rule fails for its sake.
 std::vector<std::uint32_t> evaluation_order(const Program& program, const std::vector<Graph::Edge>& edges,
                                             const StrongComponents& components, const Groups& groups) {
   std::vector<Graph::Edge> readers;
   std::vector<std::uint32_t> waiting(components.count);
+  std::vector<bool> urgent(components.count);
   for (const auto& [reader, read] : edges) {
+    if (program.relations[reader].fault)
+      urgent[components.component[reader]] = urgent[components.component[read]] = true;
     if (components.component[reader] == components.component[read]) continue;
     readers.emplace_back(components.component[read], components.component[reader]);
     ++waiting[components.component[reader]];
@@ -82,7 +96,7 @@ std::vector<std::uint32_t> evaluation_order(const Program& program, const std::v
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> ready;
   const auto push = [&](std::uint32_t group) {
     const auto host = std::ranges::find_if(groups[group], [&](RelationId id) { return !!program.relations[id].host; });
-    ready.emplace(host == groups[group].end() ? 0 : std::uint64_t{*host} + 1, group);
+    ready.emplace(host != groups[group].end() ? std::uint64_t{*host} + 2 : urgent[group] ? 0 : 1, group);
   };
   for (std::uint32_t group = 0; group < components.count; ++group) {
     if (waiting[group] == 0) push(group);
@@ -109,7 +123,7 @@ void stratify(Program& program) {
   for (const Stratum& stratum : program.strata) {
     for (const auto& stage : stratum.stages) {
       for (const RelationId id : stage) {
-        if (!program.relations[id].auxiliary) roots.push_back(id);
+        if (!program.relations[id].auxiliary || program.relations[id].fault) roots.push_back(id);
         plain[id] = stratum.plain_rounds;
       }
     }
@@ -117,19 +131,33 @@ void stratify(Program& program) {
 
   const std::vector<Graph::Edge> edges = reads_of(program);
   const Graph graph(program.relations.size(), edges);
-  const std::vector<bool> needed = graph.reachable(std::move(roots));
   const StrongComponents components = graph.components();
   const Groups groups = lowering::members_of(components);
   const std::vector<std::uint32_t> depths = stage_depths(program, edges, components);
 
+  // A unit is one stratum, or all those of a loop.
+  const std::vector<Graph::Edge> all_edges = with_loops(program, edges);
+  const Graph whole(program.relations.size(), all_edges);
+  const std::vector<bool> needed = whole.reachable(std::move(roots));
+  const StrongComponents units = whole.components();
+  const Groups unit_members = lowering::members_of(units);
   program.strata.clear();
-  for (const std::uint32_t group : evaluation_order(program, edges, components, groups)) {
-    const std::vector<RelationId>& members = groups[group];
-    if (!needed[members[0]]) continue;
-    program.strata.push_back(
-        {.stages = stages_of(program, members, depths),
-         .recursive = members.size() > 1 || std::ranges::count(graph.targets(members[0]), members[0]) > 0,
-         .plain_rounds = std::ranges::any_of(members, [&](RelationId id) { return plain[id]; })});
+  for (const std::uint32_t unit : evaluation_order(program, all_edges, units, unit_members)) {
+    if (!needed[unit_members[unit][0]]) continue;
+    std::set<std::uint32_t> in_order;
+    std::optional<RelationId> loop;
+    for (const RelationId id : unit_members[unit]) {
+      in_order.insert(components.component[id]);
+      if (const auto& part = program.relations[id].loop) loop = part->counter;
+    }
+    for (const std::uint32_t group : in_order) {
+      const std::vector<RelationId>& members = groups[group];
+      program.strata.push_back(
+          {.stages = stages_of(program, members, depths),
+           .recursive = members.size() > 1 || std::ranges::count(graph.targets(members[0]), members[0]) > 0,
+           .plain_rounds = std::ranges::any_of(members, [&](RelationId id) { return plain[id]; }),
+           .loop = loop});
+    }
   }
 }
 

@@ -7,7 +7,7 @@ namespace xlog {
 
 // Replaces program.strata. The program must have no negation or sum through a cycle, other than those that lowering
 // makes. A declared relation that was in no stratum stays in none, and so does an auxiliary one that no rule or result
-// reads. A stratum runs in plain rounds if one of its relations did before.
+// reads, unless it is a fault. A stratum runs in plain rounds if one of its relations did before.
 void stratify(Program& program);
 
 }  // namespace xlog

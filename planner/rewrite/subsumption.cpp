@@ -58,11 +58,7 @@ void spell_out(checked::Rule& rule, checked::Atom dominating) {
 //
 // The recursion reads `best`, so that it sees each row in the round in which it would see it in the relation itself.
 void keep_best_float(Workspace& workspace, RelationId id, std::vector<Aggregate> aggregates, std::size_t column) {
-  if (workspace.drafts[id].has_input || !workspace.relation(id).facts.empty()) {
-    checked::Rule copy = workspace.blank_rule(id);
-    copy.body.atoms = {{workspace.divert_given_rows(id, "rows"), copy.head.arguments}};
-    workspace.drafts[id].rules.push_back(std::move(copy));
-  }
+  workspace.derive_given_rows(id);
   const RelationId best = workspace.divert(id, "best");
   workspace.relation(best).columns.push_back({"ordered", primitive_type(Kind::Signed)});
   aggregates.push_back(Aggregate::None);

@@ -26,7 +26,8 @@ class Projection {
     for (const Expression& place : kept_) columns.push_back({"", primitive_type(place.kind)});
     const RelationId id = workspace.add_relation(owner, "named", std::move(columns));
     rule_.head.relation = id;
-    workspace.drafts[id].group = no_group;
+    if (workspace.drafts[rule_.body.atoms[0].relation].group != workspace.drafts[id].group)
+      workspace.drafts[id].group = no_group;
     workspace.drafts[id].rules.push_back(std::move(rule_));
     return {id, std::move(kept_)};
   }

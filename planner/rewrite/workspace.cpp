@@ -22,7 +22,7 @@ RelationId Workspace::add_relation(RelationId owner, std::string_view role, std:
   std::string name = origin_name(owner) + "@" + std::string(role);
   if (const std::uint32_t uses = ++name_uses_[name]; uses > 1) name += std::to_string(uses);
   const Location location = relation(owner).location;
-  drafts.push_back({.group = drafts[owner].group, .origin = drafts[owner].origin});
+  drafts.push_back({.group = drafts[owner].group, .origin = drafts[owner].origin, .instance = drafts[owner].instance});
   program.relations.push_back(
       {.name = std::move(name), .columns = std::move(columns), .auxiliary = true, .location = location});
   return drafts.size() - 1;
@@ -37,6 +37,13 @@ RelationId Workspace::divert_given_rows(RelationId id, std::string_view role) {
     if (directive.action == Directive::Action::Input && directive.relation == id) directive.relation = twin;
   }
   return twin;
+}
+
+void Workspace::derive_given_rows(RelationId id) {
+  if (!drafts[id].has_input && relation(id).facts.empty()) return;
+  checked::Rule copy = blank_rule(id);
+  copy.body.atoms = {{divert_given_rows(id, "rows"), copy.head.arguments}};
+  drafts[id].rules.push_back(std::move(copy));
 }
 
 RelationId Workspace::divert(RelationId id, std::string_view role) {

@@ -14,6 +14,13 @@ namespace xlog::lowering {
 
 inline constexpr std::uint32_t no_group = UINT32_MAX;
 
+// Why a relation's sums may go on over the rounds of its recursion.
+enum class Growth : std::uint8_t {
+  None,
+  Tested,   // The recursion only tests them, and no term may be negative.
+  Awaited,  // The recursion reads a group only once it is complete.
+};
+
 // What lowering knows of a relation beyond the core program.
 struct Draft {
   std::vector<checked::Rule> rules;
@@ -22,7 +29,8 @@ struct Draft {
   RelationId origin = 0;           // The declared relation that it serves.
   std::string instance;            // Of a declared relation.
   bool has_input = false;
-  bool keeps_best_record = false;      // Its erasing rules are core rules already.
+  bool keeps_best_record = false;  // Its erasing rules are core rules already.
+  Growth growth = Growth::None;
   std::optional<RelationId> unerased;  // Gets each row a stage before this relation does, and keeps it.
 };
 
@@ -38,6 +46,8 @@ class Workspace {
   RelationId add_relation(RelationId owner, std::string_view role, std::vector<Attribute> columns);
   // A twin of `id` that takes over its facts and its input.
   RelationId divert_given_rows(RelationId id, std::string_view role);
+  // Has a plain rule derive them from such a twin, if there are any.
+  void derive_given_rows(RelationId id);
   // A twin of `id` that takes over its rules too.
   RelationId divert(RelationId id, std::string_view role);
 

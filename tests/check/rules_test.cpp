@@ -130,6 +130,12 @@ TEST_CASE("a cross product gets a warning only where two of its sides can be lar
   CHECK((warnings_in(side + " e(x, y) :- r(x), n(y).").find("[cross-product]") != std::string::npos) == large);
 }
 
+TEST_CASE("an iteration that hands one value to every node is no cross product") {
+  const std::string start = ".decl v(i: number, x: number, share: number) v(0, x, x) :- n(x). ";
+  CHECK_THAT(warnings_in(start + "v(i + 1, x, s / 2) :- e(i, s), v(i, 0, _), n(x)."), !has_text("[cross-product]"));
+  CHECK_THAT(warnings_in(start + "v(i + 1, x, y) :- v(i, y, _), n(x)."), has_text("[cross-product]"));
+}
+
 TEST_CASE("each kind of warning has its own limit, and a pragma silences it alone") {
   std::string text;
   for (int i = 0; i < 150; ++i) text += "r(x) :- e(x, y).\n";

@@ -118,12 +118,29 @@ TEST_CASE("progress shows on a terminal, and not when quiet or piped") {
              has_text("out of time") && !has_text("0:01"));
 }
 
+TEST_CASE("a loop is one stratum of the plan and of the log, and its slices get the tuned joins") {
+  const Terminal terminal;
+  terminal.put("p.dl", R"(.decl kept(i: number, x: number, y: number) .printsize kept
+      .decl support(i: number, x: number, y: number, n: number)
+      kept(0, x, y) :- x = range(0, 60), y = range(0, 60), x != y.
+      support(i, x, y, count(z)) :- kept(i, x, y), kept(i, x, z), kept(i, y, z), i < 2.
+      kept(i + 1, x, y) :- support(i, x, y, n), n >= 3.)");
+  CHECK_THAT(terminal.run("xlog explain p.dl $B").out,
+             has_text("(iterated): kept") && has_text("pattern  triangle, aggregated"));
+  const Reply reply = terminal.run("xlog run p.dl -v $B");
+  CHECK(reply.out == "kept\t10620\n");
+  CHECK_THAT(reply.err, has_text("and 3 iterations"));
+}
+
 TEST_CASE("a line of progress has what fits") {
   const ProgressReading reading{{"sg", 2, 5, 13, 1'200'000, 45'000'000, 0, 9}, 0.43, 72, 3 << 20};
   CHECK(progress_line(reading, 100, {}) ==
         "1:12  stratum 2/5  sg  round 14  +1.20M  45.0M rows  5.00M/s  3.00 MiB  [####------] 43%");
   CHECK(progress_line(reading, 40, {}) == "1:12  stratum 2/5  round 14  45.0M rows");
   CHECK(progress_line(reading, 0, {}).empty());
+  ProgressReading in_loop = reading;
+  in_loop.activity.iterates = true;
+  CHECK_THAT(progress_line(in_loop, 100, {}), has_text("sg  iteration 14  +1.20M"));
 }
 
 TEST_CASE("colour is for terminals without NO_COLOR") {

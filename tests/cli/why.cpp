@@ -42,6 +42,32 @@ line 5: path(x, z) :- path(x, y), edge(y, z).
   CHECK_FALSE(terminal.has("path.csv"));
 }
 
+TEST_CASE("why follows a sum back through its iterations, and through acyclic data") {
+  CHECK(tree_of(".decl v(i: number, x: number)\nv(0, 3).\nv(i + 1, sum(2 * x)) :- v(i, x), !v(i, 12).\n", "v(2, 12)") ==
+        R"(
+v(2, 12)  line 3: 1 match
+└─ v(1, 6)  line 3: 1 match
+   └─ v(0, 3)  1 match
+      └─ v(0, 3)  fact
+)");
+  CHECK_THAT(tree_of(".decl in, cost(a: number, b: number)\n.input in\ncost(x, 5) :- in(_, x), !in(x, _).\n"
+                     "cost(a, sum(c + 1)) :- in(a, b), cost(b, c).\n",
+                     "cost(1, _)", 0, "1\t2\n2\t3\n"),
+             has_text("\ncost(1, 7)  line 4") && has_text("cost(2, 6)  line 4") && has_text("cost(3, 5)  line 3"));
+}
+
+TEST_CASE("why cites no match of a growing count that rests on the conclusion") {
+  // 3 needs two of 1, 2 and 4, and 4 follows from 3. Then line 6 would give 3 a shorter derivation, from itself.
+  const std::string counting = GENERATE("votes(y, count(x)) :- in(x, y), on(x). on(y) :- votes(y, n), n >= 2.",
+                                        "on(y) :- in(_, y), n = count : { in(x, y), on(x) }, n >= 2.");
+  const std::string tree =
+      tree_of(".decl in, votes(x: number, y: number) .input in\n.decl on(x: number)\non(1). on(2).\n" + counting +
+                  "\non(4) :- on(3).\non(3) :- 3 <= count : on(_).\n",
+              "on(3)", 0, "1\t3\n2\t3\n4\t3\n");
+  CHECK_THAT(tree, has_text("on(3)  line 4") && has_text("3 matches, of which 1 came later") &&
+                       has_text("on(1)  fact") && has_text("on(2)  fact") && !has_text("on(4)"));
+}
+
 TEST_CASE("the derivation is a lowest one, under any form of the recursion") {
   // 1 reaches 100 in 99 steps of one, or in 9 steps of 11.
   const auto [rule, height] = GENERATE(table<std::string, std::size_t>(

@@ -34,6 +34,61 @@ TEST_CASE("a closure that is only counted keeps none of its slices") {
   CHECK(outcome.statistics.parked_bytes < chain_memory / 8);
 }
 
+// Each node of a cycle hands its value on, so every iteration has the same total.
+std::string rotation(int iterations, const std::string& asked) {
+  return edge_input("edge") +
+         fmt::format(R"(.decl value(i: number, x: number, v: number) .decl total(n: number) .output total
+      value(0, x, x % 2) :- edge(x, _).
+      value(i + 1, y, sum(v)) :- value(i, x, v), edge(x, y), i < {}.
+      total(sum(v)) :- value({}, _, v).)",
+                     iterations, asked);
+}
+
+Relations cycle_of(std::uint64_t nodes) {
+  Rows edges = long_chain(nodes);
+  edges.push_back(pair_row(nodes - 1, 0));
+  return {{"edge", edges}};
+}
+
+TEST_CASE("the memory of a loop does not grow with its iterations") {
+  const Outcome few = run_on_device(rotation(5, "5"), cycle_of(2000), 16 * megabytes);
+  const Outcome many = run_on_device(rotation(200, "200"), cycle_of(2000), 16 * megabytes);
+  CHECK(many.outputs.at("total") == single(1000));
+  CHECK(many.statistics.peak_device_bytes <= few.statistics.peak_device_bytes * 11 / 10);
+  CHECK(many.statistics.parked_bytes == 0);
+}
+
+TEST_CASE("a history that outgrows the device waits in host memory") {
+  const Outcome outcome = run_on_device(rotation(199, "_"), cycle_of(2000), megabytes);
+  CHECK(outcome.outputs.at("total") == single(200'000));
+  CHECK(outcome.statistics.parked_bytes > megabytes);
+}
+
+TEST_CASE("an iteration that does not fit the device is divided") {
+  const Outcome outcome = run_on_device(
+      edge_input("edge") + R"(.decl pair(i: number, x: number, y: number) .decl total(n: number) .output total
+      pair(0, x, y) :- edge(x, _), edge(y, _).
+      pair(i + 1, x, z) :- pair(i, x, y), edge(y, z), !pair(i, z, -1), i < 2.
+      .decl near(i: number, x: number, y: number, n: number)
+      near(i, x, y, count(y)) :- pair(i, x, y).
+      pair(i + 1, -1, -1) :- near(i, _, _, n), n > 1.
+      total(sum(n)) :- near(2, _, _, n).)",
+      cycle_of(500), megabytes);
+  CHECK(outcome.outputs.at("total") == single(250'000));
+  CHECK(pieces_of(outcome, "near@now", "slices") > 3);
+}
+
+TEST_CASE("a growing sum that does not fit the device finishes on the CPU") {
+  const Outcome outcome = run_on_device(edge_input("edge") + R"(.decl reach(x: number, y: number) .printsize reach
+      .decl votes(x: number, y: number, n: number)
+      reach(x, x) :- edge(x, _).
+      votes(x, z, count(y)) :- reach(x, y), edge(y, z).
+      reach(x, z) :- votes(x, z, n), n > 0.)",
+                                        cycle_of(300), megabytes);
+  CHECK(outcome.sizes.at("reach") == 90'000);
+  CHECK(pieces_of(outcome, "reach", "cpu") == 1);
+}
+
 TEST_CASE("a reader keeps its indexes while its stream's slices leave the device", "[heavy]") {
   // Both read `edge`. Node 0 reaches more than the memory holds, so its slice finishes on the CPU.
   constexpr std::uint64_t nodes = 9000;

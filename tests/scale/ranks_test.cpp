@@ -51,6 +51,18 @@ TEST_CASE("other recursions exchange each new row at most once from each rank", 
   CHECK(sent_bytes(outcome) < 8 * rows);
 }
 
+TEST_CASE("the ranks share each iteration of a loop, and its history", "[ranks]") {
+  const Outcome outcome = run(edge_input("edge") + R"(.decl value(i: number, x: number, v: number) .printsize value
+      .decl total(n: number) .output total
+      value(0, x, 1) :- edge(x, _).
+      value(i + 1, y, sum(v)) :- value(i, x, v), edge(x, y), i < 9.
+      total(sum(v)) :- value(i, x, v), value(i, x + 1, _).)",
+                              {{"edge", long_chain(1001)}});
+  CHECK(outcome.sizes.at("value") == 1000 + 9 * 1001 - 45);
+  CHECK(outcome.outputs.at("total") == single(outcome.sizes.at("value") - 10));
+  CHECK(pieces_of(outcome, "value@now", "ranks-apart") + pieces_of(outcome, "value@now", "ranks-exchange") == 10);
+}
+
 TEST_CASE("the work of a hub is shared", "[ranks]") {
   constexpr std::uint64_t spokes = 1000;
   Rows edges;

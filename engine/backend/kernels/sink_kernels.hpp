@@ -157,4 +157,21 @@ struct GroupRows {
   }
 };
 
+// Fills empty cells with what other cells last published, as if no round had begun since. Their accumulators may be
+// wider: `places` says where each word of the old ones goes.
+struct RestoreGroups {
+  const Value* from = nullptr;
+  SmallArray<std::uint32_t> places;
+  Value* to = nullptr;
+  std::uint32_t copy = 0;  // As in GroupRows, of the new cells.
+
+  XLOG_INLINE void operator()(std::uint64_t group) const {
+    const Value* old = from + group * (1 + 2 * places.size);
+    if ((old[0] & group_published) == 0) return;
+    Value* cell = to + group * (1 + 2 * copy);
+    cell[0] = group_published;
+    for (std::uint32_t w = 0; w < places.size; ++w) cell[places[w]] = cell[places[w] + copy] = old[1 + places.size + w];
+  }
+};
+
 }  // namespace xlog

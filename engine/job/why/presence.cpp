@@ -61,6 +61,9 @@ class Deriver {
             Choice{&step, {step.columns, std::span(row).subspan(arity + 1)}});
       }
     }
+    for (const auto& [relation, table] : question_.arrivals) {
+      for (const Row& row : answer.rows(table)) arrivals_[{relation, {row.begin(), row.end() - 1}}] = row.back();
+    }
   }
 
   Derivation run() {
@@ -95,8 +98,8 @@ class Deriver {
     Derivation::Node& node = nodes_[nodes_by_fact_.at(fact)];
     node = {NodeKind::Rule, node.text, "", choice.step->rule.location};
     switch (choice.step->basis) {
-      case Basis::Rule: return add_premises(node, choice);
-      case Basis::Aggregate: return add_contributions(node, choice);
+      case Basis::Rule: return add_premises(node, choice, fact);
+      case Basis::Aggregate: return add_contributions(node, choice, nullptr);
       case Basis::Chain: return halve(node, fact.first, links_of(fact), node.location);
       case Basis::Given: node = {NodeKind::Given, node.text, origin_of(question_.relations[fact.first])}; return;
       case Basis::Replaced: node = {NodeKind::Derived, node.text, "from rows that better ones have replaced"}; return;
@@ -138,9 +141,33 @@ class Deriver {
     return literals;
   }
 
-  void add_premises(Derivation::Node& node, const Choice& choice) {
+  // Whether the two are of one recursion with growing sums. There may be no conclusion.
+  bool grows_with(const Fact& fact, const Fact* conclusion) const {
+    const std::optional<std::uint32_t>& group = question_.relations[fact.first].growing_group;
+    return group && conclusion != nullptr && group == question_.relations[conclusion->first].growing_group;
+  }
+
+  // Nothing where that is not known.
+  std::optional<bool> came_before(const Fact& fact, const Fact& conclusion) const {
+    if (!arrivals_.contains(fact) || !arrivals_.contains(conclusion)) return std::nullopt;
+    return arrivals_.at(fact) < arrivals_.at(conclusion);
+  }
+
+  // A growing sum gets a node for each row that it lets in, since other matches came before each.
+  std::size_t premise_of(const Fact& fact, const Fact& conclusion) {
+    const auto choice = choices_.find(fact);
+    if (!grows_with(fact, &conclusion) || choice == choices_.end() || choice->second.step->basis != Basis::Aggregate)
+      return node_of(fact);
+    const std::size_t sum =
+        add({NodeKind::Aggregate, plain_.row(fact.first, fact.second), "", choice->second.step->rule.location});
+    add_contributions(nodes_[sum], choice->second, &conclusion);
+    return sum;
+  }
+
+  void add_premises(Derivation::Node& node, const Choice& choice, const Fact& conclusion) {
     const checked::Body& body = choice.step->rule.body;
-    for (const checked::Atom& atom : body.atoms) node.premises.push_back(node_of(choice.binding.fact_of(atom)));
+    for (const checked::Atom& atom : body.atoms)
+      node.premises.push_back(premise_of(choice.binding.fact_of(atom), conclusion));
     if (body.negations.empty() && body.aggregates.empty() && choice.step->shown_conditions == 0) return;
     const Literals literals = literals_of(choice.step->rule, choice.binding);
     for (const checked::Atom& atom : body.negations)
@@ -150,7 +177,7 @@ class Deriver {
       node.premises.push_back(
           add({NodeKind::Aggregate, literals.variable(aggregate.result) + " = " + literals.aggregate(aggregate)}));
       const auto tally = std::ranges::find(choice.step->tallies, i, &Tally::aggregate);
-      if (tally != choice.step->tallies.end()) add_matches(nodes_.back(), *tally, choice.binding);
+      if (tally != choice.step->tallies.end()) add_matches(nodes_.back(), *tally, choice.binding, &conclusion);
     }
     for (const Condition& condition : std::span(body.conditions).first(choice.step->shown_conditions)) {
       const bool names_a_value = condition.comparison == Comparison::Equal && condition.left.op <= Op::Constant &&
@@ -159,7 +186,7 @@ class Deriver {
     }
   }
 
-  void add_contributions(Derivation::Node& node, const Choice& choice) {
+  void add_contributions(Derivation::Node& node, const Choice& choice, const Fact* conclusion) {
     node.kind = NodeKind::Aggregate;
     std::vector<const Tally*> tallies;
     for (const Tally& tally : choice.step->tallies) {
@@ -169,7 +196,7 @@ class Deriver {
       if (tallies.size() > 1) node.premises.push_back(add({NodeKind::Match, tally->given ? "given rows" : "a rule"}));
       Derivation::Node& owner = tallies.size() > 1 ? nodes_.back() : node;
       owner.location = tally->given ? Location{} : tally->rule.location;
-      add_matches(owner, *tally, choice.binding);
+      add_matches(owner, *tally, choice.binding, conclusion);
     }
   }
 
@@ -184,16 +211,35 @@ class Deriver {
     return entry->second;
   }
 
-  void add_matches(Derivation::Node& node, const Tally& tally, const Binding& outer) {
+  // Those that may rest on the conclusion are left out.
+  void add_matches(Derivation::Node& node, const Tally& tally, const Binding& outer, const Fact* conclusion) {
     const TallyRows& rows = rows_of(tally);
     const Row key = outer.row_of(tally.key);
     node.note = matches_text(rows.counts.contains(key) ? rows.counts.at(key) : 0);
     const std::vector<checked::Atom>& atoms = tally.rule.body.atoms;
+    std::size_t later = 0;
     for (auto [match, end] = rows.matches.equal_range(key); match != end; ++match) {
-      if (atoms.size() != 1) node.premises.push_back(add({NodeKind::Match, binding_text(tally, match->second)}));
+      const Binding& binding = match->second;
+      const auto is_later = [&](const checked::Atom& atom) {
+        const Fact fact = binding.fact_of(atom);
+        return grows_with(fact, conclusion) && !came_before(fact, *conclusion).value_or(true);
+      };
+      if (std::ranges::any_of(atoms, is_later)) {
+        ++later;
+        continue;
+      }
+      if (atoms.size() != 1) node.premises.push_back(add({NodeKind::Match, binding_text(tally, binding)}));
       Derivation::Node& owner = atoms.size() != 1 ? nodes_.back() : node;
-      for (const checked::Atom& atom : atoms) owner.premises.push_back(node_of(match->second.fact_of(atom)));
+      for (const checked::Atom& atom : atoms) {
+        const Fact fact = binding.fact_of(atom);
+        const bool may_circle = grows_with(fact, conclusion) && !came_before(fact, *conclusion).has_value();
+        owner.premises.push_back(
+            may_circle ? add({NodeKind::Derived, plain_.row(fact.first, fact.second), "of the same recursion"})
+                       : node_of(fact));
+      }
     }
+    if (later != 0)
+      node.note += fmt::format(", of which {} came later and {} not needed", later, later == 1 ? "was" : "were");
   }
 
   std::string binding_text(const Tally& tally, const Binding& binding) const {
@@ -210,6 +256,7 @@ class Deriver {
   const Question& question_;
   Literals plain_;
   std::map<Fact, Choice> choices_;
+  std::map<Fact, Value> arrivals_;
   std::map<const Tally*, TallyRows> tallies_;
   std::deque<Derivation::Node> nodes_;  // Adding one moves none.
   std::map<Fact, std::size_t> nodes_by_fact_;

@@ -75,6 +75,12 @@ void HostOperators::warn_once(Location location, const std::string& message) {
   state_->warn_once(location, message, message);
 }
 
+void HostOperators::forget(RelationId host_relation) {
+  state_->classes.erase(host_relation);
+  state_->choices.erase(host_relation);
+  state_->lattices.erase(host_relation);
+}
+
 std::uint64_t HostOperators::equivalent_pairs(RelationId host_relation) const {
   const auto found = state_->classes.find(host_relation);
   return found != state_->classes.end() ? found->second.pairs() : 0;

@@ -22,6 +22,9 @@ class HostOperators {
   // Throws ProgramError or LimitError.
   HostTable apply(RelationId host_relation, const HostTable& new_source_rows);
 
+  // The step begins again, as if it had seen no row.
+  void forget(RelationId host_relation);
+
   // From any thread.
   void warn_once(Location location, const std::string& message);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/partition/cluster/exchange.hpp"
+#include "engine/partition/cluster/ranks.hpp"
 #include "engine/partition/local_scc.hpp"
 #include "engine/storage/spilled_rows.hpp"
 
@@ -21,9 +22,6 @@ class Arrivals {
   std::uint64_t bytes_ = 0;
   std::shared_ptr<SpilledRows> spilled_;
 };
-
-// Gives every rank all rows of the relation.
-void make_whole(Database& database, RelationId id);
 
 // The channel by which a view gets its rows.
 Channel channel_to(const View& view, RowBounds bounds);

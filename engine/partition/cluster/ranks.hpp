@@ -20,6 +20,9 @@ std::vector<RankStatistics> statistics_of_ranks(const Backend& backend);
 // For the relations of which each rank has read a share.
 InputShares input_shares(Backend& backend, std::set<RelationId> relations);
 
+// Gives every rank all rows of the relation. It does nothing where each has them.
+void make_whole(Database& database, RelationId id);
+
 // Runs an SCC on all ranks, and leaves each with a share of its results.
 void run_on_ranks(Database& database, const Scc& scc, const Uses& uses, Routing routing);
 

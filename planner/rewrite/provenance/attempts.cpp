@@ -11,10 +11,6 @@ namespace {
 
 bool is_ground(const Expression& expression) { return lowering::Variables::of(expression).list().empty(); }
 
-bool computes(const Expression& expression) {
-  return lowering::any_part(expression, [](const Expression& e) { return e.op > Op::Constant && e.op != Op::Pack; });
-}
-
 // On bindings that the rest of the body rules out, these may fail or never end.
 bool needs_whole_body(const Expression& expression) {
   return lowering::any_part(expression,
@@ -51,17 +47,6 @@ std::vector<checked::Body> literals_in_turn(const checked::Body& body) {
   return literals;
 }
 
-// An argument that computes becomes a condition, which can wait until its variables are bound.
-void defer_arguments(checked::Rule& rule) {
-  for (checked::Atom& atom : rule.body.atoms) {
-    for (Expression& argument : atom.arguments) {
-      if (!computes(argument)) continue;
-      const Expression name = lowering::add_variable(rule, "", argument.kind);
-      rule.body.conditions.push_back(lowering::equality(name, std::exchange(argument, name)));
-    }
-  }
-}
-
 }  // namespace
 
 Attempt Extension::attempt(const checked::Rule& rule, const checked::Atom& asked, RelationId fails) {
@@ -74,14 +59,14 @@ Attempt Extension::attempt(const checked::Rule& rule, const checked::Atom& asked
     if (!rule.functions.empty() && rule.functions[c] != checked::Function::None) continue;
     const Condition fits = lowering::equality(argument, asked.arguments[c]);
     if (argument.is_variable()) result.values[argument.value] = asked.arguments[c];
-    (computes(argument) ? literals.back() : so_far.body).conditions.push_back(fits);
+    (lowering::computes(argument) ? literals.back() : so_far.body).conditions.push_back(fits);
   }
   RelationId before = fails;
   for (checked::Body& literal : literals) {
     add_literals(so_far.body, literal);
     checked::Rule probe = so_far;
     if (lowering::uses_counter(probe)) break;
-    defer_arguments(probe);
+    lowering::defer_arguments(probe);
     keep_bound(probe);
     probe.body.atoms.push_back({before});
     before = add_relation(rule.head.relation, "probe", {});

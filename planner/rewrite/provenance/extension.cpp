@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "planner/rewrite/cycles.hpp"
+#include "planner/rewrite/recursion/cycles.hpp"
 #include "planner/rewrite/walk.hpp"
 
 namespace xlog::why {
@@ -28,6 +28,14 @@ Extension::Extension(checked::Program& program, RelationId goal) : program_(prog
     }
   }
   describe_relations();
+
+  checked::Program folded = program;
+  lowering::fold_rules(folded);
+  Diagnostics none;
+  for (lowering::Recursion& recursion : lowering::classify_cycles(folded, graph, groups_, none)) {
+    const std::uint32_t group = groups_.component[recursion.members.begin()->first];
+    if (recursion.form == lowering::Recursion::Form::Growing) growing_[group] = std::move(recursion);
+  }
 }
 
 void Extension::describe_relations() {

@@ -1,5 +1,5 @@
 // Adds the rules that answer a question to a checked program, whose own rules stay as they are. The work is shared out
-// over steps.cpp, relevance.cpp, heights.cpp and attempts.cpp, in that order.
+// over arrivals.cpp, steps.cpp, relevance.cpp, heights.cpp and attempts.cpp, in that order.
 #pragma once
 
 #include <map>
@@ -7,6 +7,7 @@
 #include "planner/ir/strong_components.hpp"
 #include "planner/rewrite/provenance/question.hpp"
 #include "planner/rewrite/provenance/terms.hpp"
+#include "planner/rewrite/recursion/cycles.hpp"
 
 namespace xlog::why {
 
@@ -26,6 +27,11 @@ class Extension {
     RelationId choice = 0;
   };
 
+  struct Arrivals {
+    RelationId all = 0;
+    RelationId shown = 0;
+  };
+
   // extension.cpp
   RelationId add_relation(RelationId owner, std::string_view role, const std::vector<TypeId>& types);
   std::string publish(RelationId relation);
@@ -34,6 +40,11 @@ class Extension {
   std::vector<TypeId> column_types(RelationId relation) const;
   std::vector<TypeId> types_of(const checked::Rule& rule, const Arguments& arguments) const;
   void describe_relations();
+
+  // arrivals.cpp
+  void add_arrivals(const lowering::Recursion& recursion);
+  checked::Atom add_numbered(const checked::Rule& rule, const Arguments& binding, RelationId copy);
+  void show_arrival(checked::Rule rule, const checked::Atom& atom);
 
   // steps.cpp
   void add_steps(RelationId id);
@@ -69,6 +80,10 @@ class Extension {
   std::vector<bool> erases_;
   std::vector<bool> limited_;
   std::map<RelationId, Traced> traced_;
+  std::map<RelationId, RelationId> given_;
+  std::map<std::uint32_t, lowering::Recursion> growing_;  // By group, until its arrivals are added.
+  std::map<RelationId, Arrivals> arrivals_;
+  std::map<const checked::Rule*, std::optional<checked::Atom>> first_bindings_;
 };
 
 }  // namespace xlog::why

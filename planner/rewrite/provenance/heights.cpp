@@ -48,11 +48,6 @@ Expression height_of(const Step& step, const Arguments& premises) {
   return apply_to(Op::Add, Kind::Unsigned, {combined(Op::Max, premises), unsigned_constant(1)});
 }
 
-void aggregate_last(checked::Rule& rule, std::size_t columns, checked::Function function) {
-  rule.functions.assign(columns, checked::Function::None);
-  rule.functions.push_back(function);
-}
-
 }  // namespace
 
 void Extension::add_heights() {
@@ -86,6 +81,7 @@ void Extension::add_step_rules(Step& step, std::size_t number, RelationId start)
   const Traced& traced = traced_[id];
   checked::Rule rule = step.rule;
   if (step.guard) rule.body.atoms.push_back({*step.guard, head});
+  if (step.first) rule.body.atoms.push_back(*step.first);
   step.columns = keep_bound(rule);
   const Arguments columns = as_arguments(rule, step.columns);
   const std::vector<TypeId> types = followed_by(followed_by(column_types(id), {number_type}), types_of(rule, columns));
@@ -120,6 +116,7 @@ void Extension::add_step_rules(Step& step, std::size_t number, RelationId start)
   for (const checked::Atom& atom : step.rule.body.atoms) {
     if (traced_.contains(atom.relation)) add_rule(chosen, traced_[atom.relation].needed, atom.arguments);
   }
+  show_arrival(chosen, chosen.head);
   const RelationId table = add_relation(id, "chosen", types);
   add_rule(chosen, table, concatenated(weighed, columns));
   step.table = publish(table);
@@ -153,6 +150,8 @@ void Extension::add_tally_rules(Tally& tally, const checked::Rule& chosen) {
   add_rule(filter, few, {filter.head.arguments.begin(), filter.head.arguments.end() - 1});
   rule.body.atoms.back().relation = few;
   add_rule(rule, matches, concatenated(key, columns));
+  rule.body = {.atoms = {{matches, concatenated(key, columns)}}};
+  for (const checked::Atom& atom : tally.rule.body.atoms) show_arrival(rule, atom);
   tally.counts = publish(counts);
   tally.matches = publish(matches);
 }

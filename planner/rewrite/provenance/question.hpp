@@ -4,6 +4,7 @@
 // The answer arrives in a few small tables, each with an `.output` of its name. This header says what they hold.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,8 +42,9 @@ struct Step {
   Basis basis = Basis::Rule;
   // The arguments of its head and its atoms are variables and constants. The atoms are the premises.
   checked::Rule rule;
-  std::size_t shown_conditions = 0;  // The later ones only take those arguments apart, or compute them.
-  std::optional<RelationId> guard;   // A relation that must hold the head's row, and is no premise.
+  std::size_t shown_conditions = 0;    // The later ones only take those arguments apart, or compute them.
+  std::optional<RelationId> guard;     // A relation that must hold the head's row, and is no premise.
+  std::optional<checked::Atom> first;  // Among growing sums: it holds if no other binding gave the row sooner.
   std::vector<Tally> tallies;
   std::vector<VariableId> columns;
   std::string table;  // Rows (head..., weight, columns...): one for each row that the derivation gets from this step.
@@ -72,6 +74,7 @@ struct Subject {
   bool equivalence = false;
   Filter filter = Filter::None;
   Location location;
+  std::optional<std::uint32_t> growing_group;  // Its recursion, if that has counts or sums that grow.
 };
 
 struct Question {
@@ -81,6 +84,8 @@ struct Question {
   std::optional<checked::Atom> asked;  // Nothing for several facts, or one of an inline relation.
   std::vector<Step> steps;
 
+  // For the sets of a growing group, rows (row..., number): the order in which those that the steps name arrived.
+  std::map<RelationId, std::string> arrivals;
   std::string holds;  // Has a row if the fact holds. Otherwise the following tables say why not.
   std::vector<Attempt> attempts;
   std::string rivals;  // Where the head aggregates or chooses: the rows that have the place of the fact.

@@ -121,6 +121,7 @@ bool aggregates_many_matches(const checked::Rule& rule) {
 
 Step Extension::rule_step(const checked::Rule& rule) const {
   Step step{.rule = rule};
+  if (const auto first = first_bindings_.find(&rule); first != first_bindings_.end()) step.first = first->second;
   step.rule.functions.clear();
   std::vector<Condition> hidden = expose_extremes(step.rule);
   name_arguments(step.rule.head, step.rule, hidden);
@@ -171,7 +172,8 @@ Step Extension::aggregate_step(RelationId id, std::optional<RelationId> given) c
 // The relation keeps its own given rows, since a choice or a size limit sees in which round they come.
 std::optional<RelationId> Extension::given_rows(RelationId id) {
   if (!question_.relations[id].has_input && !question_.relations[id].has_facts) return std::nullopt;
-  const RelationId given = add_relation(id, "given", {});
+  if (given_.contains(id)) return given_[id];
+  const RelationId given = given_[id] = add_relation(id, "given", {});
   question_.relations[given].columns = program_.relations[given].columns = program_.relations[id].columns;
   question_.relations[given].has_rules = false;
   program_.relations[given].facts = program_.relations[id].facts;
@@ -248,6 +250,7 @@ void Extension::add_equivalence(RelationId id, RelationId links) {
 }
 
 void Extension::add_steps(RelationId id) {
+  if (const auto growing = growing_.extract(groups_.component[id])) add_arrivals(growing.mapped());
   const std::optional<RelationId> given = given_rows(id);
   const checked::Rule* transitive = transitive_rule(id);
   // In a recursion, the matches of a lattice's group may rest on the group's own row.

@@ -6,32 +6,6 @@
 namespace xlog::why {
 namespace {
 
-using lowering::Variables;
-
-void bind_pattern(const Expression& pattern, Variables& bound) {
-  check::for_each_pattern_variable(pattern, [&](VariableId id) { bound.add(id); });
-}
-
-Variables bound_by(const checked::Body& body) {
-  Variables bound;
-  for (const checked::Atom& atom : body.atoms) {
-    for (const Expression& argument : atom.arguments) bind_pattern(argument, bound);
-  }
-  for (std::size_t before = SIZE_MAX; std::exchange(before, bound.list().size()) != bound.list().size();) {
-    for (const Condition& condition : body.conditions) {
-      if (condition.comparison != Comparison::Equal) continue;
-      if (bound.covers(condition.left)) bind_pattern(condition.right, bound);
-      if (bound.covers(condition.right)) bind_pattern(condition.left, bound);
-    }
-    for (const checked::Aggregate& aggregate : body.aggregates) {
-      if (!bound.covers(aggregate.outer)) continue;
-      bound.add(aggregate.result);
-      bound.add(aggregate.witnesses);
-    }
-  }
-  return bound;
-}
-
 void assign_type(const Schema& schema, const Expression& expression, TypeId type, std::vector<TypeId>& types) {
   if (expression.kind != Kind::Record || type == primitive_type(Kind::Record)) return;
   if (expression.is_variable()) types[expression.value] = type;
@@ -47,28 +21,16 @@ Arguments concatenated(Arguments first, const Arguments& second) {
   return first;
 }
 
+void aggregate_last(checked::Rule& rule, std::size_t columns, checked::Function function) {
+  rule.functions.assign(columns, checked::Function::None);
+  rule.functions.push_back(function);
+}
+
 Arguments as_arguments(const checked::Rule& rule, const std::vector<VariableId>& variables) {
   Arguments arguments;
   arguments.reserve(variables.size());
   for (const VariableId id : variables) arguments.push_back(Expression::variable(id, rule.variables[id].kind));
   return arguments;
-}
-
-std::vector<VariableId> keep_bound(checked::Rule& rule) {
-  const Variables bound = bound_by(rule.body);
-  const std::vector<std::uint32_t> occurrences = lowering::count_occurrences(rule);
-  std::erase_if(rule.body.negations, [&](const checked::Atom& atom) {
-    bool unbound = false;
-    lowering::for_each_variable(atom.arguments, [&](VariableId id) {
-      const bool matches_anything = rule.variables[id].wildcard && occurrences[id] == 1;
-      unbound = unbound || (!bound.has(id) && !matches_anything);
-    });
-    return unbound;
-  });
-  std::erase_if(rule.body.conditions, [&](const Condition& condition) { return !bound.covers(condition); });
-  std::erase_if(rule.body.aggregates,
-                [&](const checked::Aggregate& aggregate) { return !bound.has(aggregate.result); });
-  return bound.list();
 }
 
 std::vector<TypeId> variable_types(const Schema& schema, const checked::Rule& rule, const ColumnsOf& columns_of) {

@@ -5,18 +5,19 @@
 #include <vector>
 
 #include "planner/check/checked.hpp"
+#include "planner/rewrite/walk.hpp"
 
 namespace xlog::why {
+
+using lowering::keep_bound;
 
 using Arguments = std::vector<Expression>;
 
 Arguments concatenated(Arguments first, const Arguments& second);
 Arguments as_arguments(const checked::Rule& rule, const std::vector<VariableId>& variables);
+// The head gets so many columns for its group, and then one aggregate.
+void aggregate_last(checked::Rule& rule, std::size_t columns, checked::Function function);
 inline Expression unsigned_constant(Value value) { return Expression::constant(value, Kind::Unsigned); }
-
-// Drops the negations, conditions and aggregates that need a variable which nothing binds. Returns the variables that
-// are bound, outside aggregates.
-std::vector<VariableId> keep_bound(checked::Rule& rule);
 
 // For each variable, a type that is enough to print it. `columns_of` gives the attributes of a relation.
 using ColumnsOf = std::function<const std::vector<Attribute>&(RelationId)>;

@@ -1,0 +1,182 @@
+#include "planner/rewrite/recursion/growing_sums.hpp"
+
+#include "planner/ir/body.hpp"
+#include "planner/ir/expressions.hpp"
+#include "planner/rewrite/recursion/value_flow.hpp"
+#include "planner/rewrite/walk.hpp"
+
+namespace xlog::lowering {
+namespace {
+
+using checked::Function;
+
+// The alternatives of a `;` count their common bindings through a set of all their named variables. A value that
+// changes must not be among those, so a constant takes over its name.
+void hide_changing_values(checked::Rule& rule, const Recursion& recursion) {
+  Variables stays = Variables::of(fixed_variables(rule, recursion));
+  for (const checked::Aggregate& aggregate : rule.body.aggregates) stays.add(aggregate.result);
+  for (const VariableId id : keep_bound(rule)) {
+    if (stays.has(id)) continue;
+    const Kind kind = rule.variables[id].kind;
+    const Expression constant = add_variable(rule, std::exchange(rule.variables[id].name, {}), kind);
+    rule.body.conditions.push_back(equality(constant, Expression::constant(0, kind)));
+  }
+}
+
+// An atom with a `_` that does not count is read through a set of its other columns, which would keep their passing
+// values. Where each `_` stands for a value, the group decides it, so it may as well count.
+void name_ignored_values(checked::Rule& rule, const Recursion& recursion) {
+  check::for_each_body(rule.body, [&](const checked::Body& body) {
+    for (const checked::Atom& atom : body.atoms) {
+      const auto member = recursion.members.find(atom.relation);
+      if (&body == &rule.body || member == recursion.members.end()) continue;
+      std::vector<Value> wildcards;
+      bool only_values = true;
+      for (std::size_t c = 0; c < atom.arguments.size(); ++c) {
+        if (!atom.arguments[c].is_variable() || !rule.variables[atom.arguments[c].value].wildcard) continue;
+        wildcards.push_back(atom.arguments[c].value);
+        only_values = only_values && member->second[c] != Function::None;
+      }
+      for (const Value id : wildcards) rule.variables[id] = {"", rule.variables[id].kind, !only_values};
+    }
+  });
+}
+
+// A binding comes again whenever a value that it tests changes, so the sum reads a set of the bindings without those.
+//
+//   c(x, sum 1) :- e(x, y), c(y, n), 2 < n.    becomes   matches(x, y) :- e(x, y), c(y, n), 2 < n.
+//                                                        c(x, sum 1) :- matches(x, y).
+void count_once(Workspace& workspace, Rule& rule, std::vector<Rule>& added) {
+  const RelationId head = rule.head.relation;
+  bool changes = false;
+  std::map<VariableId, Attribute> columns;
+  const auto keep = [&](const Atom& atom, std::size_t c) {
+    if (!atom.terms[c].is_variable()) return;
+    columns.try_emplace(atom.terms[c].id(), Attribute{rule.variables[atom.terms[c].id()],
+                                                      workspace.relation(atom.relation).columns[c].type});
+  };
+  for (const Atom& atom : rule.atoms) {
+    const Relation& read = workspace.relation(atom.relation);
+    const Draft& draft = workspace.drafts[atom.relation];
+    const bool is_open =
+        draft.group == workspace.drafts[head].group && !read.aggregates.empty() && (!read.auxiliary || read.grows);
+    changes = changes || is_open;
+    for (std::size_t c = 0; c < atom.terms.size(); ++c) {
+      if (!is_open || read.aggregates[c] == Aggregate::None) keep(atom, c);
+    }
+  }
+  if (!changes) return;
+  for (std::size_t c = 0; c < rule.head.terms.size(); ++c) keep(rule.head, c);
+
+  Atom matches;
+  std::vector<Attribute> attributes;
+  for (const auto& [id, attribute] : columns) {
+    matches.terms.push_back(Term::variable(id));
+    attributes.push_back(attribute);
+  }
+  matches.relation = workspace.add_relation(head, "matches", std::move(attributes));
+  added.emplace_back(rule).head = matches;
+  rule.atoms = {std::move(matches)};
+  rule.negations.clear();
+  rule.conditions.clear();
+  rule.lookups.clear();
+  rule.suggested_orders.clear();
+}
+
+// The body reads only rows that stay, so when the recursion has ended it still has every binding that it ever had.
+void check_terms(Workspace& workspace, const Rule& rule, std::size_t column, std::vector<Rule>& added) {
+  const Kind kind = workspace.program.kind(rule.head.relation, column);
+  const Term term = rule.head.terms[column];
+  const Expression value = to_expression(term, kind);
+  const Expression zero = small_number(0, kind);
+  if (kind == Kind::Unsigned ||
+      (term.is_constant() && term.value >= zero.value && (kind != Kind::Float || term.value != float_nan)))
+    return;
+
+  const RelationId fault = workspace.add_relation(rule.head.relation, "negative", {{"term", primitive_type(kind)}});
+  workspace.relation(fault).location = rule.location;
+  workspace.relation(fault).fault = {Fault::Cause::NegativeTerm, {{workspace.drafts[fault].origin}}, rule.instance};
+  workspace.drafts[fault].group = no_group;
+  const auto add = [&](Condition condition) {
+    Rule& check = added.emplace_back(rule);
+    check.head = {fault, {term}};
+    check.conditions.push_back(std::move(condition));
+  };
+  if (kind == Kind::Signed) return add({Comparison::LessEqual, value, small_number(-1, kind)});
+  add({Comparison::Less, value, zero});
+  add(equality(value, Expression::constant(float_nan, kind)));
+}
+
+}  // namespace
+
+std::optional<Obstacle> obstacle_to_growth(const RecursiveGroup& group) {
+  if (std::optional<Obstacle> obstacle = group.unruly_member()) return obstacle;
+  for (const checked::Rule* rule : group.rules) {
+    const ValueFlow flow(group, *rule, ValueFlow::Tests::Monotone);
+    if (flow.obstacle()) return flow.obstacle();
+    const RelationId head = rule->head.relation;
+    for (std::size_t c = 0; c < rule->head.arguments.size(); ++c) {
+      const Expression& argument = rule->head.arguments[c];
+      const Function function = group.functions.at(head)[c];
+      const Trend trend = flow.trend(argument);
+      const bool is_unused = function == Function::Count && !rule->functions.empty();
+      const bool improves =
+          !trend.is_summed && (function == Function::Min ? !trend.rises : function == Function::Max && !trend.falls);
+      if (trend.moves() && !is_unused && !improves)
+        return Obstacle{rule->location, flow.moving_part(argument) + " goes into " + group.quoted(head) +
+                                            ", where it may only be tested"};
+    }
+    const auto reads_group = [&](const checked::Aggregate& aggregate) { return group.is_read_by(aggregate.body); };
+    if (group.program.relations[head].equivalence && std::ranges::any_of(rule->body.aggregates, reads_group))
+      return Obstacle{rule->location,
+                      "a rule for the eqrel " + group.quoted(head) + " aggregates in its body; count in a head"};
+  }
+  return std::nullopt;
+}
+
+std::vector<VariableId> fixed_variables(checked::Rule rule, const Recursion& recursion) {
+  for (checked::Atom& atom : rule.body.atoms) {
+    const auto member = recursion.members.find(atom.relation);
+    for (std::size_t c = 0; member != recursion.members.end() && c < atom.arguments.size(); ++c) {
+      if (member->second[c] != Function::None) atom.arguments[c] = {};
+    }
+  }
+  std::erase_if(rule.body.aggregates, [&](const checked::Aggregate& aggregate) {
+    return reads_any(aggregate.body, [&](RelationId id) { return recursion.members.contains(id); });
+  });
+  return keep_bound(rule);
+}
+
+void rewrite_growing_sums(Workspace& workspace, const Recursion& recursion) {
+  for (const auto& [id, functions] : recursion.members) {
+    for (checked::Rule& rule : workspace.drafts[id].rules) name_ignored_values(rule, recursion);
+    if (std::ranges::none_of(functions, adds_up)) continue;
+    workspace.drafts[id].growth = Growth::Tested;
+    std::vector<checked::Rule>& rules = workspace.drafts[id].rules;
+    std::map<std::uint32_t, std::size_t> alternatives;
+    for (const checked::Rule& rule : rules) ++alternatives[rule.clause];
+    for (checked::Rule& rule : rules) {
+      for (std::size_t c = 0; c < rule.functions.size(); ++c) {
+        if (functions[c] == Function::Count) rule.head.arguments[c] = small_number(1, workspace.program.kind(id, c));
+      }
+      if (!rule.functions.empty() && alternatives[rule.clause] > 1) hide_changing_values(rule, recursion);
+    }
+  }
+}
+
+void finish_growing_sums(Workspace& workspace) {
+  for (RelationId id = 0; id < workspace.drafts.size(); ++id)
+    workspace.relation(id).grows = workspace.drafts[id].growth != Growth::None && has_sum(workspace.relation(id));
+  std::vector<Rule> added;
+  for (Rule& rule : workspace.program.rules) {
+    const RelationId head = rule.head.relation;
+    if (!workspace.relation(head).grows || workspace.drafts[head].growth != Growth::Tested) continue;
+    count_once(workspace, rule, added);
+    for (std::size_t c = 0; c < rule.head.terms.size(); ++c) {
+      if (workspace.relation(head).aggregates[c] == Aggregate::Sum) check_terms(workspace, rule, c, added);
+    }
+  }
+  for (Rule& rule : added) workspace.emit(std::move(rule));
+}
+
+}  // namespace xlog::lowering
