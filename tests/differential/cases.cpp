@@ -71,6 +71,9 @@ Case graph_case(Random& random, GraphProgram generate, std::size_t most_nodes) {
     Case result = {generate(random, nodes)};
     result.answer = evaluate(result.program, oracle_steps / 3);
     if (result.answer.verdict == Verdict::Done) return result;
+    if (!is_error(result.answer.verdict)) continue;
+    for (Relation& relation : result.program.relations) relation.report = Report::Rows;
+    return result;
   }
 }
 

@@ -14,7 +14,7 @@ inline constexpr std::uint64_t oracle_steps = 1'500'000;
 
 struct Case {
   Program program;
-  Answer answer;  // Done or DivisionByZero.
+  Answer answer;  // Done or an error.
 };
 
 using GraphProgram = Program (*)(Random& random, std::size_t nodes);

@@ -119,14 +119,16 @@ std::optional<Difference> difference(const Outcome& got, const Outcome& expected
 }
 
 std::optional<Difference> difference(const Program& program, const Answer& answer, const RunOptions& route) {
-  const bool divides_by_zero = answer.verdict == Verdict::DivisionByZero;
+  const std::string cause = answer.verdict == Verdict::DivisionByZero ? "division by zero"
+                            : answer.verdict == Verdict::NegativeTerm ? "may only grow"
+                                                                      : "the data has a cycle";
   try {
     const Outcome outcome = run_on_xlog(program, route);
-    if (divides_by_zero) return Difference{Difference::Kind::NotRefused, "a division by zero was not reported"};
+    if (is_error(answer.verdict)) return Difference{Difference::Kind::NotRefused, "no error said: " + cause};
     return difference(outcome, expected_outcome(program, answer));
   } catch (const xlog::ProgramError& error) {
     const std::string message = error.what();
-    if (divides_by_zero && message.find("by zero") != std::string::npos) return std::nullopt;
+    if (is_error(answer.verdict) && message.find(cause) != std::string::npos) return std::nullopt;
     return Difference{Difference::Kind::Refused, message};
   } catch (const std::exception& error) {
     return Difference{Difference::Kind::Failed, error.what()};

@@ -21,7 +21,7 @@ xlog::test::Outcome run_on_xlog(const Program& program, const xlog::test::RunOpt
 // How the operators that ran differ from those that `explain` names, or an empty string.
 std::string unexplained_operators(const Program& program, const xlog::test::RunOptions& route);
 
-// The answer's verdict is Done or DivisionByZero.
+// The answer's verdict is Done or an error.
 std::optional<Difference> difference(const Program& program, const Answer& answer, const xlog::test::RunOptions& route);
 std::optional<Difference> difference(const xlog::test::Outcome& got, const xlog::test::Outcome& expected);
 

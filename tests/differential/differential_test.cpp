@@ -7,6 +7,7 @@
 #include "tests/differential/seeds.hpp"
 #include "tests/differential/shrink.hpp"
 #include "tests/differential/variants.hpp"
+#include "tests/oracle/forms.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/pretend_gpu.hpp"
 
@@ -19,8 +20,7 @@ std::string shrunk_report(const Program& program, const RunOptions& route, Diffe
   const Program small = shrink(program, [&](const Program& candidate) {
     const Answer answer = evaluate(candidate, oracle_steps);
     const auto is_shown = [](const Relation& relation) { return relation.report != Report::Nothing; };
-    const bool must_fault =
-        answer.verdict == Verdict::DivisionByZero && std::ranges::all_of(candidate.relations, is_shown);
+    const bool must_fault = is_error(answer.verdict) && std::ranges::all_of(candidate.relations, is_shown);
     if (answer.verdict != Verdict::Done && !must_fault) return false;
     const std::optional<Difference> again = difference(candidate, answer, route);
     if (!again || again->kind != found.kind) return false;
@@ -135,6 +135,21 @@ TEST_CASE("other recursions over graphs agree with the oracle", "[oracle][recurs
   for_each_seed(3, [](Random& random) { return check_every_route(random, graph_case(random, recursion_program), 40); });
 }
 
+TEST_CASE("recursions with an iteration column agree with the oracle", "[oracle][iterated]") {
+  for_each_seed(
+      3, [](Random& random) { return check_every_route(random, graph_case(random, iterated_program, 100), 40); });
+}
+
+TEST_CASE("growing counts and sums agree with the oracle", "[oracle][growing]") {
+  for_each_seed(3,
+                [](Random& random) { return check_every_route(random, graph_case(random, growing_program, 200), 40); });
+}
+
+TEST_CASE("counts and sums over acyclic data agree with the oracle", "[oracle][acyclic]") {
+  for_each_seed(3,
+                [](Random& random) { return check_every_route(random, graph_case(random, acyclic_program, 200), 40); });
+}
+
 TEST_CASE("routes agree with each other on graphs too large for the oracle", "[metamorphic][large][heavy]") {
   for_each_seed(20, [](Random& random) {
     return compare_routes(closure_program(random, random.between(400, 700)), routes(random, 20'000));
@@ -217,6 +232,36 @@ TEST_CASE("the number of threads changes nothing", "[metamorphic][threads]") {
       return check(sample, {.tuning = {.slice_work = random.one_of<std::uint64_t>({0, 100})}, .threads = threads});
     });
   });
+}
+
+TEST_CASE("most programs for a form of recursion have that form, and derive rows or end in its error",
+          "[generator][heavy]") {
+  using Kind = GroupForm::Kind;
+  constexpr int programs = 40;
+  Random random(1);
+  for (const auto& [generate, kind] :
+       {std::pair{&iterated_program, Kind::Iterated}, std::pair{&growing_program, Kind::Growing},
+        std::pair{&acyclic_program, Kind::Acyclic}}) {
+    int deriving = 0;
+    int faulting = 0;
+    for (int i = 0; i < programs; ++i) {
+      const Case sample = graph_case(random, generate, 70);
+      const std::vector<std::vector<bool>> needs = dependencies(sample.program);
+      faulting += is_error(sample.answer.verdict) ? 1 : 0;
+      bool derives = false;
+      for (std::size_t relation = 0; relation < sample.answer.relations.size(); ++relation) {
+        std::vector<std::size_t> group;
+        for (std::size_t other = 0; other < needs.size(); ++other) {
+          if (needs[relation][other] && needs[other][relation]) group.push_back(other);
+        }
+        derives =
+            derives || (form_of(sample.program, group).kind == kind && sample.answer.relations[relation].size() > 3);
+      }
+      deriving += derives ? 1 : 0;
+    }
+    CHECK(deriving > programs / 2);
+    CHECK((faulting == 0) == (kind == Kind::Iterated));
+  }
 }
 
 // Agreement on empty relations would show nothing.

@@ -1,4 +1,4 @@
-// Generators of programs with their facts. Each program is well typed and stratified, but may not end.
+// Generators of programs with their facts. Each program is one that xlog accepts, but may not end.
 #pragma once
 
 #include "tests/differential/random.hpp"
@@ -19,5 +19,10 @@ Program random_program(Random& random, Dialect dialect);
 Program join_program(Random& random, std::size_t nodes);
 Program closure_program(Random& random, std::size_t nodes);
 Program recursion_program(Random& random, std::size_t nodes);
+
+// The three forms of a recursion through an aggregate or a negation.
+Program iterated_program(Random& random, std::size_t nodes);
+Program growing_program(Random& random, std::size_t nodes);
+Program acyclic_program(Random& random, std::size_t nodes);
 
 }  // namespace oracle

@@ -2,8 +2,12 @@
 #include "tests/oracle/oracle.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <optional>
+#include <utility>
 
 #include "tests/oracle/aggregates.hpp"
+#include "tests/oracle/forms.hpp"
 #include "tests/oracle/matcher.hpp"
 
 namespace oracle {
@@ -31,7 +35,13 @@ class Evaluation {
     if (stratum.empty()) {
       absorb(relation, derive(relation));
     } else {
-      iterate(stratum);
+      const GroupForm form = form_of(program_, stratum);
+      switch (form.kind) {
+        case GroupForm::Kind::Plain: iterate(stratum); break;
+        case GroupForm::Kind::Iterated: run_iterations(form); break;
+        case GroupForm::Kind::Growing: grow(stratum); break;
+        case GroupForm::Kind::Acyclic: sum_upwards(stratum);
+      }
     }
     return database_.rows(relation);
   }
@@ -47,6 +57,115 @@ class Evaluation {
       for (auto& [relation, rows] : derived) changed |= absorb(relation, std::move(rows));
       if (std::any_of(stratum.begin(), stratum.end(), [&](std::size_t relation) { return at_limit(relation); })) return;
     }
+  }
+
+  // The next iteration is the least in which the rows so far give any relation a row.
+  void run_iterations(const GroupForm& form) {
+    for (std::optional<Datum> now;;) {
+      std::optional<Datum> next;
+      for (const auto& [relation, column] : form.iteration_columns) {
+        for (const Row& row : derive(relation)) {
+          if ((!now || row[column] > *now) && (!next || row[column] < *next)) next = row[column];
+        }
+      }
+      if (!(now = next)) return;
+      for (const GroupForm::Layer& layer : form.layers) {
+        for (bool changed = true; std::exchange(changed, false);) {
+          for (const std::size_t relation : layer.relations)
+            changed |= derive_iteration(relation, form.iteration_columns.at(relation), *now) && layer.recursive;
+        }
+      }
+    }
+  }
+
+  bool derive_iteration(std::size_t relation, std::size_t column, const Datum& now) {
+    const auto is_other = [&](const Row& row) { return row[column] != now; };
+    std::vector<Row> rows = derive(relation);
+    std::erase_if(rows, is_other);
+    RowSet earlier = database_.rows(relation);
+    std::erase_if(earlier, std::not_fn(is_other));
+    std::erase_if(database_.edit(relation), is_other);
+    const bool changed = absorb(relation, std::move(rows));
+    database_.edit(relation).merge(earlier);
+    return changed;
+  }
+
+  // Each round takes the sums anew, from all their terms.
+  void grow(const std::vector<std::size_t>& stratum) {
+    for (bool changed = true; std::exchange(changed, false);) {
+      for (const std::size_t relation : stratum) {
+        std::vector<Row> rows = derive(relation);
+        if (is_summed(program_, relation)) refuse_negative_terms(*aggregating_head(program_, relation), rows);
+        changed |= is_summed(program_, relation) ? refold(relation, rows) : absorb(relation, std::move(rows));
+      }
+    }
+  }
+
+  static void refuse_negative_terms(const Literal& head, const std::vector<Row>& rows) {
+    for (const Row& row : rows) {
+      for (std::size_t i = 0; i < row.size(); ++i) {
+        const bool is_negative = row[i].type() == Type::Float ? !(row[i].as_real() >= 0)
+                                                              : row[i].type() == Type::Number && row[i].as_number() < 0;
+        if (is_negative && head.terms[i].is_fold() && (head.terms[i].name == "sum" || head.terms[i].name == "count"))
+          throw Stop{Verdict::NegativeTerm};
+      }
+    }
+  }
+
+  bool refold(std::size_t relation, const std::vector<Row>& rows) {
+    RowSet folded = fold_groups(*aggregating_head(program_, relation), rows);
+    std::swap(folded, database_.edit(relation));
+    return folded != database_.rows(relation);
+  }
+
+  // Each round takes every aggregate anew. Once all the groups are there, and have no cycle, the values settle.
+  void sum_upwards(const std::vector<std::size_t>& stratum) {
+    for (bool changed = true, checked = false; std::exchange(changed, false);) {
+      bool grew = false;
+      for (const std::size_t relation : stratum) {
+        const std::size_t before = database_.rows(relation).size();
+        changed |= refold(relation, derive(relation));
+        grew |= database_.rows(relation).size() != before;
+      }
+      if (!grew && !std::exchange(checked, true) && has_cycle(stratum)) throw Stop{Verdict::Cycle};
+    }
+  }
+
+  // Removes the edges from rows that nothing feeds, until none is left or none can go.
+  bool has_cycle(const std::vector<std::size_t>& stratum) {
+    using Node = std::pair<std::size_t, Row>;
+    std::multimap<Node, Node> feeders;
+    for (const Rule& rule : program_.rules) {
+      for (const Literal& head : rule.heads) {
+        if (std::ranges::count(stratum, head.relation) == 0) continue;
+        for (const Schedule& alternative : schedules(rule.body, head.terms)) {
+          Body body;
+          for (const Step& step : alternative) body.push_back(step.literal);
+          for (const Literal& atom : body) {
+            if (!atom.reads_relation() || std::ranges::count(stratum, atom.relation) == 0) continue;
+            std::vector<Term> both = head.terms;
+            both.insert(both.end(), atom.terms.begin(), atom.terms.end());
+            match(database_, body, both, [&](const Row&, const Row& rows) {
+              const auto middle = rows.begin() + std::ssize(head.terms);
+              feeders.emplace(
+                  Node(head.relation, group_of(*aggregating_head(program_, head.relation), {rows.begin(), middle})),
+                  Node(atom.relation, group_of(*aggregating_head(program_, atom.relation), {middle, rows.end()})));
+            });
+          }
+        }
+      }
+    }
+    do {
+      database_.spend(feeders.size());
+    } while (std::erase_if(feeders, [&](const auto& edge) { return !feeders.contains(edge.second); }) > 0);
+    return !feeders.empty();
+  }
+
+  static Row group_of(const Literal& head, Row row) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (head.terms[i].is_fold()) row[i] = {};
+    }
+    return row;
   }
 
   // A row for each distinct binding of an aggregating rule, and each distinct row of the facts and the other rules.
@@ -109,9 +228,7 @@ class Evaluation {
   static RowSet fold_groups(const Literal& head, const std::vector<Row>& rows) {
     std::map<Row, std::map<std::size_t, Row>> groups;
     for (const Row& row : rows) {
-      Row key = row;
-      for (std::size_t i = 0; i < row.size(); ++i) key[i] = head.terms[i].is_fold() ? Datum() : row[i];
-      auto& columns = groups[key];
+      auto& columns = groups[group_of(head, row)];
       for (std::size_t i = 0; i < row.size(); ++i) {
         if (head.terms[i].is_fold()) columns[i].push_back(row[i]);
       }
