@@ -40,6 +40,7 @@ TEST_CASE("exp, log, sin and cos are within a little over half a unit in the las
       GENERATE(table<std::string, Exact>({{"exp", expl}, {"log", logl}, {"sin", sinl}, {"cos", cosl}}));
   const std::vector<double> arguments = awkward_floats();
   Rows given;
+  given.reserve(arguments.size());
   for (const double x : arguments) given.push_back(fmt::format("{}\t{}", given.size(), x));
   const Rows rows =
       run(".decl v, r(i: number, x: float) .input v .output r  r(i, " + name + "(x)) :- v(i, x).", {{"v", given}})
@@ -115,10 +116,9 @@ TEST_CASE("trim, replace and index_of") {
   CHECK(symbols(R"(r(trim(" \t a b\r\n")). r(trim("  ")).)") == Rows{"", "a b"});
   CHECK(symbols(R"(r(replace("aaaaa", "aa", "ab")). r(replace("x.y", ".", "")). r(replace("z", "", "-")).)") ==
         Rows{"ababa", "xy", "z"});
-  CHECK(
-      pairs(
-          R"(r(1, index_of("abcbc", "bc")). r(2, index_of("abc", "x")). r(3, index_of("", "")). r(4, index_of("üa", "a")).)") ==
-      Rows{"1\t1", "2\t-1", "3\t0", "4\t2"});
+  CHECK(pairs(
+            R"(r(1, index_of("abcbc", "bc")). r(2, index_of("abc", "x")).
+    r(3, index_of("", "")). r(4, index_of("üa", "a")).)") == Rows{"1\t1", "2\t-1", "3\t0", "4\t2"});
 }
 
 TEST_CASE("a part of a constant binds a variable") {

@@ -20,7 +20,7 @@ std::vector<std::string> texts(const Row& row) {
 std::vector<std::string> field_texts(const Row& fields) {
   std::vector<std::string> result = texts(fields);
   for (std::string& text : result) {
-    if (text.starts_with(' ')) text = '"' + text + '"';
+    if (text.starts_with(' ')) text.insert(0, 1, '"').push_back('"');
   }
   return result;
 }
