@@ -30,8 +30,10 @@ class Totals {
 
   __device__ Totals(const CycleCount& cycles, Value*, void*) : cycles_(cycles) {}
   __device__ void add(NodeId, NodeId, std::uint32_t, std::uint32_t weight) { total_ += weight; }
+  __device__ void add_pairs(std::uint32_t earlier) {
+    total_ += Value{earlier} * cycles_.per_earlier + cycles_.per_path;
+  }
   __device__ void finish() {}
-
   __device__ void end_of(NodeId x) {
     const Value total = warp_inclusive_sum(total_);
     if (lane() == 31 && total != 0) atomic_add(cycles_.counts + x, total);
@@ -58,6 +60,7 @@ class Paths {
     if (weight != 0) cycles_.match(registers_, emitter_, x, z, cycles_.xw.targets[edge], weight);
     emitter_.log().gather(cycles_.paths.join.sink);
   }
+  __device__ void add_pairs(std::uint32_t) {}
   __device__ void end_of(NodeId) {}
   __device__ void finish() { emitter_.finish(); }
 
@@ -84,14 +87,18 @@ __global__ void __launch_bounds__(list_threads)
   for (std::uint64_t batch; (batch = next_for_block(control, slot)) < batches;) {
     for (std::uint64_t x = cycles.xs.begin + batch; x < cycles.xs.end; x += batches) {
       if (cycles.xy.degree(x) == 0 || cycles.xw.degree(x) == 0) continue;
-      for (Window window{0, window_size, cycles.z_count}; window.first < window.id_count; window.first += window.size) {
+      const Range zs = cycles.zs(x);
+      for (Window window{static_cast<NodeId>(zs.begin), 0, cycles.z_count}; window.first < zs.end;
+           window.first += window_size) {
+        window.size = least<std::uint32_t>(window_size, zs.end - window.first);
         const auto mark = [&](bool valid, std::uint32_t, NodeId z) {
-          if (valid) atomicAdd(paths + z, 1);
+          if (valid) output.add_pairs(atomicAdd(paths + z, 1));
         };
         if (!for_paths(lists, cycles.xy, cycles.yz, x, window, mark)) continue;
-        for_paths(lists, cycles.xw, cycles.wz, x, window, [&](bool valid, std::uint32_t edge, NodeId z) {
-          output.add(x, window.first + z, edge, valid ? paths[z] : 0);
-        });
+        if (cycles.per_earlier == 0)
+          for_paths(lists, cycles.xw, cycles.wz, x, window, [&](bool valid, std::uint32_t edge, NodeId z) {
+            output.add(x, window.first + z, edge, valid ? paths[z] : 0);
+          });
         __syncthreads();
         clear();
       }

@@ -7,6 +7,7 @@
 
 #include "engine/backend/kernels/partition_kernels.hpp"
 #include "engine/backend/kernels/table_kernels.hpp"
+#include "gpu/lanes.hpp"
 #include "gpu/memory_pool.hpp"
 #include "gpu/operators.hpp"
 #include "gpu/upload.hpp"
@@ -27,20 +28,23 @@ class GpuBackend final : public Backend {
   void upload(void* to, const void* from, std::uint64_t bytes) override { gpu::upload(device_, to, from, bytes); }
   void upload_in_pieces(std::span<const ColumnUpload> columns, std::span<const std::uint64_t> ends,
                         const std::function<void(Range)>& arrived) override {
-    gpu::upload_in_pieces(device_, columns, ends, arrived);
+    gpu::upload_in_pieces(ready(), columns, ends, arrived);
   }
-  void download(void* to, const void* from, std::uint64_t bytes) override { device_.download(to, from, bytes); }
+  void download(void* to, const void* from, std::uint64_t bytes) override { ready().download(to, from, bytes); }
   void copy(void* to, const void* from, std::uint64_t bytes) override {
-    if (bytes != 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, device_.stream()));
+    if (bytes != 0 && !lanes_.hold_copy(to, from, bytes))
+      check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, ready().stream()));
   }
-  void wait() override { check(cudaStreamSynchronize(device_.stream())); }
+  void wait() override { check(cudaStreamSynchronize(ready().stream())); }
+  void use_lane(const void* lane) override { lanes_.use(lane); }
 
   // Rows of several words are sorted by a permutation, least significant word first.
   void sort(Array<Value>& rows, std::uint64_t count, std::uint32_t stride,
             std::span<const std::uint32_t> bits) override {
-    if (stride == 1) return sort_keys(device_, rows, count, bits[0]);
+    const bool is_small = count <= model().kernels.most_ranked_rows;
+    if (stride == 1 && !(is_small && lanes_.in_use())) return sort_keys(ready(), rows, count, bits[0]);
     const RowsView view{rows.get(), count, static_cast<std::uint32_t>(bits.size()), stride};
-    if (count <= model().kernels.most_ranked_rows) {
+    if (is_small) {
       const Array<Value> unsorted = std::exchange(rows, allocate(count * stride));
       return for_each(count, RankRows{view, rows.get()});
     }
@@ -48,7 +52,7 @@ class GpuBackend final : public Backend {
     Array<Value> keys = allocate(count);
     for (std::uint32_t word = view.words; word-- > 0;) {
       for_each(count, SortKeys{view, word, word + 1 == view.words, order.get(), keys.get()});
-      sort_pairs(device_, keys, order, count, bits[word]);
+      sort_pairs(ready(), keys, order, count, bits[word]);
     }
     keys = nullptr;
     rows = gathered(view, order);
@@ -62,7 +66,7 @@ class GpuBackend final : public Backend {
     writing.destinations = sorted.get();
     writing.order = order.get();
     for_each(rows.count, writing);
-    sort_pairs(device_, sorted, order, rows.count, bit_length(destinations - 1));
+    sort_pairs(ready(), sorted, order, rows.count, bit_length(destinations - 1));
     const Array<std::uint32_t> directory = allocate<std::uint32_t>(destinations + 1);
     for_each(destinations + 1, FillDirectory{{sorted.get(), rows.count}, destinations, 0, 1, directory.get()});
     const std::vector<std::uint32_t> starts = to_host(directory.get(), destinations + 1);
@@ -70,16 +74,27 @@ class GpuBackend final : public Backend {
     return {rows.stride == 1 ? order : gathered(rows, order), {starts.begin(), starts.end()}};
   }
 
-  void for_each(std::uint64_t items, MapKernel kernel) override { gpu::for_each(device_, items, kernel); }
-  Counted count(std::uint64_t items, ExpandKernel kernel) override { return gpu::count(device_, items, kernel); }
+  void for_each(std::uint64_t items, MapKernel kernel) override {
+    if (!lanes_.hold(items, kernel)) gpu::for_each(ready(), items, kernel);
+  }
+  Counted count(std::uint64_t items, ExpandKernel kernel) override { return gpu::count(ready(), items, kernel); }
+  void count_each(const std::vector<Counting*>& countings) override { gpu::count_each(ready(), countings); }
   void write(std::uint64_t items, ExpandKernel kernel, const Counted& counted) override {
-    gpu::write(device_, items, kernel, counted);
+    gpu::write(ready(), items, kernel, counted);
   }
   Control launch(ScheduledKernel kernel) override {
-    return kernel.visit([&](const auto& concrete) { return run(device_, concrete); });
+    return kernel.visit([&](const auto& concrete) { return run(ready(), concrete); });
   }
 
  private:
+  // For any work that may read what the lanes write.
+  const Device& ready() {
+    if (!lanes_.holds_work()) return device_;
+    lanes_.flush();
+    for (void* block : std::exchange(retired_, {})) pool_.free(block);
+    return device_;
+  }
+
   Array<Value> gathered(RowsView rows, const Array<Value>& order) {
     Array<Value> result = allocate(rows.count * rows.stride);
     for_each(rows.count, Gather{rows, order.get(), result.get()});
@@ -88,8 +103,13 @@ class GpuBackend final : public Backend {
 
   std::shared_ptr<void> allocate_bytes(std::uint64_t bytes, Fill fill) override {
     void* data = pool_.allocate(bytes);
+    if (data == nullptr && !retired_.empty()) {
+      ready();
+      data = pool_.allocate(bytes);
+    }
     if (data == nullptr) return nullptr;
-    std::shared_ptr<void> block(data, [this](void* freed) { pool_.free(freed); });
+    std::shared_ptr<void> block(
+        data, [this](void* freed) { lanes_.holds_work() ? retired_.push_back(freed) : pool_.free(freed); });
     if (fill == Fill::Zero) device_.clear(data, bytes);
     return block;
   }
@@ -98,6 +118,8 @@ class GpuBackend final : public Backend {
   std::jthread loader_ = on_current_device(load_common_module);
   MemoryPool pool_;
   Device device_;
+  Lanes lanes_{device_};
+  std::vector<void*> retired_;  // Freed, but held work may still use them.
 };
 
 }  // namespace

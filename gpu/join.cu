@@ -81,24 +81,32 @@ Control run_alone(const Device& device, const Pass& pass) {
   return run_queue(device, pass, queue, items, control);
 }
 
-void run_together(const Device& device, std::vector<Pass> passes) {
+// The first passes count their queues in the group's results, so that one download brings all. Returns whether that
+// was the end of the joins.
+bool run_together(const Device& device, std::vector<Pass> passes, const JoinGroup* group = nullptr) {
   Backend& backend = device.backend();
-  const Array<Value> counters = backend.allocate(2 * passes.size(), Backend::Fill::Zero);
+  const std::size_t words = 2 * passes.size();
+  const Array<Value> own = group == nullptr ? backend.allocate(words, Backend::Fill::Zero) : nullptr;
+  Value* const counters = own ? own.get() : group->results + group->received.size() - words;
   std::vector<JoinLaunch> launches;
   Shape shape{1, join_threads, 0, static_cast<std::uint32_t>(passes.size())};
   for (Pass& pass : passes) {
-    pass.launch.out.counter = counters.get() + 2 * launches.size();
+    pass.launch.out.counter = counters + 2 * launches.size();
     launches.push_back(pass.launch);
     shape.blocks = std::max(shape.blocks, pass.shape.blocks);
     shape.shared_bytes = std::max(shape.shared_bytes, pass.shape.shared_bytes);
   }
   launch_together(device, shape, backend.to_backend(launches).get());
-  const std::vector<Value> counts = backend.to_host(counters.get(), 2 * passes.size());
+  if (!own) backend.download(group->received.data(), group->results, group->received.size_bytes());
+  const std::vector<Value> counts =
+      own ? backend.to_host(counters, words) : std::vector(group->received.end() - words, group->received.end());
+  bool ended = true;
   backend.poll();
 
   std::vector<Pass> next;
   for (std::size_t i = 0; i < passes.size(); ++i) {
     const auto [queue, items] = passes[i].deferred(&counts[2 * i]);
+    ended = ended && items == 0;
     if (items > 1 << 18) {
       run_queue(device, passes[i], queue, items, {});
     } else if (items != 0) {
@@ -106,6 +114,7 @@ void run_together(const Device& device, std::vector<Pass> passes) {
     }
   }
   if (!next.empty()) run_together(device, std::move(next));
+  return ended;
 }
 
 }  // namespace
@@ -124,7 +133,8 @@ Control run(const Device& device, const JoinGroup& group) {
       run(device, join);
     }
   }
-  if (!passes.empty()) run_together(device, std::move(passes));
+  if (passes.empty() || !run_together(device, std::move(passes), &group))
+    device.download(group.received.data(), group.results, group.received.size_bytes());
   return {};
 }
 

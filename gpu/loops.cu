@@ -35,6 +35,18 @@ Counted count(const Device& device, std::uint64_t items, ExpandKernel kernel) {
   return counted;
 }
 
+void count_each(const Device& device, const std::vector<Counting*>& countings) {
+  std::vector<std::uint32_t> starts{0};
+  for (const Counting* counting : countings)
+    starts.push_back(starts.back() + shape_for(device, counting->items).blocks);
+  const Array<Value> tiles = device.backend().allocate(starts.back());
+  for (std::size_t c = 0; c < countings.size(); ++c)
+    run_pass(device, countings[c]->items, countings[c]->kernel, {.tiles = {tiles, tiles.get() + starts[c]}}, false);
+  const std::vector<Value> counts = device.backend().to_host(tiles.get(), starts.back());
+  for (std::size_t c = 0; c < countings.size(); ++c)
+    countings[c]->total = std::reduce(counts.begin() + starts[c], counts.begin() + starts[c + 1]);
+}
+
 void write(const Device& device, std::uint64_t items, ExpandKernel kernel, const Counted& counted) {
   if (counted.total != 0) run_pass(device, items, kernel, counted, true);
 }

@@ -3,8 +3,12 @@
 
 #include <cub/block/block_scan.cuh>
 #include "engine/backend/kernels/closure_kernels.hpp"
+#include "engine/backend/kernels/component_kernels.hpp"
+#include "engine/backend/kernels/intern.hpp"
+#include "engine/backend/kernels/label_kernels.hpp"
 #include "engine/backend/kernels/partition_kernels.hpp"
 #include "engine/backend/kernels/pattern_kernels.hpp"
+#include "engine/backend/kernels/segment_tree.hpp"
 #include "engine/backend/kernels/sink_kernels.hpp"
 #include "engine/backend/kernels/table_kernels.hpp"
 #include "gpu/operators.hpp"
@@ -78,7 +82,7 @@ inline constexpr bool is_among = (std::is_same_v<Kernel, Kernels> || ...);
 template <class Kernel>
 inline constexpr bool is_common =
     is_among<Kernel, PackColumn, UnpackColumn, Repack, Gather, FillDirectory, MeasureColumn, MarkValues, FillOffsets,
-             GroupRows, Unique, ListBits, CountedRows>;
+             GroupRows, CheckEdges, Unique, ListBits, CountedRows>;
 
 // Each of these returns whether the kernel is on its side, and does nothing if it is not.
 template <bool Common>

@@ -12,6 +12,7 @@ void for_each(const Device& device, std::uint64_t items, MapKernel kernel);
 // For rows of one word.
 void merge_narrow_rows(const Device& device, const Merge& merge);
 Counted count(const Device& device, std::uint64_t items, ExpandKernel kernel);
+void count_each(const Device& device, const std::vector<Counting*>& countings);
 void write(const Device& device, std::uint64_t items, ExpandKernel kernel, const Counted& counted);
 // Both sort by the lowest `bits` bits, and may replace the arrays. The second is stable.
 void sort_keys(const Device& device, Array<Value>& keys, std::uint64_t count, std::uint32_t bits);
@@ -27,7 +28,8 @@ Control run(const Device& device, const GuardFilter& filter);
 Control run(const Device& device, const SourceSearch& search);
 Control run(const Device& device, const TriangleJoin& join);
 Control run(const Device& device, const CycleCount& cycles);
-Control run(const Device& device, const CliqueCount& cliques);
+Control run(const Device& device, const NeighbourhoodCount& kernel);
+Control run(const Device& device, const LabelSearch& search);
 // The triangle join that has a remainder, which is a module of its own.
 Control match_triangles(const Device& device, const TriangleJoin& join);
 

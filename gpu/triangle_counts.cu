@@ -9,8 +9,9 @@ using triangles::TriangleLaunch;
 struct NoMatches {
   static constexpr bool counts = true;
   static constexpr std::uint32_t words = 1;
+  static constexpr std::uint32_t own_registers = 1;
 
-  __device__ NoMatches(const TriangleLaunch&, Value*) {}
+  __device__ NoMatches(const TriangleLaunch&, Value*, Value*) {}
   __device__ void add(bool, std::uint32_t, NodeId) {}
   __device__ void finish() {}
 };

@@ -11,12 +11,17 @@ class Matches {
  public:
   static constexpr bool counts = false;
   static constexpr std::uint32_t words = 64 + WarpLog::capacity;
+  static constexpr std::uint32_t own_registers =
+      32;  // So many lie in a thread's local memory, which the L1 cache keeps.
 
-  __device__ __forceinline__ Matches(const TriangleLaunch& launch, Value* buffer)
+  __device__ __forceinline__ Matches(const TriangleLaunch& launch, Value* buffer, Value* local)
       : join_(launch.join),
-        registers_(own_registers<false>(join_.matches.join, launch.spilled)),
+        registers_(join_.matches.join.registers <= own_registers
+                       ? local
+                       : launch.spilled + thread_in_grid() * join_.matches.join.registers),
         buffer_(buffer),
         emitter_(join_.matches.join.sink) {
+    load_constants(join_.matches.join, registers_);
     emitter_.log().use(buffer + 64);
   }
 
@@ -36,16 +41,17 @@ class Matches {
   __device__ __noinline__ void hand_over(std::uint32_t taken) {
     count_ -= taken;
     __syncwarp();
-    if (lane() < taken) {
-      const Value match = buffer_[count_ + lane()];
-      join_.match(registers_, emitter_, match >> 32, static_cast<NodeId>(match));
+    const Value match = lane() < taken ? buffer_[count_ + lane()] : 0;
+    const Triangle found = lane() < taken ? join_.triangle(match >> 32, static_cast<NodeId>(match)) : Triangle{};
+    for (std::uint64_t choice = 0, choices = found.choices(); __any_sync(all_lanes, choice < choices); ++choice) {
+      if (choice < choices) join_.match(registers_, emitter_, found, choice);
+      __syncwarp();
+      emitter_.log().gather(join_.matches.join.sink);
     }
-    __syncwarp();
-    emitter_.log().gather(join_.matches.join.sink);
   }
 
   const TriangleJoin& join_;
-  Registers<false> registers_;
+  Value* registers_;
   Value* buffer_;
   std::uint32_t count_ = 0;
   Emitter<WarpLog> emitter_;

@@ -55,7 +55,8 @@ __global__ void __launch_bounds__(search_threads) search_light_edges(const __gri
   __shared__ Value buffers[search_threads / 32][Output::words];
   __shared__ std::uint32_t found[search_threads];
   const TriangleJoin& join = launch.join;
-  Output output(launch, buffers[warp_in_block()]);
+  Value registers[Output::own_registers];
+  Output output(launch, buffers[warp_in_block()], registers);
   for (std::uint64_t edge = join.edges.begin + thread_in_grid(); edge - lane() < join.edges.end;
        edge += threads_in_grid()) {
     if (warp_sees_stop(launch.control)) break;
@@ -186,7 +187,8 @@ __global__ void __launch_bounds__(list_threads) mark_heavy_edges(const __grid_co
   const std::uint32_t mark_words = launch.window / 64;
   auto& block = *reinterpret_cast<MarkingBlock<Output>*>(dynamic_shared + mark_words);
   const TriangleJoin& join = launch.join;
-  Output output(launch, block.buffers[warp_in_block()]);
+  Value registers[Output::own_registers];
+  Output output(launch, block.buffers[warp_in_block()], registers);
   for (std::uint32_t w = threadIdx.x; w < mark_words; w += list_threads) dynamic_shared[w] = 0;
   for (std::uint64_t first; (first = next_for_block(launch.control, block.slot) * launch.chunk) < launch.heavy_count;) {
     const auto size = static_cast<std::uint32_t>(least<std::uint64_t>(launch.chunk, launch.heavy_count - first));
@@ -231,7 +233,9 @@ Control run_triangles(const Device& device, TriangleLaunch launch) {
   launch.heavy = heavy.get();
   const Shape light{device.blocks_for(join.edges.size(), search_threads, 8), search_threads};
   const Array<Value> spilled =
-      backend.allocate(std::uint64_t{light.blocks + 4} * search_threads * join.matches.join.registers);
+      backend.allocate(join.matches.join.registers <= Output::own_registers
+                           ? 0
+                           : std::uint64_t{light.blocks + 4} * search_threads * join.matches.join.registers);
   launch.spilled = spilled.get();
   gpu::launch(device, search_light_edges<Output>, light, launch);
   const Control control = device.finish(launch.control);

@@ -44,6 +44,13 @@ struct Counted {
   Array<Value> tiles;  // Where each tile of items starts to write.
 };
 
+// A kernel that runs for its count alone.
+struct Counting {
+  ExpandKernel kernel;
+  std::uint64_t items = 0;
+  std::uint64_t total = 0;
+};
+
 // A column of the host's, and the place for it in a backend's memory.
 struct ColumnUpload {
   char* to = nullptr;
@@ -122,7 +129,11 @@ class Backend {
 
   virtual void for_each(std::uint64_t items, MapKernel kernel) = 0;
   virtual Counted count(std::uint64_t items, ExpandKernel kernel) = 0;
+  virtual void count_each(const std::vector<Counting*>& countings) = 0;
   virtual void write(std::uint64_t items, ExpandKernel kernel, const Counted& counted) = 0;
+  // See Lane.
+  virtual void use_lane(const void* /*lane*/) {}
+
   // Returns the control block as the kernel left it.
   virtual Control launch(ScheduledKernel kernel) = 0;
 
@@ -142,6 +153,19 @@ class Backend {
   std::atomic<std::uint64_t> launches_ = 0;
   std::atomic<std::uint64_t> waits_ = 0;
   std::atomic<std::uint64_t> least_available_ = UINT64_MAX;
+};
+
+// While it lives, the calls concern only tables that no other lane writes. A GPU holds such work back until some other
+// call comes, and then shares each launch among all lanes.
+class Lane {
+ public:
+  Lane(Backend& backend, const void* name) : backend_(backend) { backend.use_lane(name); }
+  Lane(const Lane&) = delete;
+  Lane& operator=(const Lane&) = delete;
+  ~Lane() { backend_.use_lane(nullptr); }
+
+ private:
+  Backend& backend_;
 };
 
 // What an expanding kernel wrote: `count` entries of `stride` words.

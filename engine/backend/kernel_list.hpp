@@ -29,20 +29,23 @@ class OneOf {
 };
 
 // Each is called for every item.
-using MapKernel = OneOf<struct PackColumn, struct UnpackColumn, struct Repack, struct SortKeys, struct RankRows,
-                        struct Gather, struct Merge, struct FillDirectory, struct MeasureColumn, struct MarkValues,
-                        struct Rehash, struct FillMatrix, struct CountNeighbours, struct GroupRows,
-                        struct RestoreGroups, struct MarkKeys, struct NumberKeys, struct FillOffsets, struct SeedBits,
-                        struct FillEdgeBits, struct TransposeBits, struct Address, struct Renumber>;
+using MapKernel =
+    OneOf<struct PackColumn, struct UnpackColumn, struct Repack, struct SortKeys, struct RankRows, struct Gather,
+          struct Merge, struct FillDirectory, struct MeasureColumn, struct MarkValues, struct Rehash, struct FillMatrix,
+          struct CountNeighbours, struct GroupRows, struct RestoreGroups, struct MarkKeys, struct NumberKeys, struct FillOffsets,
+          struct SeedBits, struct EnterIds, struct FillTree, struct CheckEdges, struct LinkNodes, struct ShareLabels,
+          struct NumberIslands, struct SeedIslands, struct CloseIslands, struct FillWords, struct RejectPairs,
+          struct TransposeBits, struct Address, struct Renumber>;
 
 // Each says how many entries an item yields, and then writes them from a given place on.
 using ExpandKernel = OneOf<struct Unique, struct Subtract, struct ExpandBitmaps, struct ListBits, struct PublishBitmaps,
                            struct ScanMatrix, struct GroupRows, struct ClosureBits, struct ClosureLists,
-                           struct CountedRows, struct KeyFilter>;
+                           struct CountedRows, struct GroupStarts, struct ClosureWords, struct ListLabels,
+                           struct PlaceIslands, struct ListIslands, struct KeyFilter>;
 
 // Each backend schedules these in its own way, in an overload of its run().
 using ScheduledKernel =
     OneOf<struct Join, struct JoinGroup, struct LongTail, struct ProductJoin, struct Propagation, struct GuardFilter,
-          struct SourceSearch, struct TriangleJoin, struct CycleCount, struct CliqueCount>;
+          struct SourceSearch, struct TriangleJoin, struct CycleCount, struct NeighbourhoodCount, struct LabelSearch>;
 
 }  // namespace xlog

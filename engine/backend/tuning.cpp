@@ -12,7 +12,12 @@ void force_operator(CostModel& model, std::string_view name) {
   if (name == "wcoj" || name == "pairwise") model.patterns.least_rows = CostModel::unlimited;
   if (name == "pairwise") model.joins.pairwise = true;
   if (name == "unfused") model.joins.fuses_aggregates = false;
-  if (name == "tuned-patterns") model.patterns.least_rows = 0;
+  if (name == "tuned-patterns") model.patterns.least_rows = 0, model.patterns.work_per_edge = 0;
+  if (name == "wcoj" || name == "pairwise" || name == "unfused") model.rewrites.least_work = CostModel::never;
+  if (name == "rewrites") model.rewrites = {0, 0, 0, 1};
+  if (name == "sparse-delta" || name == "sorted-runs") model.rewrites.keeps_best_values = false;
+  if (name == "label-search") model.closures.least_share_for_labels = 0;
+  if (name == "islands") model.closures.least_island_states = 0;
   if (name == "sparse-delta" || name == "dense-delta" || name == "sorted-runs" || name == "hashed-bitmaps")
     model.closures.enabled = false;
   if (name == "sparse-delta") model.sinks.most_matrix_bytes = 0, model.sinks.rows_per_bitmap = CostModel::never;
@@ -42,8 +47,10 @@ void shrink_tables(CostModel& model, std::uint64_t rows) {
   model.sinks.free_groups = 1;
   model.sinks.groups_per_row = 0;
   model.tables.least_streamed_rows = 8;
+  model.tables.least_renumbered_rows = 1;
   model.closures.least_probed_steps = 64;
-  model.patterns.matrix_words_per_edge = 0;
+  model.patterns.neighbourhood_words = 16 * rows;
+  model.closures.least_minors_per_bitmap = 0;
   model.rounds.id_headroom_bits = 0;
   model.rounds.launch_seconds = 0;
   model.rounds.most_squared_rows = 8 * rows;
@@ -93,7 +100,8 @@ void force_pieces(CostModel& model, std::uint64_t pieces) {
 const std::vector<std::string>& operator_names() {
   static const std::vector<std::string> names{"wcoj",           "pairwise",       "unfused",     "sorted-runs",
                                               "sparse-delta",   "dense-delta",    "bit-closure", "search-closure",
-                                              "tuned-patterns", "hashed-bitmaps", "parts",       "hashed-parts"};
+                                              "tuned-patterns", "hashed-bitmaps", "rewrites",    "label-search",
+                                              "islands",        "parts",          "hashed-parts"};
   return names;
 }
 

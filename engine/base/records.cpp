@@ -6,10 +6,16 @@
 
 namespace xlog {
 
-Value RecordTable::intern(std::span<const Value> fields) {
+template <class Add>
+Value RecordTable::find_or(std::span<const Value> fields, const Add& add) {
   const HashKey key = HashKey::of({reinterpret_cast<const char*>(fields.data()), fields.size_bytes()});
   const auto matches = [&](std::uint32_t id) { return std::ranges::equal(this->fields(id), fields); };
-  return index_.intern(key, budget_, holder_, matches, [&] { return add(fields); });
+  return index_.intern(key, budget_, holder_, matches, add);
+}
+
+Value RecordTable::intern(std::span<const Value> fields) {
+  for (; indexed_ < size(); ++indexed_) find_or(this->fields(indexed_ + 1), [&] { return indexed_ + 1; });
+  return find_or(fields, [&] { return indexed_ = add(fields); });
 }
 
 Value RecordTable::add(std::span<const Value> fields) {

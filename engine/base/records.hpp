@@ -22,6 +22,9 @@ class RecordTable {
   // `fields` may point into this table. Throws LimitError where a new record passes the budget.
   Value intern(std::span<const Value> fields);
 
+  // For fields that are known to be new. They enter the index only if intern() is ever called again.
+  Value add(std::span<const Value> fields);
+
   // Valid until the next intern().
   std::span<const Value> fields(Value id) const { return {values_.data() + ends_[id - 1], ends_[id] - ends_[id - 1]}; }
   // The number of records, which is also the highest id.
@@ -31,7 +34,8 @@ class RecordTable {
   const std::vector<Value>& ids_of_arity(std::size_t arity) const;
 
  private:
-  Value add(std::span<const Value> fields);
+  template <class Add>
+  Value find_or(std::span<const Value> fields, const Add& add);
 
   HostBudget budget_;
   const char* holder_ = "";
@@ -39,6 +43,7 @@ class RecordTable {
   std::vector<std::size_t> ends_{0};
   std::map<std::size_t, std::vector<Value>> by_arity_;
   HashIndex index_;
+  std::size_t indexed_ = 0;
 };
 
 }  // namespace xlog

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "engine/base/parallel.hpp"
 #include "engine/base/radix_sort.hpp"
 #include "engine/cpu/memory.hpp"
 #include "engine/cpu/operators.hpp"
@@ -73,6 +74,13 @@ class CpuBackend final : public Backend {
     note_launch();
     note_wait();
     return cpu::count(*this, items, kernel);
+  }
+  void count_each(const std::vector<Counting*>& countings) override {
+    note_wait();
+    run_tasks(countings.size(), true, [&](std::size_t c) {
+      note_launch();
+      countings[c]->total = cpu::count(*this, countings[c]->items, countings[c]->kernel).total;
+    });
   }
   void write(std::uint64_t items, ExpandKernel kernel, const Counted& counted) override {
     note_launch();

@@ -1,7 +1,7 @@
 // The general join on the CPU: depth first, with any long range of candidates opened up to idle threads.
 #include <optional>
 
-#include "engine/backend/kernels/product.hpp"
+#include "engine/base/parallel.hpp"
 #include "engine/cpu/operators.hpp"
 #include "engine/cpu/worker.hpp"
 
@@ -9,6 +9,7 @@ namespace xlog::cpu {
 namespace {
 
 // A last level that only copies at most one column, and perhaps its word's bits, into a key of one word.
+// Under an aggregate, all its rows bring one term to their groups.
 struct Tail {
   bool applies = false;
   FieldMove move{};
@@ -20,7 +21,11 @@ struct Tail {
     const SinkView& sink = join.sink;
     const bool is_set = sink.form == SinkView::Form::Append || sink.form == SinkView::Form::KeySet ||
                         sink.form == SinkView::Form::Matrix;
-    if (level.form != Level::Form::Scan || level.steps != 0 || level.distinct || sink.words != 1 || !is_set) return;
+    if (level.form != Level::Form::Scan || level.steps != 0 || level.distinct || sink.words != 1) return;
+    const bool is_fixed_term = sink.accumulator_count == 1 && sink.accumulators[0].reg < level.own &&
+                               sink.accumulators[0].kind != Kind::Symbol &&
+                               (sink.weight_reg == no_register || sink.weight_reg < level.own);
+    if (!is_set && (sink.form != SinkView::Form::DenseGroups || !is_fixed_term)) return;
     const AccessView& access = join.accesses[level.first_access];
     std::size_t moves = 0;
     for (const Column& column : std::span(sink.columns, sink.key_columns)) {
@@ -122,9 +127,9 @@ class Walker {
     const Level& level = join_.levels[depth];
     const bool first_will_do = depth >= join_.deciding_levels;
     if (level.form == Level::Form::Bits) {
-      if (tired(count_ones(registers_[level.lower]) * (2 + level.steps))) return false;
-      for (Value bits = registers_[level.lower]; bits != 0; bits &= bits - 1) {
-        registers_[level.own] = registers_[level.lower + 1] + first_one(bits);
+      if (tired(count_ones(registers_[level.word]) * (2 + level.steps))) return false;
+      for (Value bits = registers_[level.word]; bits != 0; bits &= bits - 1) {
+        registers_[level.own] = registers_[level.word + 1] + first_one(bits);
         if (run_steps(join_, level, registers_) && descend(depth + 1) && first_will_do) return true;
       }
     } else if (tail_.applies && depth + 1 == join_.level_count) {
@@ -182,8 +187,26 @@ class Walker {
         for (std::uint32_t i = 0; i < Batch::rows; ++i)
           batch.at(column.reg, i) = column.field.get(access.table.rows[first + i]);
       }
-      for (Value rows = run_steps_on_batch(join_, level, batch) & ~low_bits(next - first); rows != 0; rows &= rows - 1)
-        emitter_.emit(RowOf<Batch>{batch, first_one(rows)});
+      emit_batch(join_.sink, emitter_, batch, run_steps_on_batch(join_, level, batch) & ~low_bits(next - first));
+    }
+  }
+
+  // A float is taken apart only once. A thread that is alone needs no atomic instruction.
+  template <class Key>
+  XLOG_INLINE void add_to_groups(Range range, const Key& key) {
+    const SinkView& sink = join_.sink;
+    const Accumulator accumulator = sink.accumulators[0];
+    const Value term = registers_[accumulator.reg];
+    const Value weight = sink.weight_reg == no_register ? 1 : registers_[sink.weight_reg];
+    const std::optional<exact_sum::Limbs> limbs =
+        accumulator.is_plain() || weight != 1 ? std::nullopt : exact_sum::limbs_of(sink.window, term);
+    const std::uint64_t hot = accumulator.offset + (limbs ? limbs->offset : 0);
+    for (std::uint64_t row = range.begin; row < range.end; ++row) {
+      if (row + 8 < range.end) __builtin_prefetch(sink.cells + key(row + 8) * sink.cell_words + hot, 1);
+      const Value group = key(row);
+      Value* cell = sink.cells + group * sink.cell_words;
+      if (limbs) exact_sum::add_limbs(cell + hot, *limbs, is_alone_);
+      flag_group(sink, group, limbs || accumulate(sink, accumulator, cell, term, weight));
     }
   }
 
@@ -193,7 +216,9 @@ class Walker {
     Value base = 0;
     for (const Column& column : tail_.fixed) base |= column.field.bits_of(registers_[column.reg]);
     const auto key = [&](std::uint64_t row) { return base | move.to.bits_of(move.from.get(rows[row])); };
-    if (sink.form != SinkView::Form::Matrix) {
+    if (sink.form == SinkView::Form::DenseGroups) {
+      add_to_groups(range, key);
+    } else if (sink.form != SinkView::Form::Matrix) {
       for (std::uint64_t row = range.begin; row < range.end; ++row) emitter_.emit_row(key(row));
     } else if (tail_.reads_bits) {
       for (std::uint64_t row = range.begin; row < range.end; ++row) emitter_.emit_word(key(row), rows[row][1]);
@@ -218,6 +243,7 @@ class Walker {
   std::int64_t patience_ = between_polls;
   std::uint64_t earlier_steps_ = 0;
   bool stopped_ = false;
+  bool is_alone_ = tail_.applies && join_.sink.accumulator_count != 0 && thread_count() == 1;
   Emitter<BatchLog> emitter_;
 };
 
@@ -241,6 +267,7 @@ Control run(Backend& backend, const JoinGroup& group) {
   in_parallel({0, group.joins.size()}, 1, [&](Range part) {
     for (const Join& join : group.joins.subspan(part.begin, part.size())) walk(backend, join);
   });
+  std::copy_n(group.results, group.received.size(), group.received.begin());
   return {};
 }
 
@@ -257,7 +284,5 @@ Control run(Backend& backend, const LongTail& tail) {
     if (!moved) return result;
   }
 }
-
-Control run(Backend& backend, const ProductJoin& product) { return run(backend, product.join); }
 
 }  // namespace xlog::cpu

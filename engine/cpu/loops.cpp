@@ -2,8 +2,12 @@
 #include <numeric>
 
 #include "engine/backend/kernels/closure_kernels.hpp"
+#include "engine/backend/kernels/component_kernels.hpp"
+#include "engine/backend/kernels/intern.hpp"
+#include "engine/backend/kernels/label_kernels.hpp"
 #include "engine/backend/kernels/partition_kernels.hpp"
 #include "engine/backend/kernels/pattern_kernels.hpp"
+#include "engine/backend/kernels/segment_tree.hpp"
 #include "engine/backend/kernels/sink_kernels.hpp"
 #include "engine/backend/kernels/table_kernels.hpp"
 #include "engine/cpu/operators.hpp"
@@ -26,6 +30,9 @@ template <>
 constexpr std::uint64_t tile_of<ClosureBits> = 32;
 template <>
 constexpr std::uint64_t tile_of<ClosureLists> = 32;
+
+template <>
+constexpr std::uint64_t tile_of<ListLabels> = 256;
 
 // The kernels are taken by value, so that the compiler knows that their output cannot change them.
 template <class Kernel>

@@ -29,7 +29,8 @@ Control run(Backend& backend, const GuardFilter& filter);
 Control run(Backend& backend, const SourceSearch& search);
 Control run(Backend& backend, const TriangleJoin& triangles);
 Control run(Backend& backend, const CycleCount& cycles);
-Control run(Backend& backend, const CliqueCount& cliques);
+Control run(Backend& backend, const NeighbourhoodCount& kernel);
+Control run(Backend& backend, const LabelSearch& search);
 
 // Calls `body` on parts of the range, from any thread. A part is split no further than `grain`.
 void in_parallel(Range range, std::uint64_t grain, const std::function<void(Range)>& body);

@@ -1,5 +1,6 @@
-// Triangles, 4-cycles and 4-cliques on the CPU. Each marks one node's neighbours in an array of its thread's own, and
-// then streams other lists past the marks.
+// The tuned joins on the CPU. That of triangles or of 4-cycles marks one node's neighbours in an array of its thread's
+// own, and then streams other lists past the marks.
+#include "engine/backend/kernels/neighbourhood.hpp"
 #include "engine/backend/kernels/pattern_kernels.hpp"
 #include "engine/cpu/operators.hpp"
 #include "engine/cpu/simd.hpp"
@@ -71,43 +72,117 @@ void count_triangles(const TriangleJoin& join, Range edges, Marks& marks) {
   }
 }
 
-void emit_triangles(const TriangleJoin& join, Range edges, Marks& marks) {
-  std::vector<Value> registers = make_registers(join.matches.join);
-  Emitter<BatchLog> emitter(join.matches.join.sink);
-  for (std::uint64_t e = edges.begin; e < edges.end; ++e) {
-    marks.set(list_of(join.xz, join.xs[e]));
-    for (const NodeId z : marks.intersect(list_of(join.yz, join.ys[e]))) join.match(registers.data(), emitter, e, z);
+// Takes triangles through the rest of their rule, a batch at a time.
+class TriangleBatch {
+ public:
+  explicit TriangleBatch(const TriangleJoin& join)
+      : join_(join),
+        marks_(join.z_count),
+        places_(join.labels[1].columns != 0 ? join.z_count : 0),
+        bank_(join.matches.join) {}
+
+  XLOG_CLONED void run(Range edges) {
+    Emitter<BatchLog> emitter(join_.matches.join.sink);
+    for (std::uint64_t e = edges.begin; e < edges.end; ++e) {
+      const NodeId x = join_.xs[e];
+      if (e + 4 < edges.end) __builtin_prefetch(join_.yz.targets + join_.yz.offsets[join_.ys[e + 4]]);
+      marks_.set(list_of(join_.xz, x));
+      for (std::uint32_t at = join_.xz.offsets[x]; !places_.empty() && placed_ != x && at < join_.xz.offsets[x + 1];
+           ++at)
+        places_[join_.xz.targets[at]] = at;
+      placed_ = x;
+      std::uint32_t in_y = join_.yz.offsets[join_.ys[e]];
+      const std::uint32_t y_end = join_.yz.offsets[join_.ys[e] + 1];
+      for (const NodeId z : marks_.intersect(list_of(join_.yz, join_.ys[e]))) {
+        if (join_.labels[2].columns != 0)
+          in_y = gallop(in_y, y_end, [&](std::uint32_t at) { return join_.yz.targets[at] < z; });
+        const Triangle found{
+            e,
+            z,
+            {join_.labels[0].of(e), join_.labels[1].of(places_.empty() ? 0 : places_[z]), join_.labels[2].of(in_y)}};
+        for (std::uint64_t choice = 0, choices = found.choices(); choice < choices; ++choice) {
+          Match& match = matches_[count_++] = {e, z};
+          found.choose(choice, match.rows.data());
+          if (count_ == Batch::rows) flush(emitter);
+        }
+      }
+    }
+    if (count_ != 0) flush(emitter);
+    emitter.finish();
   }
-  emitter.finish();
-}
+
+ private:
+  struct Match {
+    std::uint64_t edge;
+    NodeId z;
+    std::array<std::uint64_t, 3> rows;
+  };
+
+  XLOG_CLONED void flush(Emitter<BatchLog>& emitter) {
+    const Batch batch = bank_.batch();
+    const Remainder& rest = join_.matches;
+    std::fill(matches_.begin() + count_, matches_.end(), matches_[0]);
+    std::uint32_t value = 0;
+    const auto load = [&](const auto& make) {
+      const Register reg = rest.registers[value++];
+      if (reg != no_register) fill_register(batch, reg, [&](std::uint32_t i) { return make(matches_[i]); });
+    };
+    load([&](const Match& match) { return join_.lows[0] + join_.xs[match.edge]; });
+    load([&](const Match& match) { return join_.lows[1] + join_.ys[match.edge]; });
+    load([&](const Match& match) { return join_.lows[2] + match.z; });
+    for (std::uint32_t e = 0; e < 3; ++e) {
+      const Labels labels = join_.labels[e];
+      for (const Field field : std::span(labels.fields, labels.columns))
+        load([&](const Match& match) { return field.get(labels.rows[match.rows[e]]); });
+    }
+    emit_batch(rest.join.sink, emitter, batch,
+               run_steps_on_batch(rest.join, rest.join.levels[0], batch) & low_bits(std::exchange(count_, 0)));
+  }
+
+  const TriangleJoin& join_;
+  Marks marks_;
+  std::vector<std::uint32_t> places_;  // Of each z, in the list of the x that was placed.
+  NodeId placed_ = UINT32_MAX;
+  BatchBank bank_;
+  std::array<Match, Batch::rows> matches_{};
+  std::uint32_t count_ = 0;
+};
 
 template <class Visit>
-XLOG_INLINE void for_paths(const Csr& first, const Csr& second, NodeId x, const Visit& visit) {
+XLOG_INLINE void for_paths(const Csr& first, const Csr& second, NodeId x, Range zs, const Visit& visit) {
   for (const NodeId middle : list_of(first, x)) {
-    for (const NodeId z : list_of(second, middle)) visit(middle, z);
+    const List list = list_of(second, middle);
+    for (auto z = zs.begin == 0 ? list.begin() : std::ranges::lower_bound(list, zs.begin);
+         z != list.end() && *z < zs.end; ++z)
+      visit(middle, *z);
   }
 }
 
-// Calls close(w, z, paths through y) for each path from x through w.
+// Calls close(w, z, paths through y) for each path from x through w, unless both ways are the same. Returns the number
+// of pairs of paths in that case.
 template <class Close>
-XLOG_INLINE void close_paths(const CycleCount& cycles, NodeId x, std::vector<std::uint32_t>& paths,
-                             const Close& close) {
-  if (cycles.xw.degree(x) == 0) return;
-  std::uint64_t marked = 0;
-  for_paths(cycles.xy, cycles.yz, x, [&](NodeId, NodeId z) { ++paths[z], ++marked; });
-  if (marked != 0) for_paths(cycles.xw, cycles.wz, x, [&](NodeId w, NodeId z) { close(w, z, paths[z]); });
+XLOG_INLINE Value close_paths(const CycleCount& cycles, NodeId x, std::vector<std::uint32_t>& paths,
+                              const Close& close) {
+  if (cycles.xw.degree(x) == 0) return 0;
+  const Range zs = cycles.zs(x);
+  Value marked = 0;
+  Value earlier = 0;
+  for_paths(cycles.xy, cycles.yz, x, zs, [&](NodeId, NodeId z) { earlier += paths[z]++, ++marked; });
+  if (marked != 0 && cycles.per_earlier == 0)
+    for_paths(cycles.xw, cycles.wz, x, zs, [&](NodeId w, NodeId z) { close(w, z, paths[z]); });
   if (marked > paths.size() / 16) {
     std::ranges::fill(paths, 0);
   } else {
-    for_paths(cycles.xy, cycles.yz, x, [&](NodeId, NodeId z) { paths[z] = 0; });
+    for_paths(cycles.xy, cycles.yz, x, zs, [&](NodeId, NodeId z) { paths[z] = 0; });
   }
+  return earlier * cycles.per_earlier + marked * cycles.per_path;
 }
 
 void count_cycles_at(const CycleCount& cycles, Range xs, std::vector<std::uint32_t>& paths) {
   for (std::uint64_t x = xs.begin; x < xs.end; ++x) {
     Value total = 0;
-    close_paths(cycles, x, paths, [&](NodeId, NodeId, Value weight) { total += weight; });
-    cycles.counts[x] = total;
+    const Value pairs = close_paths(cycles, x, paths, [&](NodeId, NodeId, Value weight) { total += weight; });
+    cycles.counts[x] = total + pairs;
   }
 }
 
@@ -122,36 +197,9 @@ void emit_paths(const CycleCount& cycles, Range xs, std::vector<std::uint32_t>& 
   emitter.finish();
 }
 
-struct CliqueScratch {
-  explicit CliqueScratch(const CliqueCount& cliques)
-      : of_x_z(cliques.zw.nodes), of_x_w(cliques.w_count), common(cliques.w_count) {}
-
-  Marks of_x_z;
-  Marks of_x_w;
-  Marks common;
-};
-
-Value count_cliques_at(const CliqueCount& cliques, std::uint64_t edge, CliqueScratch& scratch) {
-  const NodeId x = cliques.xs[edge];
-  const NodeId y = cliques.ys[edge];
-  scratch.of_x_z.set(list_of(cliques.xz, x));
-  scratch.of_x_w.set(list_of(cliques.xw, x));
-  const List ws = scratch.of_x_w.intersect(list_of(cliques.yw, y));
-  if (ws.empty()) return 0;
-  Value total = 0;
-  scratch.common.set(ws);
-  for (const NodeId z : scratch.of_x_z.intersect(list_of(cliques.yz, y))) {
-    const List from_z = list_of(cliques.zw, z);
-    if (from_z.empty()) continue;
-    const List reachable(std::ranges::lower_bound(ws, from_z[0]), ws.end());
-    if (cliques.zw_bits == nullptr || from_z.size() < 2 * reachable.size()) {
-      total += scratch.common.count(from_z);
-    } else {
-      for (const NodeId w : reachable) total += cliques.linked(z, w) ? 1 : 0;
-    }
-  }
-  scratch.common.set({});
-  return total;
+XLOG_CLONED void count_in_neighbourhoods(const NeighbourhoodCount& kernel, Range items) {
+  const Value never = 0;
+  for (std::uint64_t item = items.begin; item < items.end; ++item) kernel.count(item, &never);
 }
 
 // In parts short enough to notice soon when the work should stop.
@@ -166,10 +214,10 @@ void in_parts(const Backend& backend, Range range, std::uint64_t size, const std
 
 Control run(Backend& backend, const TriangleJoin& triangles) {
   PerThread<Marks> marks;
+  PerThread<TriangleBatch> batches;
   in_parts(backend, triangles.edges, 1024, [&](Range edges) {
     if (!triangles.matches.present()) return count_triangles(triangles, edges, marks.get(triangles.z_count));
-    if (atomic_load(&triangles.matches.join.sink.control->stop) == 0)
-      emit_triangles(triangles, edges, marks.get(triangles.z_count));
+    if (atomic_load(&triangles.matches.join.sink.control->stop) == 0) batches.get(triangles).run(edges);
   });
   return triangles.matches.present() ? *triangles.matches.join.sink.control : Control{};
 }
@@ -182,12 +230,11 @@ Control run(Backend& backend, const CycleCount& cycles) {
   return cycles.paths.present() ? *cycles.paths.join.sink.control : Control{};
 }
 
-Control run(Backend& backend, const CliqueCount& cliques) {
-  PerThread<CliqueScratch> scratch;
-  in_parts(backend, {0, cliques.edges}, 128, [&](Range edges) {
-    for (std::uint64_t e = edges.begin; e < edges.end; ++e)
-      cliques.counts[e] = count_cliques_at(cliques, e, scratch.get(cliques));
+Control run(Backend& backend, const NeighbourhoodCount& kernel) {
+  in_parts(backend, {0, kernel.items()}, 256, [&](Range items) {
+    for (std::uint64_t item = items.begin; item < items.end; ++item) kernel.fill(item);
   });
+  in_parts(backend, {0, kernel.items()}, 16, [&](Range items) { count_in_neighbourhoods(kernel, items); });
   return {};
 }
 

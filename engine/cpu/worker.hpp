@@ -96,6 +96,27 @@ struct Batch {
   XLOG_INLINE Value& at(Register reg, std::uint32_t row) const { return values[std::size_t{reg} * rows + row]; }
 };
 
+// Hands the sink the `rows` of a batch. Those of one group are first combined, which needs no branch.
+XLOG_INLINE void emit_batch(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows) {
+  bool is_one_sum = sink.combines && sink.accumulators[0].aggregate == Aggregate::Sum && rows != 0;
+  for (std::uint32_t c = 0; c < sink.key_columns && is_one_sum; ++c) {
+    const Register reg = sink.columns[c].reg;
+    is_one_sum = (rows & rows_where<Batch>(
+                             [&](std::uint32_t i) { return batch.at(reg, i) != batch.at(reg, first_one(rows)); })) == 0;
+  }
+  if (!is_one_sum) {
+    for (; rows != 0; rows &= rows - 1) emitter.emit(RowOf<Batch>{batch, first_one(rows)});
+    return;
+  }
+  const Accumulator sum = sink.accumulators[0];
+  Value total = 0;
+  for (std::uint32_t i = 0; i < Batch::rows; ++i) total += sum.plain(batch.at(sum.reg, i)) & (0 - ((rows >> i) & 1));
+  Value key = 0;
+  for (const Column& column : std::span(sink.columns, sink.key_columns))
+    key |= column.field.bits_of(batch.at(column.reg, first_one(rows)));
+  emitter.combine(key, sum.plain(total));
+}
+
 class BatchBank {
  public:
   explicit BatchBank(const JoinView& join) : values_(std::size_t{join.registers} * Batch::rows) {

@@ -1,14 +1,14 @@
 #include "engine/eval/database.hpp"
 
+#include "engine/backend/kernels/table_kernels.hpp"
 #include "engine/base/dictionary.hpp"
+#include "engine/storage/partition_rows.hpp"
 #include "engine/storage/spilled_rows.hpp"
 #include "planner/ir/order_dependence.hpp"
 #include "planner/plan/scc.hpp"
 
 namespace xlog {
 namespace {
-
-HostTable column_of(const std::vector<Value>& values) { return HostTable::from_rows(1, values.size(), values); }
 
 // Inline facts are loaded as input is, so the copy that the rules are rewritten in can do without them.
 Program without_facts(const Program& source) {
@@ -43,7 +43,7 @@ Database::Database(const Program& source, std::vector<std::vector<HostTable>> ro
     }
   }
   std::vector<std::optional<Domain>> domains = choose_domains(staged, shares);
-  encode_rules(domains);
+  encode_rules(domains, ids_of_constants(domains));
   for (RelationId id = 0; id < staged.size(); ++id) {
     const std::size_t arity = program_.relations[id].arity();
     set(id, RowBounds(arity), no_rows());
@@ -93,6 +93,7 @@ Database::Database(Database&& other, Backend& backend)
 }
 
 std::shared_ptr<Context> Database::context_on(Backend& backend) const {
+  context_->dictionary().settle();
   std::vector<std::optional<Domain>> domains = context_->domains();
   for (std::optional<Domain>& domain : domains) {
     if (domain) domain->values = backend.to_backend(context_->backend().to_host(domain->values.get(), domain->size));
@@ -118,59 +119,20 @@ Database Database::fork(const std::vector<RelationId>& kept, Backend& backend) c
   return result;
 }
 
-RelationId Database::add_like(RelationId model, RowBounds bounds) {
-  program_.relations.push_back(Relation(program_.relations[model]));
+RelationId Database::add_relation(Relation relation) {
   slots_.emplace_back();
-  set(slots_.size() - 1, std::move(bounds), no_rows());
+  set(slots_.size() - 1, RowBounds(program_.relations.emplace_back(std::move(relation)).arity()), no_rows());
   return slots_.size() - 1;
 }
 
-RelationId Database::add_set(std::string name, std::size_t arity) {
-  const RelationId id = add_like(0, RowBounds(arity));
-  program_.relations[id] = {std::move(name), std::vector<Attribute>(arity, {"", primitive_type(Kind::Unsigned)}), true};
+RelationId Database::add_like(RelationId model, RowBounds bounds) {
+  const RelationId id = add_relation(program_.relations[model]);
+  set(id, std::move(bounds), no_rows());
   return id;
 }
 
-// A recursion may hold a bit for each pair of ids, so there even a modest gain counts. A join needs only a directory.
-std::vector<std::optional<Domain>> Database::choose_domains(const std::vector<std::vector<StagedTable>>& staged,
-                                                            const InputShares& shares) const {
-  std::vector<std::vector<StagedColumn>> columns(domains_->size());
-  for (RelationId id = 0; id < staged.size(); ++id) {
-    for (const StagedTable& table : staged[id]) {
-      for (std::size_t c = 0; c < table.columns.size() && table.rows != 0; ++c)
-        columns[domains_->of(id, c)].push_back(table.columns[c]);
-    }
-  }
-  std::set<DomainId> partial;
-  for (const RelationId id : shares.relations) {
-    for (std::size_t c = 0; c < program_.relations[id].arity(); ++c) partial.insert(domains_->of(id, c));
-  }
-  std::vector<std::optional<Domain>> domains(domains_->size());
-  for (DomainId d = 0; d < domains.size(); ++d) {
-    const Domains::Facts& facts = domains_->facts(d);
-    if (facts.computed || !(facts.joined || facts.recursive)) continue;
-    if (!facts.constants.empty()) columns[d].push_back(stage(backend(), column_of(facts.constants)).columns[0]);
-    if (partial.contains(d)) columns[d] = {shares.all_values(columns[d])};
-    domains[d] = make_domain(backend(), columns[d], facts.recursive ? 0.75 : 0.25);
-  }
-  return domains;
-}
-
-void Database::encode_rules(const std::vector<std::optional<Domain>>& domains) {
-  std::map<std::pair<DomainId, Value>, Value> ids;
-  for (DomainId d = 0; d < domains.size(); ++d) {
-    const std::vector<Value>& constants = domains_->facts(d).constants;
-    if (!domains[d] || constants.empty()) continue;
-    const StagedTable staged = stage(backend(), column_of(constants));
-    const Table table = pack(backend(), {&staged, 1}, 1, {&*domains[d]});
-    const std::vector<Value> found = backend().to_host(table.data.get(), table.count);
-    for (std::size_t i = 0; i < found.size(); ++i) ids[{d, constants[i]}] = found[i];
-  }
-  domains_->encode(
-      program_, [&](DomainId d) { return domains[d].has_value(); },
-      [&](DomainId d, Value value) {
-        return ids.at({d, value});
-      });
+RelationId Database::add_set(std::string name, std::size_t arity) {
+  return add_relation({std::move(name), std::vector<Attribute>(arity, {"", primitive_type(Kind::Unsigned)}), true});
 }
 
 ColumnDomains Database::domains_of(RelationId id, const std::vector<std::optional<Domain>>& domains) const {
@@ -219,9 +181,18 @@ Inputs Database::inputs(const RuleQuery& query) {
 Bounds Database::made_ids(Kind kind) const {
   if (kind != Kind::Symbol && kind != Kind::Record) return Bounds::all();
   const std::uint32_t headroom = backend().model().rounds.id_headroom_bits;
-  const std::uint64_t count = kind == Kind::Symbol ? dictionary_.symbols.size() : dictionary_.records.size();
+  const std::uint64_t count = kind == Kind::Symbol ? dictionary_.symbols.size() : dictionary_.records.size() + 1;
   // Few ids get more room, since widening costs the same for few rows.
   return Bounds::ids() & Bounds{0, low_bits(std::max(bit_length(count), 7 * headroom) + headroom)};
+}
+
+void Database::bound_made_ids() {
+  context_->dictionary().settle();
+  for (const Kind kind : {Kind::Symbol, Kind::Record}) context_->dictionary().bound_ids(kind, made_ids(kind));
+}
+
+void Database::unbound_made_ids() {
+  for (const Kind kind : {Kind::Symbol, Kind::Record}) context_->dictionary().bound_ids(kind, Bounds::ids());
 }
 
 // An empty mirror stays so for now, since a rule that waits for a record then bounds nothing.
@@ -268,8 +239,42 @@ bool Database::update_mirror(RelationId id) {
   return fits;
 }
 
+// A choice goes by the first column first, so its candidates can stay bitmaps, but for a few values of that at a time.
+Table Database::choose_in_slices(RelationId id, RelationId from, const Rows& candidates) {
+  const SharedLayout layout = layout_for(relation(from).bounds(), candidates.bitmap_column().value_or(0));
+  const Table all = sorted_copy(backend(), candidates.tables(backend()), layout, true);
+  const Expanded groups = expand(backend(), all.count, GroupStarts{all.view(), all.field(0)}, 1);
+  const Table leaders = allocate_table(backend(), layout, groups.count, true);
+  backend().for_each(groups.count, Gather{all.view(), groups.data.get(), leaders.data.get()});
+  std::vector<Value> starts = backend().to_host(groups.data.get(), groups.count);
+  starts.push_back(all.count);
+  const Table firsts = allocate_table(backend(), make_layout({Bounds::all()}), groups.count);
+  backend().for_each(groups.count, UnpackColumn{leaders.view(), leaders.field(0), nullptr, {firsts.data.get()}});
+  context_->dictionary().settle();
+
+  const std::vector<std::uint64_t> order =
+      host_->choice_order(id, unpack(backend(), firsts, {domains_of(from, context_->domains())[0]}));
+
+  std::vector<StagedTable> chosen;
+  std::vector<Table> slice;
+  std::uint64_t entries = 0;
+  for (const std::uint64_t& group : order) {
+    entries += slice.emplace_back(all.slice({starts[group], starts[group + 1]})).count;
+    if (entries < backend().model().tables.small_rows / 16 && &group != &order.back()) continue;
+    const HostTable kept =
+        host_->apply(id, to_host(from, gather_tables(backend(), std::exchange(slice, {}), layout, true)));
+    chosen.push_back(stage(backend(), kept));
+    entries = 0;
+    backend().poll();
+  }
+  return pack(backend(), chosen, layout->arity());
+}
+
 Table Database::apply_host_step(RelationId id, const Rows& source) {
   const RelationId from = program_.relations[id].host->source;
+  const bool chooses = program_.relations[id].host->action == HostStep::Action::Choose;
+  if (chooses && source.bitmap_column().value_or(0) != 0 && source.size() > backend().model().tables.slice_rows / 8)
+    return choose_in_slices(id, from, source);
   const std::vector<Table> parts = source.tables(backend());
   const Table all =
       parts.size() == 1 ? parts[0] : gather_tables(backend(), parts, make_layout(relation(from).bounds()));
@@ -286,6 +291,7 @@ RowBounds Database::decoded_bounds(RelationId id, RowBounds bounds) const {
 }
 
 HostTable Database::to_host(RelationId id, const Table& table) const {
+  context_->dictionary().settle();
   return unpack(backend(), table, domains_of(id, context_->domains()));
 }
 

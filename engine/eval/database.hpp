@@ -42,7 +42,8 @@ class Database {
   // set() on one of the two leaves the other as it is. On another backend the kept relations are spilled.
   Database fork(const std::vector<RelationId>& kept) const;
   Database fork(const std::vector<RelationId>& kept, Backend& backend) const;
-  // Both add an empty relation to a fork.
+  // These add an empty relation to a fork.
+  RelationId add_relation(Relation relation);
   RelationId add_like(RelationId model, RowBounds bounds);
   RelationId add_set(std::string name, std::size_t arity);
   // Shares a relation of a database on the same backend.
@@ -62,6 +63,10 @@ class Database {
   bool is_resident(const std::vector<RelationId>& ids) const;
   // Once for each place, from any thread.
   void warn(Location location, const std::string& message) const;
+  // Gives dense ids to the computed values that the SCC reads, where no more of them can come, and rewrites the rules.
+  // Returns whether there were any. `is_finished` says whether a relation's own SCC has run.
+  bool make_dense(const Scc& scc, const std::function<bool(RelationId)>& is_finished);
+
   // Keeps only the size.
   void release(RelationId id);
   // Over all ranks. Zero for a stream that has not been counted.
@@ -82,6 +87,9 @@ class Database {
   void loosen_mirror(RelationId id);
   // For a host step's results: the symbols or records that there are, with room for more.
   Bounds made_ids(Kind kind) const;
+  // Keeps joins to those ids, so that rows pack tightly, or lets them make any.
+  void bound_made_ids();
+  void unbound_made_ids();
 
   // Runs the host step of `id` on rows of its source. The result may repeat rows.
   Table apply_host_step(RelationId id, const Rows& source);
@@ -97,13 +105,17 @@ class Database {
     std::size_t mirrored = 0;  // Of the records with a mirror's number of fields.
   };
 
+  Table choose_in_slices(RelationId id, RelationId from, const Rows& candidates);
   Database(const Database& model, std::shared_ptr<Context> context, std::shared_ptr<SpillStore> spills);
 
   std::shared_ptr<Context> context_on(Backend& backend) const;
   ColumnDomains domains_of(RelationId id, const std::vector<std::optional<Domain>>& domains) const;
   std::vector<std::optional<Domain>> choose_domains(const std::vector<std::vector<StagedTable>>& staged,
                                                     const InputShares& shares) const;
-  void encode_rules(const std::vector<std::optional<Domain>>& domains);
+  bool make_dense(DomainId domain, double dense_share);
+  using ConstantIds = std::map<std::pair<DomainId, Value>, Value>;
+  ConstantIds ids_of_constants(const std::vector<std::optional<Domain>>& domains) const;
+  void encode_rules(const std::vector<std::optional<Domain>>& domains, const ConstantIds& ids);
 
   Program program_;
   Dictionary& dictionary_;
@@ -113,6 +125,7 @@ class Database {
   std::shared_ptr<HostOperators> host_;
   std::vector<Slot> slots_;
   bool forges_ids_;
+  std::set<DomainId> measured_domains_;
 };
 
 }  // namespace xlog

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/eval/scc_bounds.hpp"
 #include "engine/eval/semi_naive.hpp"
 
 namespace xlog {
@@ -34,7 +35,7 @@ Status run_closure(Database& database, const Scc& scc, const ClosurePlan& plan, 
   for (const Rule& rule : scc.rules) {
     const auto seed = std::ranges::find(plan.closure->seeds, &rule, &RuleQuery::rule);
     const auto ran = closure.graph().seed_operators.find(&rule);
-    const Operator op = seed == plan.closure->seeds.end() ? result.op
+    const Operator op = seed == plan.closure->seeds.end() || plan.closure->labels ? result.op
                         : ran != closure.graph().seed_operators.end()
                             ? ran->second
                             : plain_join(seed->query, database.backend().model());
@@ -59,19 +60,27 @@ Status plan_and_run(Database& database, const Scc& scc, RuleLog& log, const CanP
   RuleLog::Entry& timed = log.entry(*recursive);
   log.time(timed, [&] { plan = plan_on(database, scc, &closure, can_partition); });
   if (plan.closure) return run_closure(database, scc, *plan.closure, *closure, log, timed);
+  closure = nullptr;
   return SemiNaive(database, scc, std::move(plan), log, can_partition).run();
 }
 
-// Arithmetic leaves bounds far wider than the values, and later strata pack their rows by them.
+// The SCC's own bounds allow any id, as a run in pieces needs. Rounds can start with less, and widen.
+Status run_with_few_ids(Database& database, const Scc& scc, RuleLog& log, const CanPartition& can_partition) {
+  database.bound_made_ids();
+  Status status;
+  try {
+    status = plan_and_run(database, with_bounds(database, scc), log, can_partition);
+  } catch (const OutOfMemory&) {
+    database.unbound_made_ids();
+    throw;
+  }
+  database.unbound_made_ids();
+  return status;
+}
+
 void tighten(Database& database, RelationId id) {
   const IndexedRows& relation = database.relation(id);
-  if (relation.rows().is_bitmap() || relation.rows().compact() || relation.size() == 0) return;
-  RowBounds bounds = relation.bounds();
-  for (std::uint32_t c = 0; c < bounds.size(); ++c) {
-    if (bounds[c].high - bounds[c].low < UINT32_MAX) continue;
-    bounds[c] = {};
-    relation.scan([&](const Table& table) { bounds[c] = bounds[c] | measure_column(database.backend(), table, c); });
-  }
+  RowBounds bounds = measured_bounds(database.backend(), relation.rows(), relation.bounds());
   if (bounds != relation.bounds()) database.set(id, std::move(bounds), relation.shared_rows());
 }
 
@@ -85,8 +94,19 @@ SccPlan plan_on(Database& database, const Scc& scc, std::unique_ptr<ClosureOpera
                                [&database](const RuleQuery& query) { return database.inputs(query); });
     return *closure ? std::optional((*closure)->profile()) : std::nullopt;
   };
+  const auto bitmap_column = [&](RelationId id) -> std::optional<std::uint32_t> {
+    const Rows& rows = database.relation(id).rows();
+    // A relation that is written out had better be made in order.
+    const auto is_written = [&](const Directive& d) {
+      return d.action == Directive::Action::Output && d.relation == scc.first();
+    };
+    if (rows.size() <= database.backend().model().joins.least_narrowed_rows ||
+        std::ranges::any_of(database.program().schema.directives, is_written))
+      return std::nullopt;
+    return rows.bitmap_column();
+  };
   const SccStatistics statistics{[&](RelationId id) { return database.relation(id).size(); }, measure,
-                                 [&] { return can_partition && can_partition(); }};
+                                 [&] { return can_partition && can_partition(); }, bitmap_column};
   return plan_scc(database.program(), scc, statistics, database.backend().model());
 }
 
@@ -96,7 +116,8 @@ Status evaluate_scc(Database& database, const Scc& scc, RuleLog& log, const CanP
     run_lone_host_step(database, scc.first(), *host, log);
     return {};
   }
-  const Status status = plan_and_run(database, scc, log, can_partition);
+  const Status status = scc.stratum.recursive && makes_ids(scc) ? run_with_few_ids(database, scc, log, can_partition)
+                                                                : plan_and_run(database, scc, log, can_partition);
   for (const auto& entry : scc.bounds) {
     if (status.done()) tighten(database, entry.first);
   }

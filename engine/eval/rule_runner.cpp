@@ -95,12 +95,8 @@ std::optional<BoundJoin> RuleRunner::bind_from(const Table& root, Sink& out) {
   if (!preconditions_hold(inputs) || std::ranges::any_of(plan_.whole.query.atoms, is_empty)) return std::nullopt;
   inputs[input] = &relation(input).recent();
   const JoinPlan& join = runner_of(0).plan(inputs, out).join;
-  std::vector<Source> sources{{&root, {root.view()}}};
-  tail_indexes_.clear();
-  for (const Reader& reader : std::span(join.readers).subspan(1))
-    tail_indexes_.push_back(inputs[reader.input]->index(reader.index)[0]);
-  for (const Index& index : tail_indexes_) sources.push_back({&index.table(), index.view()});
-  return bind_join(database_.context(), plan_.whole.query, join, sources, &out);
+  tail_indexes_ = whole_indexes(join, inputs);
+  return bind_join(database_.context(), plan_.whole.query, join, sources_of(&root, tail_indexes_), &out);
 }
 
 void throw_division_by_zero(const Program& program, const Rule& rule) {

@@ -16,6 +16,8 @@ bool is_copied(const Query& query, std::size_t column) {
 }  // namespace
 
 SccBounds::SccBounds(Database& database, const Scc& scc) : database_(database) {
+  const auto is_mirror = [&](RelationId id) { return database.program().relations[id].mirrors_records; };
+  if (std::ranges::any_of(scc.inputs(), is_mirror)) database.context().dictionary().settle();
   for (const RelationId id : growing_mirrors(database.program(), scc)) database.loosen_mirror(id);
   for (const Rule& rule : scc.rules) {
     RuleQuery query = rule_query(database.program(), rule);
@@ -121,7 +123,8 @@ void SccBounds::changed(RelationId id) {
 RowBounds SccBounds::from_host(RelationId host) const {
   const HostStep& step = *database_.program().relations[host].host;  // NOLINT(bugprone-unchecked-optional-access)
   RowBounds bounds = database_.decoded_bounds(step.source, of(step.source));
-  if (step.action == HostStep::Action::Equivalence) bounds[0] = bounds[1] = bounds[0] | bounds[1];
+  if (step.action == HostStep::Action::Equivalence || step.action == HostStep::Action::StrongComponents)
+    bounds[0] = bounds[1] = bounds[0] | bounds[1];
   if (step.action == HostStep::Action::Lattice) {
     std::size_t column = bounds.size() - step.expression.operands.size();
     for (const Expression& join : step.expression.operands) bounds[column++] = database_.made_ids(join.kind);
@@ -133,7 +136,8 @@ RowBounds SccBounds::from_host(RelationId host) const {
 }
 
 std::vector<RelationId> growing_mirrors(const Program& program, const Scc& scc) {
-  std::vector<RelationId> mirrors = has_host_step(program, scc.stratum) ? scc.inputs() : std::vector<RelationId>{};
+  std::vector<RelationId> mirrors =
+      has_host_step(program, scc.stratum) || reads_own_records(program, scc) ? scc.inputs() : std::vector<RelationId>{};
   std::erase_if(mirrors, [&](RelationId id) { return !program.relations[id].mirrors_records; });
   return mirrors;
 }
@@ -146,7 +150,8 @@ Scc with_bounds(Database& database, Scc scc) {
   const KnownBounds facts = database.context().known_bounds(
       [&](std::size_t id) -> const RowBounds& { return database.relation(id).bounds(); });
   if (aggregates && scc.stratum.recursive && !scc.stratum.plain_rounds)
-    scc.stratum.plain_rounds = has_host_step(program, scc.stratum) || may_wrap(program, scc, facts);
+    scc.stratum.plain_rounds =
+        has_host_step(program, scc.stratum) || reads_own_records(program, scc) || may_wrap(program, scc, facts);
   return scc;
 }
 

@@ -43,7 +43,7 @@ class SccBounds {
   std::vector<std::uint32_t> growths_;
 };
 
-// The mirrors of records that the SCC reads, if it has a host step.
+// The mirrors of records that the SCC reads, if it may add to them.
 std::vector<RelationId> growing_mirrors(const Program& program, const Scc& scc);
 
 // The SCC with its bounds, ready to be planned.

@@ -47,6 +47,7 @@ void SemiNaive::add_member(MemberPlan& plan) {
       }
     }
   }
+  member.makes_ids = std::ranges::any_of(plan.rules, [](const RulePlan& rule) { return makes_ids(*rule.whole.rule); });
   // Rows that come from elsewhere need not be paths.
   if (plan.square && !watcher_) member.square.emplace(LoggedRule{{database_, *plan.square}, member.rules.back().entry});
   if (declaration(member).size_limit) limited_.push_back(&member);
@@ -146,9 +147,18 @@ void SemiNaive::run_stage(std::vector<Member*> members) {
   // Host steps number what is new in the order in which they run.
   std::ranges::sort(members, {}, [](const Member* member) { return member->plan.id; });
   run_host_steps(members);
-  if (!derive_all(members)) return;
-
-  for (Member* member : members) publish(*member);
+  derive_all(members);
+  while (status_.code == Status::Code::NeedsIds) {
+    allow_more_ids(members);
+    if (status_.done()) derive_all(members);
+  }
+  for (Member* member : members) {
+    member->awake = false;
+    member->given.reset();
+    has_made_ids_ = has_made_ids_ || member->makes_ids;
+  }
+  if (!status_.done()) return;
+  publish(members);
 
   for (const Member* member : std::vector(members)) {
     if (member->relation.recent().size() == 0) continue;
@@ -171,7 +181,8 @@ void SemiNaive::run_stage(std::vector<Member*> members) {
 
 // They run before the stage's rules, since a layout can widen only while no sink has new rows.
 void SemiNaive::run_host_steps(const std::vector<Member*>& members) {
-  bool ran = false;
+  bool ran = std::exchange(has_made_ids_, false) && !mirrors_.empty();
+  if (ran) database_.context().dictionary().settle();
   std::set<RelationId> changed;
   const auto outgrown = [&](RelationId id, const RowBounds& bounds) {
     if (!bounds_) bounds_.emplace(database_, scc_);
@@ -196,6 +207,19 @@ void SemiNaive::run_host_steps(const std::vector<Member*>& members) {
     if (database_.relation(id).bounds() != before) outgrown(id, {});
   }
   if (!changed.empty()) widen(std::move(changed));
+}
+
+// The stage then runs again. A sink that widens loses its new rows, so no partial result may be taken for done.
+void SemiNaive::allow_more_ids(const std::vector<Member*>& members) {
+  status_ = {};
+  database_.bound_made_ids();
+  std::set<RelationId> changed(mirrors_.begin(), mirrors_.end());
+  for (Member* member : members) {
+    if (!member->relation.sink().takes_repeats()) member->relation.sink().discard();
+    changed.insert(member->plan.id);
+  }
+  bounds_.emplace(database_, scc_);
+  widen(std::move(changed));
 }
 
 void SemiNaive::widen(std::set<RelationId> changed) {
@@ -223,27 +247,24 @@ void SemiNaive::widen(std::set<RelationId> changed) {
 }
 
 // On the CPU the members are parallel tasks. On a GPU the small joins of all of them share one launch.
-bool SemiNaive::derive_all(const std::vector<Member*>& members) {
+void SemiNaive::derive_all(std::vector<Member*> members) {
   const CostModel& model = backend_.model();
-  if (scc_.stratum.recursive && model.rounds.batches_stages) {
-    keep(derive_together(members));
-  } else {
-    // A round on whole relations reads the sinks of those that lose rows, and purges them.
-    const bool parallel = runs_tasks_ && (round_ > whole_round_ || !plan_.loses_rows);
-    if (parallel && round_ > whole_round_) prepare_rules(members);
-    run_tasks(members.size(), parallel, [&](std::size_t m) {
-      Member& member = *members[m];
-      const bool batches =
-          runs_tasks_ && scc_.stratum.recursive && member.rules.size() >= model.joins.least_batched_rules;
-      member.status = batches ? derive_together({&members[m], 1}) : fill([&] { return derive(member, nullptr); });
-    });
-  }
-  for (Member* member : members) {
-    keep(member->status);
-    member->awake = false;
-    member->given.reset();
-  }
-  return status_.done();
+  if (scc_.stratum.recursive && model.rounds.batches_stages) return static_cast<void>(keep(derive_together(members)));
+  // A round on whole relations reads the sinks of those that lose rows, and purges them.
+  const bool parallel = runs_tasks_ && (round_ > whole_round_ || !plan_.loses_rows);
+  if (parallel && round_ > whole_round_) prepare_rules(members);
+  const auto derive_one = [&](std::size_t m) {
+    Member& member = *members[m];
+    const bool batches =
+        runs_tasks_ && scc_.stratum.recursive && member.rules.size() >= model.joins.least_batched_rules;
+    member.status = batches ? derive_together({&members[m], 1}) : fill([&] { return derive(member, nullptr); });
+  };
+  // The table of ids grows only while no other join runs.
+  const auto makers = std::ranges::stable_partition(members, std::logical_not{}, &Member::makes_ids);
+  const std::size_t others = members.size() - makers.size();
+  run_tasks(others, parallel, derive_one);
+  for (std::size_t m = others; m < members.size(); ++m) derive_one(m);
+  for (const Member* member : members) keep(member->status);
 }
 
 // The rules of one member take turns at its sink. Their plans and indexes need not wait for that.
@@ -332,6 +353,16 @@ Status SemiNaive::run_rule(LoggedRule& rule, Sink& out, JoinBatch* batch) {
   return status;
 }
 
+// Bit matrices count their new rows, for which a GPU should be asked only once.
+void SemiNaive::publish(const std::vector<Member*>& members) {
+  std::vector<Counting*> countings;
+  for (Member* member : members) {
+    if (Counting* counting = member->relation.sink().begin_publish()) countings.push_back(counting);
+  }
+  if (!countings.empty()) backend_.count_each(countings);
+  for (Member* member : members) publish(*member);
+}
+
 void SemiNaive::publish(Member& member) {
   const Delta delta = member.relation.publish();
   if (scc_.stratum.recursive) log_.published(member.plan.id, delta.rows);
@@ -352,6 +383,7 @@ void SemiNaive::try_long_tail() {
   thin_rounds_ = 0;
   TailRules tail;
   for (Member& member : members_) {
+    has_made_ids_ = has_made_ids_ || member.makes_ids;
     std::vector<RuleRunner*>& rules = tail[member.plan.id];
     for (LoggedRule& rule : member.rules) {
       if (rule.runner.recursive()) rules.push_back(&rule.runner);

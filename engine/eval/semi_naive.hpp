@@ -59,6 +59,7 @@ class SemiNaive {
     std::optional<IndexedRows> given;
     Status status;
     bool awake = false;
+    bool makes_ids = false;
   };
 
   // After a failure, the statistics still ask each relation for its size.
@@ -80,11 +81,13 @@ class SemiNaive {
   void run_stage(std::vector<Member*> members);
   void run_host_steps(const std::vector<Member*>& members);
   void widen(std::set<RelationId> changed);
-  bool derive_all(const std::vector<Member*>& members);
+  void allow_more_ids(const std::vector<Member*>& members);
+  void derive_all(std::vector<Member*> members);
   void prepare_rules(const std::vector<Member*>& members);
   Status derive_together(std::span<Member* const> members);
   Status derive(Member& member, Batch* batch);
   Status run_rule(LoggedRule& rule, Sink& out, JoinBatch* batch);
+  void publish(const std::vector<Member*>& members);
   void publish(Member& member);
   void erase_subsumed(Member& member);
   void try_long_tail();
@@ -105,10 +108,11 @@ class SemiNaive {
   Members members_;                          // As in the plan.
   std::vector<std::vector<Member*>> awake_;  // By stage. A round costs nothing for the others.
   std::vector<const Member*> limited_;
-  std::vector<RelationId> mirrors_;  // That the rules read, where host steps may add to them.
+  std::vector<RelationId> mirrors_;  // That the rules read, where the SCC may add to them.
 
   std::optional<SccBounds> bounds_;  // Made when a host step first outgrows them.
   bool runs_tasks_;
+  bool has_made_ids_ = false;  // Since the mirrors were last brought up to date.
 
   std::uint64_t round_ = 0;
   std::uint64_t whole_round_ = 1;  // In this round, rules read whole relations and not their deltas.

@@ -9,6 +9,7 @@
 
 #include "engine/eval/evaluate.hpp"
 #include "engine/eval/scc_bounds.hpp"
+#include "engine/partition/best_values.hpp"
 #include "engine/partition/describe.hpp"
 #include "planner/ir/print.hpp"
 #include "planner/plan/bit_matrix.hpp"
@@ -48,6 +49,8 @@ const char* method_of(Operator op) {
     case Operator::SortedRuns: return "rounds into sorted runs";
     case Operator::SparseDelta: return "rounds into a hash set";
     case Operator::DenseDelta: return "rounds into a bit matrix";
+    case Operator::LabelSearch:
+      return "a search in order of value, or components where symmetric steps copy it, without rounds";
     case Operator::SearchClosure: return "a breadth-first search from each source, without rounds";
     case Operator::BitClosure: return "rows of bits flow along the graph, without rounds";
     default: return "";
@@ -147,6 +150,7 @@ class Explainer {
     const SccPlan plan =
         known ? plan_on(database_, scc, &closure)
               : plan_scc(database_.program(), scc, {[&](RelationId id) { return database_.size(id); }}, model_);
+    const bool keeps_best_values = with_best_values(database_, scc).has_value();
     for (const RelationId id : members_of(scc.stratum)) guess_size(id, scc);
     PlanDescription::Stratum result{.recursive = scc.stratum.recursive,
                                     .division = describe_partitioning(database_.program(), scc)};
@@ -159,11 +163,19 @@ class Explainer {
           DescribedRule& described =
               result.rules.emplace_back(describe_text(written.rules[rule.whole.rule - scc.rules.data()]));
           describe_rule(plan, member, rule, known, described);
+          if (keeps_best_values) describe_best_values(described);
         }
       }
     }
     for (const auto& [id, bounds] : scc.bounds) database_.set(id, bounds, no_rows());
     return result;
+  }
+
+  static void describe_best_values(DescribedRule& rule) {
+    rule.method = "the best values first, as a min or a max, and then the rows that have them";
+    set_operators(rule, {Operator::LabelSearch, Operator::FusedAggregate, Operator::Unfused, Operator::Scan,
+                         Operator::Join, Operator::Pairwise, Operator::Wcoj, Operator::SparseDelta,
+                         Operator::DenseDelta, Operator::SortedRuns, Operator::SearchClosure, Operator::BitClosure});
   }
 
   DescribedRule describe_host_step(RelationId id, const HostStep& step) const {
@@ -181,6 +193,10 @@ class Explainer {
             "strings, records and libraries are on the host");
         break;
       case HostStep::Action::Equivalence: say("equivalence", "a union-find", "the union-find is on the host"); break;
+      case HostStep::Action::StrongComponents:
+        say("pairs that reach each other", "Tarjan's strong components, in place of the closure",
+            "the search is depth first");
+        break;
       case HostStep::Action::Lattice: say("lattice", "least upper bounds", "their functors are on the host"); break;
       case HostStep::Action::Choose:
         say("choice", "the candidates in sorted order", "each choice depends on those before");
@@ -208,6 +224,10 @@ class Explainer {
       describe_rounds(member, rule, known, result);
       result.reasons.push_back("no closure operator: " + plan.no_closure);
     }
+    if (plan.closure && plan.closure->closure->labels) {
+      if (rule.recursive_inputs.empty()) result.method = "its rows start the search";
+      return set_operators(result, plan.closure->operators);
+    }
     if (!rule.op) return;
     const bool joins = rule.recursive_inputs.empty() && rule.whole.query.atoms.size() > 1;
     result.pattern += member.sink.merge == MergeRule::GrowingSum ? ", summed over the rounds" : ", aggregated";
@@ -228,6 +248,7 @@ class Explainer {
     result.pattern = member.source.empty() ? fmt::format("closure over {} from one source", columns(member.state))
                                            : fmt::format("closure over {} that carries {}", columns(member.state),
                                                          columns(member.source));
+    if (closure.labels) result.pattern += ", with a best value";
     if (closure.steps.empty()) result.pattern += ", made linear";
     if (closure.guard) result.pattern += ", with a filter on what it carries";
     set_operators(result, plan.operators);
@@ -278,6 +299,12 @@ class Explainer {
     set_operators(result, operators);
     result.pattern = shape_name(rule.query);
     result.method = method_of(plan.op);
+    if (plan.rewrite) {
+      // Its queries are planned when their inputs exist.
+      set_operators(result, {plan.op, Operator::Wcoj, Operator::Scan, Operator::Join});
+      result.method = plan.rewrite->method;
+      return;
+    }
     if (plan.pattern) return describe_pattern(rule, *plan.pattern, result);
     if (!rule.query.atoms.empty()) result.orders.push_back(describe_order(rule, plan));
     if (plan.shape) result.pattern = pattern_name(*plan.shape);
@@ -286,12 +313,14 @@ class Explainer {
   }
 
   static const char* pattern_name(Pattern::Shape shape) {
-    return std::array{"triangle", "4-cycle", "4-clique"}[static_cast<std::size_t>(shape)];
+    return std::array{"triangle", "4-cycle", "neighbourhood"}[static_cast<std::size_t>(shape)];
   }
 
   void describe_pattern(const RuleQuery& rule, const Pattern& pattern, DescribedRule& result) const {
     const bool known = std::ranges::none_of(rule.inputs, [&](RelationId id) { return is_guessed(id); });
-    result.pattern = pattern_name(pattern.shape);
+    const std::size_t size = pattern.variables.size();
+    const bool is_clique = size > 3 && 2 * pattern.edges.size() == size * (size - 1);
+    result.pattern = is_clique ? fmt::format("{}-clique", size) : pattern_name(pattern.shape);
     result.method = fmt::format("tuned for the {}{}{}", result.pattern, pattern.counted ? ", counting in place" : "",
                                 known ? "" : ", unless its inputs are small or sparse");
     PlanDescription::Order& order = result.orders.emplace_back();

@@ -94,6 +94,7 @@ void Runner::announce(const char* subject) const {
 }
 
 Compiled Runner::compile() {
+  request_.compile.host_makes_ids = request_.evaluation.cluster != nullptr;
   Snapshot* const snapshot = request_.executable.empty() ? nullptr : &executable_.program;
   Compiled compiled = request_.snapshot ? compile_snapshot(*request_.snapshot, request_.compile)
                                         : compile_file(request_.program, request_.compile, snapshot);

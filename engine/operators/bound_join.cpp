@@ -1,5 +1,6 @@
 #include "engine/operators/bound_join.hpp"
 
+#include <array>
 #include <cstring>
 
 #include "engine/base/monitor.hpp"
@@ -48,14 +49,14 @@ std::size_t parcel_size(const JoinPlan& plan, std::size_t root_columns) {
   return sizeof(PaddedControl) + columns * sizeof(Column) + plan.accesses.size() * sizeof(AccessView) +
          plan.levels.size() * sizeof(Level) + plan.steps.size() * sizeof(Step) +
          plan.constants.size() * sizeof(ConstantView) + plan.head.size() * sizeof(Accumulator) +
-         root_columns * sizeof(Register) + 64;
+         root_columns * sizeof(Register) + plan.operands.size() * sizeof(Operand) + 2 * sizeof(InternTable) + 64;
 }
 
 bool needs_ranks(const Query& query, const JoinPlan& plan) {
   for (std::size_t c = 0; c < query.aggregates.size(); ++c) {
     if (query.aggregates[c] != Aggregate::None && query.kinds[c] == Kind::Symbol) return true;
   }
-  return std::ranges::count(plan.steps, Step::Action::Rank, &Step::action) != 0;
+  return plan.has_step(Step::Action::CompareSymbols);
 }
 
 void add_head(Parcel& parcel, const Query& query, const JoinPlan& plan, const Sink& sink, SinkView& view) {
@@ -86,8 +87,8 @@ const AccessView* add_accesses(Parcel& parcel, const JoinPlan& plan, std::span<c
     for (const Access::Column& column : access.columns) {
       if (source.table != nullptr) columns.push_back({source.table->field(column.column), column.reg});
     }
-    views.push_back(
-        {source.view, parcel.add<Column>(columns), access.prefix, static_cast<std::uint32_t>(columns.size())});
+    views.push_back({source.view, parcel.add<Column>(columns), access.prefix,
+                     static_cast<std::uint32_t>(columns.size()), access.limits});
   }
   return parcel.add<AccessView>(views);
 }
@@ -106,8 +107,17 @@ void add_plan(Parcel& parcel, Context& context, const JoinToBind& join, JoinView
   view.deciding_levels = std::max(1U, plan.deciding_levels);
   view.constant_count = plan.constants.size();
   if (join.sink != nullptr) add_head(parcel, *join.query, plan, *join.sink, view.sink);
-  if (needs_ranks(*join.query, plan)) context.symbols().add_ranks(view.sink);
-  if (std::ranges::count(plan.steps, Step::Action::Text, &Step::action) != 0) context.symbols().add_texts(view.sink);
+  if (needs_ranks(*join.query, plan)) context.dictionary().add_order(view.sink.symbols);
+  if (plan.has_step(Step::Action::Text)) context.dictionary().add_texts(view.sink.symbols);
+  if (plan.has_step(Step::Action::Make)) {
+    std::array<InternTable, 2> tables;
+    for (const Step& step : plan.steps) {
+      if (step.action == Step::Action::Make)
+        tables[step.kind == Kind::Record ? 1 : 0] = context.dictionary().table(step.kind);
+    }
+    view.dictionary = parcel.add<InternTable>(tables);
+    view.operands = parcel.add<Operand>(plan.operands);
+  }
   view.registers = plan.registers + (view.sink.words > 1 ? view.sink.words : 0);
 
   std::vector<ConstantView> constants;
@@ -128,13 +138,13 @@ BoundJoins bind_joins(Context& context, std::span<const JoinToBind> joins) {
   std::vector<SinkView> views;
   std::size_t size = 0;
   for (const JoinToBind& join : joins) {
-    size += parcel_size(*join.plan, 0) + sizeof(Value);
+    size += parcel_size(*join.plan, 0) + 3 * sizeof(Value);
     if (bound.sinks.empty() || bound.sinks.back() != join.sink)
       views.push_back(bound.sinks.emplace_back(join.sink)->view(controls.emplace_back()));
   }
   Parcel parcel(context.backend(), size);
   Control* const first = parcel.add<Control>(controls);
-  Value* work = parcel.add<Value>(std::vector<Value>(joins.size()));
+  Value* work = parcel.add<Value>(std::vector<Value>(3 * joins.size()));
   bound.results = &first->stop;
   bound.result_words = parcel.size() / sizeof(Value);
   std::size_t s = 0;
@@ -173,12 +183,23 @@ BoundJoin bind_join(Context& context, const Query& query, const JoinPlan& plan, 
 
 RemainderPlan plan_remainder(const Query& query, const Inputs& inputs) {
   const std::vector<InputProfile> profiles(inputs.size() + 1);
-  RemainderPlan result{compile_join(query, {Move{{*query.root}}}, profiles, std::nullopt), {Source{}}};
-  for (const Reader& reader : std::span(result.plan.readers).subspan(1)) {
-    const Index& index = result.indexes.emplace_back(inputs[reader.input]->index(reader.index)[0]);
-    result.sources.push_back({&index.table(), index.view()});
-  }
+  RemainderPlan result{compile_join(query, {Move{{*query.root}}}, profiles, std::nullopt)};
+  result.indexes = whole_indexes(result.plan, inputs);
+  result.sources = sources_of(nullptr, result.indexes);
   return result;
+}
+
+std::vector<Index> whole_indexes(const JoinPlan& plan, const Inputs& inputs) {
+  std::vector<Index> indexes;
+  for (const Reader& reader : std::span(plan.readers).subspan(1))
+    indexes.push_back(inputs[reader.input]->index(reader.index)[0]);
+  return indexes;
+}
+
+std::vector<Source> sources_of(const Table* root, const std::vector<Index>& indexes) {
+  std::vector<Source> sources{root != nullptr ? Source{root, {root->view()}} : Source{}};
+  for (const Index& index : indexes) sources.push_back({&index.table(), index.view()});
+  return sources;
 }
 
 Status run_slices(Backend& backend, Sink& sink, Range range, double step, bool replans, Effort& effort,
@@ -193,8 +214,9 @@ Status run_slices(Backend& backend, Sink& sink, Range range, double step, bool r
     const Status status = sink.settle(control, slice.size() > 1);
     effort.work += control.work;
     effort.started_outside = effort.started_outside || control.started_outside != 0;
-    if (status.code != Status::Code::NeedsMemory && (control.stop & Control::over_limit) != 0)
-      return {Status::Code::OverLimit};
+    if (status.code == Status::Code::NeedsMemory) return status;
+    if ((control.stop & Control::needs_ids) != 0) return {Status::Code::NeedsIds};
+    if ((control.stop & Control::over_limit) != 0) return {Status::Code::OverLimit};
     if (status.done()) {
       range.begin = slice.end;
       workload.advance(slice.size());

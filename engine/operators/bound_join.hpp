@@ -1,7 +1,6 @@
 // Ties a join's plan to tables and a sink, in the backend's memory.
 #pragma once
 
-#include <deque>
 #include "engine/backend/kernels/graph.hpp"
 #include "engine/operators/context.hpp"
 #include "engine/storage/sink.hpp"
@@ -13,6 +12,11 @@ struct Source {
   const Table* table = nullptr;
   SortedView view;
 };
+
+// One run for each reader after the root.
+std::vector<Index> whole_indexes(const JoinPlan& plan, const Inputs& inputs);
+// They point into the arguments.
+std::vector<Source> sources_of(const Table* root, const std::vector<Index>& indexes);
 
 struct BoundJoin {
   Array<char> storage;
@@ -36,8 +40,8 @@ struct BoundJoins {
   Array<char> storage;
   std::vector<Join> joins;
   std::vector<Sink*> sinks;
-  // A control block for each sink, and then a count of work for each join. One download brings them all.
-  const Value* results = nullptr;
+  // A control block for each sink, a count of work for each join, and the words that JoinGroup asks for.
+  Value* results = nullptr;
   std::size_t result_words = 0;
 };
 // Those into one sink must follow each other.
@@ -47,7 +51,7 @@ BoundJoins bind_joins(Context& context, std::span<const JoinToBind> joins);
 struct RemainderPlan {
   JoinPlan plan;
   std::vector<Source> sources;
-  std::deque<Index> indexes;
+  std::vector<Index> indexes;
 };
 RemainderPlan plan_remainder(const Query& query, const Inputs& inputs);
 

@@ -5,20 +5,6 @@
 namespace xlog {
 namespace {
 
-// The atom's rows as they are, if the query does no more than to order its columns.
-std::optional<Columns> as_permutation(const Query& query) {
-  if (query.atoms.size() != 1 || !query.negations.empty() || !query.conditions.empty() || query.head.empty())
-    return std::nullopt;
-  const std::vector<Term>& terms = query.atoms[0].terms;
-  if (!std::ranges::is_permutation(terms, query.head)) return std::nullopt;
-  Columns from;
-  for (const Term& term : query.head) {
-    if (!term.is_variable() || std::ranges::count(terms, term) != 1) return std::nullopt;
-    from.push_back(std::ranges::find(terms, term) - terms.begin());
-  }
-  return from;
-}
-
 // Some columns of a table, as keys in the given layout.
 struct Keys {
   Table table;
@@ -46,6 +32,7 @@ struct Keys {
 struct Pairs {
   Keys firsts;
   Keys seconds;
+  Columns rest;
 
   std::uint64_t count() const { return firsts.table.count; }
 };
@@ -74,7 +61,13 @@ class GraphBuilder {
     const Index sources(backend_, distinct({seeds.firsts}));
     ClosureGraph graph{sources.table(), states.table(), {}, graph_of(steps, states, states)};
     graph.seed_operators = operators_;
-    graph.steps.firsts = nullptr;
+    if (closure_.labels) {
+      graph.seed_values = {seeds.firsts.table, seeds.rest};
+      graph.step_values = {steps.firsts.table, steps.rest};
+      graph.is_symmetric = closure_.labels->form.only_copies() && graph.sources.count == 1 &&
+                           closure_.state_width() == 1 && steps.count() != 0 &&
+                           shape_of_edges(backend_, Index(backend_, steps.firsts.table)) == EdgeShape::Symmetric;
+    }
     graph.seeds = graph_of(seeds, sources, states);
     return graph;
   }
@@ -150,9 +143,15 @@ class GraphBuilder {
   Pairs pairs_of(const std::vector<Part>& parts, const SharedLayout& first, const SharedLayout& second) {
     RowBounds bounds = first->bounds();
     bounds.insert(bounds.end(), second->bounds().begin(), second->bounds().end());
+    const std::size_t ends = bounds.size();
+    for (const Part& part : parts) {
+      bounds.resize(part.bounds.size());
+      for (std::size_t c = ends; c < bounds.size(); ++c) bounds[c] = bounds[c] | part.bounds[c];
+    }
     const auto [table, columns] = sorted_union(parts, make_layout(bounds));
     const auto middle = columns.begin() + first->arity();
-    return {{table, {columns.begin(), middle}, first}, {table, {middle, columns.end()}, second}};
+    const auto end = columns.begin() + ends;
+    return {{table, {columns.begin(), middle}, first}, {table, {middle, end}, second}, {end, columns.end()}};
   }
 
   // Sorted. Dense keys are marked in a bit set, which takes neither a sort nor a copy of them.

@@ -15,6 +15,14 @@ struct ClosureGraph {
   Table states;
   Graph seeds;  // From sources to states.
   Graph steps;
+  // Under labels: a row for each seed and each step, and the columns that follow its ends.
+  struct Payload {
+    Table rows;
+    Columns columns;
+  };
+  Payload seed_values;
+  Payload step_values;
+  bool is_symmetric = false;                       // Known only where the steps copy the labels of one source.
   std::map<const Rule*, Operator> seed_operators;  // Of those that ran as a join.
 };
 

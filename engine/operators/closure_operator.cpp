@@ -5,6 +5,7 @@
 #include "engine/operators/bound_join.hpp"
 #include "engine/operators/closure_graph.hpp"
 #include "engine/operators/condensation.hpp"
+#include "engine/operators/islands.hpp"
 #include "engine/storage/closure_rows.hpp"
 
 namespace xlog {
@@ -22,14 +23,24 @@ class ClosureRun final : public ClosureOperator {
   const ClosureGraph& graph() const override { return graph_; }
 
   ClosureProfile profile() override {
-    return {graph_.sources.count, graph_.states.count, backend_.available(), [this](double share) {
+    return {.sources = graph_.sources.count,
+            .states = graph_.states.count,
+            .steps = graph_.steps.edges,
+            .available_bytes = backend_.available(),
+            .reaches = [this](double share) {
               return share == 0 ||
-                     (!trial_is_sparse(share) && reaches_share(to_host(graph_.seeds), host_steps(), share));
+                     (!trial_is_sparse(share) && reaches_share(to_host(backend_, graph_.seeds), host_steps(), share));
             }};
   }
 
   ClosureResult run(const ClosurePlan& plan) override {
     if (graph_.seeds.edges == 0) return {{}, {closure_.members.size(), no_rows()}};
+    if (plan.tries_islands) {
+      std::vector<std::shared_ptr<void>> storage;
+      if (const std::optional<ClosureView> lists = close_islands(backend_, graph_, storage))
+        return {{}, member_rows(*lists, true, storage)};
+    }
+    graph_.steps.firsts = nullptr;
     if (closure_.guard) bind_guard(closure_.guard->query, inputs_of_(*closure_.guard));
     if (plan.operators[0] == Operator::BitClosure) {
       if (plan.excess > 1) return {Status::needs_memory(plan.excess)};
@@ -70,17 +81,21 @@ class ClosureRun final : public ClosureOperator {
     return reached < enough;
   }
 
-  HostGraph to_host(const Graph& graph) const {
-    return {backend_.to_host(graph.offsets.get(), graph.nodes + 1), backend_.to_host(graph.targets.get(), graph.edges)};
+  const HostGraph& host_steps() {
+    return host_steps_ ? *host_steps_ : host_steps_.emplace(to_host(backend_, graph_.steps));
   }
-
-  const HostGraph& host_steps() { return host_steps_ ? *host_steps_ : host_steps_.emplace(to_host(graph_.steps)); }
 
   std::optional<ClosureResult> by_bits(const HostGraph& steps) const {
     const Condensation condensation = condense(steps);
-    Bits bits = seeded(condensation.level.size(), backend_.to_backend(condensation.component));
-    propagate(bits, condensation.schedule, nullptr);
-    if (closure_.guard && !apply_guard(bits, steps, condensation)) return std::nullopt;
+    Bits bits;
+    if (const Array<Value> admitted = closure_.guard ? unless_negated(*closure_.guard) : nullptr) {
+      bits = seeded(graph_.states.count, nullptr);
+      if (!propagate(bits, schedule_sweeps(steps, condensation), admitted.get())) return std::nullopt;
+    } else {
+      bits = seeded(condensation.level.size(), backend_.to_backend(condensation.component));
+      propagate(bits, condensation.schedule, nullptr);
+      if (closure_.guard && !apply_guard(bits, steps, condensation)) return std::nullopt;
+    }
     const ClosureView view{.bits = bits.words.get(), .row_words = row_words(), .row_of = bits.row_of.get()};
     return ClosureResult{{}, member_rows(view, false, {bits.words, bits.row_of}), Operator::BitClosure};
   }
@@ -103,6 +118,38 @@ class ClosureRun final : public ClosureOperator {
                                     static_cast<std::uint32_t>(schedule.edges.size()), admitted, repeats_from.get()});
     backend_.poll();
     return control.stop == 0;
+  }
+
+  // A guard that only negates the whole pair need not be asked: its rows are the bits to leave out. Null for any other.
+  Array<Value> unless_negated(const RuleQuery& guard) const {
+    const Query& query = guard.query;
+    if (query.atoms.size() != 1 || query.negations.size() != 1 || !query.conditions.empty() ||
+        graph_.sources.stride() + graph_.states.stride() != 2)
+      return nullptr;
+    const std::optional<Columns> from = as_permutation({.head = query.atoms[0].terms, .atoms = query.negations});
+    const IndexedRows& negated = *inputs_of_(guard)[query.negations[0].relation];
+    if (!from || negated.size() == 0 || negated.rows().compact()) return nullptr;
+
+    const std::uint64_t words = graph_.states.count * row_words();
+    Array<Value> admitted = backend_.allocate(words);
+    backend_.for_each(words, FillWords{~Value{0}, admitted.get()});
+    negated.scan([&](const Table& table) {
+      const Table rows = expand_bitmaps(backend_, table);
+      RejectPairs kernel{.sides = {{rows.view()}, {rows.view()}},
+                         .known = {graph_.sources.view(), graph_.states.view()},
+                         .row_words = row_words(),
+                         .out = admitted.get()};
+      std::array<Array<FieldMove>, 2> spilled;
+      auto column = from->begin();
+      for (const int side : {0, 1}) {
+        const Table& keys = side == 0 ? graph_.sources : graph_.states;
+        std::vector<FieldMove> moves(keys.layout->arity());
+        for (std::uint32_t c = 0; c < moves.size(); ++c) moves[c] = {rows.field(*column++), keys.field(c)};
+        spilled[side] = fill_small_array(backend_, kernel.sides[side].moves, moves);
+      }
+      backend_.for_each(rows.count, kernel);
+    });
+    return admitted;
   }
 
   GuardFilter::Tally tally(const GuardFilter& filter) const {
@@ -211,7 +258,9 @@ class ClosureRun final : public ClosureOperator {
       if (firsts[m] == firsts[m + 1]) {
         result.push_back(std::make_shared<TableRows>());
       } else {
-        result.push_back(std::make_shared<ClosureRows>(backend_, view, sources, states, storage));
+        auto rows = std::make_shared<ClosureRows>(backend_, view, sources, states, storage);
+        rows->offer_bitmaps(backend_);
+        result.push_back(std::move(rows));
       }
     }
     return result;
@@ -233,7 +282,9 @@ class ClosureRun final : public ClosureOperator {
     const Columns in_states = places(graph_.states, member.state, closure_.tagged() ? 1 : 0);
     const SharedLayout layout = make_layout(bounds);
     const auto side = [&](const Table& keys, const Columns& from, bool leads) {
-      return ClosureRows::Side{gather_tables(backend_, {&keys, 1}, layout, false, from), {0, keys.count}, leads};
+      Columns own = first_columns(from.size());
+      std::erase_if(own, [&](std::uint32_t c) { return from[c] == no_column; });
+      return ClosureRows::Side{gather_tables(backend_, {&keys, 1}, layout, false, from), {0, keys.count}, leads, own};
     };
     return {side(graph_.sources, in_sources, in_sources[0] == 0), side(graph_.states, in_states, member.state[0] == 0)};
   }
@@ -253,6 +304,7 @@ class ClosureRun final : public ClosureOperator {
 
 std::unique_ptr<ClosureOperator> prepare_closure(Context& context, const Closure& closure, InputsOf inputs_of) {
   std::optional<ClosureGraph> graph = build_closure_graph(context, closure, inputs_of);
+  if (graph && closure.labels) return make_label_search(context.backend(), closure, std::move(*graph));
   return graph ? std::make_unique<ClosureRun>(context, closure, std::move(*graph), std::move(inputs_of)) : nullptr;
 }
 

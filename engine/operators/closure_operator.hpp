@@ -25,6 +25,9 @@ class ClosureOperator {
   virtual ClosureResult run(const ClosurePlan& plan) = 0;
 };
 
+// For a closure with labels.
+std::unique_ptr<ClosureOperator> make_label_search(Backend& backend, const Closure& closure, ClosureGraph graph);
+
 // Builds the graph. Null if it is too large.
 std::unique_ptr<ClosureOperator> prepare_closure(Context& context, const Closure& closure, InputsOf inputs_of);
 

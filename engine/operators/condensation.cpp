@@ -46,6 +46,10 @@ std::vector<std::uint32_t> depths_in_components(const HostGraph& steps, const st
 
 }  // namespace
 
+HostGraph to_host(Backend& backend, const Graph& graph) {
+  return {backend.to_host(graph.offsets.get(), graph.nodes + 1), backend.to_host(graph.targets.get(), graph.edges)};
+}
+
 bool reaches_share(const HostGraph& seeds, const HostGraph& steps, double share) {
   constexpr std::uint32_t samples = 32;
   const double enough = share * samples * static_cast<double>(steps.nodes());

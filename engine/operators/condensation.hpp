@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/backend/kernels/closure_kernels.hpp"
+#include "engine/operators/csr_graph.hpp"
 
 namespace xlog {
 
@@ -13,6 +14,8 @@ struct HostGraph {
 
   std::size_t nodes() const { return offsets.size() - 1; }
 };
+
+HostGraph to_host(Backend& backend, const Graph& graph);
 
 // Whether the sources, by a sample, reach on average at least this share of the states.
 bool reaches_share(const HostGraph& seeds, const HostGraph& steps, double share);

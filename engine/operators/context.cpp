@@ -4,19 +4,20 @@
 
 namespace xlog {
 
-Context::Context(Backend& backend, const Dictionary& dictionary)
-    : backend_(backend), symbols_(backend, dictionary.symbols) {}
+Context::Context(Backend& backend, Dictionary& dictionary) : backend_(backend), dictionary_(backend, dictionary) {}
 
 void Context::set_domains(std::vector<std::optional<Domain>> domains) {
-  domains_ = std::move(domains);
-  domain_bounds_.clear();
-  std::vector<const Value*> values;
-  for (std::optional<Domain>& domain : domains_) {
-    domain_bounds_.push_back(domain ? domain->bounds : Bounds{});
-    values.push_back(domain ? domain->values.get() : nullptr);
+  std::vector<Bounds> bounds;
+  std::vector<RowsView> values;
+  for (std::optional<Domain>& domain : domains) {
+    bounds.push_back(domain ? domain->bounds : Bounds{});
+    values.push_back(domain ? RowsView{domain->values.get(), domain->size} : RowsView{});
     if (domain) domain->distances.reset();
   }
-  if (std::ranges::count(values, nullptr) != std::ssize(values)) domain_values_ = backend_.to_backend(values);
+  if (std::ranges::count(values, nullptr, &RowsView::data) != std::ssize(values))
+    domain_values_ = backend_.to_backend(values);
+  domains_ = std::move(domains);
+  domain_bounds_ = std::move(bounds);
 }
 
 RowBounds Context::head_bounds(const Query& query, const Inputs& inputs) const {

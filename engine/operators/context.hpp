@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include "engine/operators/symbol_mirror.hpp"
+#include "engine/operators/dictionary_mirror.hpp"
 #include "engine/storage/indexed_rows.hpp"
 #include "engine/storage/transfer.hpp"
 
@@ -23,31 +23,31 @@ struct Effort {
 
 class Context {
  public:
-  Context(Backend& backend, const Dictionary& dictionary);
+  Context(Backend& backend, Dictionary& dictionary);
 
   Backend& backend() const { return backend_; }
 
   // By DomainId. A domain without dense ids is empty.
   void set_domains(std::vector<std::optional<Domain>> domains);
   const std::vector<std::optional<Domain>>& domains() const { return domains_; }
-  const Value* const* domain_values() const { return domain_values_.get(); }
+  const RowsView* domain_values() const { return domain_values_.get(); }
   KnownBounds known_bounds(std::function<const RowBounds&(std::size_t)> input) const {
-    return {std::move(input), &domain_bounds_};
+    return {std::move(input), &domain_bounds_, dictionary_.ids(Kind::Symbol), dictionary_.ids(Kind::Record)};
   }
   const std::vector<Bounds>& domain_bounds() const { return domain_bounds_; }
   RowBounds head_bounds(const Query& query, const Inputs& inputs) const;
 
-  SymbolMirror& symbols() { return symbols_; }
+  DictionaryMirror& dictionary() { return dictionary_; }
 
   // One row with no columns.
   Table unit() const;
 
  private:
   Backend& backend_;
-  SymbolMirror symbols_;
+  DictionaryMirror dictionary_;
   std::vector<std::optional<Domain>> domains_;
   std::vector<Bounds> domain_bounds_;
-  Array<const Value*> domain_values_;
+  Array<RowsView> domain_values_;
 };
 
 }  // namespace xlog

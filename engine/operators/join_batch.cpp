@@ -9,16 +9,6 @@
 #include "engine/operators/bound_join.hpp"
 
 namespace xlog {
-namespace {
-
-std::vector<Source> sources_of(const Table& root, const std::vector<Index>& indexes) {
-  std::vector<Source> sources{{&root, {root.view()}}};
-  for (const Index& index : indexes) sources.push_back({&index.table(), index.view()});
-  return sources;
-}
-
-}  // namespace
-
 // A warning about a substring must find its rule.
 bool JoinBatch::takes(const QueryPlan& plan, const Table& root, const Sink& out) const {
   constexpr std::size_t most_jobs = 4096;
@@ -42,7 +32,7 @@ Status JoinBatch::run_alone(const Job& job) {
   return run_slices(
       backend, *job.sink, {0, job.root.count}, static_cast<double>(job.root.count), false, effort, [&](Range slice) {
         const BoundJoin bound =
-            bind_join(context_, job.plan->query, job.plan->join, sources_of(job.root, job.indexes), job.sink);
+            bind_join(context_, job.plan->query, job.plan->join, sources_of(&job.root, job.indexes), job.sink);
         return backend.launch(Join{bound.view, slice});
       });
 }
@@ -67,29 +57,35 @@ Status JoinBatch::run_once(std::vector<std::size_t>& waiting) {
   for (const std::size_t j : std::exchange(waiting, {})) {
     const Job& job = jobs_[j];
     if (job.sink->form() != Operator::SortedRuns) {
-      joins.push_back({&job.plan->query, &job.plan->join, sources_of(job.root, job.indexes), job.sink, job.work_limit});
+      joins.push_back(
+          {&job.plan->query, &job.plan->join, sources_of(&job.root, job.indexes), job.sink, job.work_limit});
       launched.push_back(j);
-    } else if (const Status status = run_alone(job); !status.done()) {
-      return status;
+    } else {
+      Status status = run_alone(job);
+      while (status.code == Status::Code::NeedsIds && context_.dictionary().grow()) status = run_alone(job);
+      if (!status.done()) return status;
     }
   }
   if (joins.empty()) return {};
   const BoundJoins bound = bind_joins(context_, joins);
-  backend.launch(JoinGroup{bound.joins});
-  const std::vector<Value> results = backend.to_host(bound.results, bound.result_words);
+  std::vector<Value> results(bound.result_words);
+  backend.launch(JoinGroup{bound.joins, bound.results, results});
   backend.poll();
 
   Status outcome;
   std::set<const Sink*> unfinished;
+  bool needs_ids = false;
   for (std::size_t s = 0; s < bound.sinks.size(); ++s) {
     Control control;
     std::memcpy(static_cast<void*>(&control), &results[s * sizeof control / sizeof(Value)], sizeof control);
     const Status status = bound.sinks[s]->settle(control, false);
     if (status.code == Status::Code::NeedsMemory) return status;
     if ((control.stop & Control::over_limit) != 0) outcome = {Status::Code::OverLimit};
+    needs_ids = needs_ids || (control.stop & Control::needs_ids) != 0;
     if (control.stop != 0) unfinished.insert(bound.sinks[s]);
   }
-  const std::span<const Value> work = std::span(results).last(launched.size());
+  if (needs_ids && !context_.dictionary().grow()) outcome = {Status::Code::NeedsIds};
+  const std::span<const Value> work = std::span(results).last(3 * launched.size());
   for (std::size_t i = 0; i < launched.size(); ++i) {
     const Job& job = jobs_[launched[i]];
     work_[launched[i]] += static_cast<double>(work[i]);

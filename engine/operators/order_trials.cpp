@@ -41,6 +41,7 @@ std::pair<Status, double> QueryRunner::try_order(const Order& order, const Input
   Backend& backend = context_.backend();
   QueryRunner trial(context_, query_, incremental_);
   trial.may_try_ = trial.remembers_ = false;
+  trial.is_trial_ = true;
   trial.measured_order_ = order;
   // What a trial derives is true, but only a set can take it again.
   const std::unique_ptr<Sink> scratch =
@@ -63,10 +64,11 @@ std::pair<Status, double> QueryRunner::try_order(const Order& order, const Input
     trial.plan_ = std::make_shared<QueryPlan>(std::move(plan));
     Effort effort{.limit = static_cast<std::uint64_t>(std::min(limit, 0x1p62))};
     const Status status = trial.run_plan(sampled, {sink, effort});
-    if (status.code == Status::Code::Full) continue;
+    if (status.code == Status::Code::Full || (status.code == Status::Code::NeedsIds && context_.dictionary().grow()))
+      continue;
     const double scale =
         (status.done() ? 1 : 4) * static_cast<double>(rows.size()) / static_cast<double>(sample.size());
-    return {status.code == Status::Code::NeedsMemory ? status : Status{}, scale * static_cast<double>(effort.work + 1)};
+    return {status.code == Status::Code::OverLimit ? Status{} : status, scale * static_cast<double>(effort.work + 1)};
   }
 }
 

@@ -1,5 +1,8 @@
 #include "engine/operators/pattern_join.hpp"
 
+#include <array>
+#include <ranges>
+#include "engine/backend/kernels/neighbourhood.hpp"
 #include "engine/backend/kernels/pattern_kernels.hpp"
 #include "engine/operators/csr_graph.hpp"
 #include "engine/operators/query_runner.hpp"
@@ -19,138 +22,211 @@ class PatternRun {
         effort_(effort) {}
 
   Status run(Sink& out) {
-    for (const auto& [ends, edge] : pattern_.edges) add_graph(ends, edge);
-    if (std::ranges::any_of(graphs_, [](const auto& entry) { return entry.second.edges == 0; })) return {};
+    for (const auto& [ends, query] : pattern_.edges) add_edge(ends, query);
+    if (std::ranges::any_of(edges_, [](const auto& entry) { return entry.second->graph.edges == 0; })) return {};
     if (!pattern_.counted) return visit_matches(out);
-    const Graph& xy = graphs_.at({0, 1});
+
+    const bool has_neighbourhoods = pattern_.shape == Pattern::Shape::Neighbourhood;
+    const std::shared_ptr<Edge> first = has_neighbourhoods ? all_neighbours() : edges_.at({0, 1});
+    const Graph& xy = first->graph;
     const std::uint64_t items = pattern_.shape == Pattern::Shape::Cycle ? xy.nodes : xy.edges;
     const Array<Value> counts = backend_.allocate(items, Backend::Fill::Zero);
-    switch (pattern_.shape) {
-      case Pattern::Shape::Triangle: count_triangles(counts.get()); break;
-      case Pattern::Shape::Cycle: backend_.launch(cycles(counts.get())); break;
-      case Pattern::Shape::Clique: count_cliques(counts.get()); break;
+    if (has_neighbourhoods) {
+      count_in_neighbourhoods(*first, counts.get());
+    } else if (pattern_.shape == Pattern::Shape::Cycle) {
+      backend_.launch(cycles(counts.get()));
+    } else {
+      backend_.launch(triangles(counts.get()));
     }
     backend_.poll();
-    return finish_counted(counts.get(), items, out);
+    return finish_counted(xy, counts.get(), items, out);
   }
 
  private:
-  Csr view(std::uint32_t from, std::uint32_t to) const { return graphs_.at({from, to}).view(); }
-  std::uint32_t id_count(std::uint32_t variable) const { return static_cast<std::uint32_t>(ids_[variable].span()); }
+  struct Edge {
+    Graph graph;
+    Table rows;  // Sorted. It is kept for its labels, or to be united with others.
+    Array<Value> starts;
+    Array<Field> fields;
 
-  // The edge's query with the relations in place of its inputs, and its ends as variables 0 and 1.
-  struct EdgeIdentity {
-    Query query;
-    Inputs relations;
-    RowBounds ids;
-
-    bool operator==(const EdgeIdentity& other) const {
-      return query.atoms == other.query.atoms && query.negations == other.query.negations &&
-             query.conditions == other.query.conditions && relations == other.relations && ids == other.ids;
+    Labels labels() const {
+      if (!fields) return {};
+      return {rows.view(), starts.get(), graph.edges, fields.get(),
+              static_cast<std::uint32_t>(rows.layout->arity() - 2)};
     }
   };
 
-  EdgeIdentity identify(Pattern::Ends ends, const Query& edge) const {
-    EdgeIdentity identity{edge, {}, {ids_[ends.first], ids_[ends.second]}};
-    for (const VariableId end : {0, 1})
-      substitute(identity.query, edge.head[end].id(), Term::variable(edge.variables + end));
-    for (auto* atoms : {&identity.query.atoms, &identity.query.negations}) {
-      for (Atom& atom : *atoms) identity.relations.push_back(inputs_[std::exchange(atom.relation, 0)]);
-    }
-    return identity;
+  Csr view(std::uint32_t from, std::uint32_t to) const { return edges_.at({from, to})->graph.view(); }
+  std::uint32_t id_count(std::uint32_t variable) const { return static_cast<std::uint32_t>(ids_[variable].span()); }
+
+  void add_edge(Pattern::Ends ends, const Query& query) {
+    const auto twin = pattern_.same_as.find(ends);
+    const bool is_known = twin != pattern_.same_as.end() && ids_[ends.first] == ids_[twin->second.first] &&
+                          ids_[ends.second] == ids_[twin->second.second];
+    edges_[ends] = is_known ? edges_.at(twin->second) : make_edge(ends, sorted_rows(query));
   }
 
-  void add_graph(Pattern::Ends ends, const Query& edge) {
-    const EdgeIdentity identity = identify(ends, edge);
-    const auto twin = std::ranges::find(built_, identity, &decltype(built_)::value_type::first);
-    if (twin != built_.end()) {
-      graphs_[ends] = graphs_.at(twin->second);
-      return;
+  // The rows' first two columns, in the order of their layout, are the ends.
+  std::shared_ptr<Edge> make_edge(Pattern::Ends ends, const Table& rows) const {
+    auto edge = std::make_shared<Edge>();
+    std::vector<Field> fields;
+    for (const std::uint32_t column : rows.layout->order()) fields.push_back(rows.field(column));
+    Table pairs = rows;
+    if (fields.size() > 2) {
+      edge->fields = backend_.to_backend(std::vector(fields.begin() + 2, fields.end()));
+      const Expanded starts = expand(backend_, rows.count, GroupStarts{rows.view(), fields[1]}, 1);
+      if (starts.count != rows.count) {
+        edge->starts = starts.data;
+        pairs = allocate_table(backend_, rows.layout, starts.count);
+        backend_.for_each(starts.count, Gather{rows.view(), starts.data.get(), pairs.data.get()});
+      }
     }
-    built_.emplace_back(identity, ends);
-    const Table pairs = sorted_pairs(edge);
-    const auto field_of = [&](std::uint32_t end) { return pairs.field(pairs.layout->order()[end]); };
+    if (fields.size() > 2 || pattern_.shape == Pattern::Shape::Neighbourhood) edge->rows = rows;
     const auto ids_of = [&](std::uint32_t end) {
       Array<NodeId> ids = backend_.allocate<NodeId>(pairs.count);
-      backend_.for_each(pairs.count,
-                        UnpackColumn{pairs.view(), field_of(end), nullptr, {ids.get(), identity.ids[end].low, true}});
+      backend_.for_each(
+          pairs.count,
+          UnpackColumn{
+              pairs.view(), fields[end], nullptr, {ids.get(), ids_[end == 0 ? ends.first : ends.second].low, true}});
       return ids;
     };
     // Edge (0, 1) comes first, so a twin that it shares its graph with also has what it needs.
-    const bool lists_edges =
-        ends == Pattern::Ends{0, 1} || pattern_.shape == Pattern::Shape::Clique || pairs.stride() != 1;
     const std::uint32_t nodes = id_count(ends.first);
-    graphs_[ends] = lists_edges ? Graph::from_edges(backend_, ids_of(0), ids_of(1), nodes, pairs.count)
-                                : Graph::from_column(backend_, {.data = pairs.data.get(), .field = field_of(0)},
-                                                     identity.ids[0].low, ids_of(1), nodes, pairs.count);
+    edge->graph = ends == Pattern::Ends{0, 1} || pairs.stride() != 1
+                      ? Graph::from_edges(backend_, ids_of(0), ids_of(1), nodes, pairs.count)
+                      : Graph::from_column(backend_, {.data = pairs.data.get(), .field = fields[0]},
+                                           ids_[ends.first].low, ids_of(1), nodes, pairs.count);
+    return edge;
   }
 
-  Table sorted_pairs(const Query& edge) const {
-    const Atom& atom = edge.atoms[0];
-    if (edge.atoms.size() == 1 && atom.terms.size() == 2 && edge.negations.empty() && edge.conditions.empty()) {
-      const IndexedRows& relation = *inputs_[atom.relation];
-      const Columns order = atom.terms == edge.head ? Columns{0, 1} : Columns{1, 0};
-      return sorted_copy(backend_, relation.rows().tables(backend_), make_layout(relation.bounds(), order));
+  Table sorted_rows(const Query& edge) const {
+    if (const std::optional<Columns> order = as_permutation(edge)) {
+      const IndexedRows& relation = *inputs_[edge.atoms[0].relation];
+      return sorted_copy(backend_, relation.rows().tables(backend_), make_layout(relation.bounds(), *order));
     }
     const RowBounds bounds = context_.head_bounds(edge, inputs_);
     return sorted_copy(backend_, evaluate_query(context_, edge, inputs_, bounds)->tables(backend_),
                        make_layout(bounds));
   }
 
-  TriangleJoin triangles() const {
-    const Graph& xy = graphs_.at({0, 1});
+  TriangleJoin triangles(Value* counts) const {
+    const Graph& xy = edges_.at({0, 1})->graph;
     return {.xs = xy.firsts.get(),
             .ys = xy.targets.get(),
             .edges = {0, xy.edges},
             .xz = view(0, 2),
             .yz = view(1, 2),
             .z_count = id_count(2),
-            .lows = {ids_[0].low, ids_[1].low, ids_[2].low}};
+            .counts = counts,
+            .lows = {ids_[0].low, ids_[1].low, ids_[2].low},
+            .labels = {edges_.at({0, 1})->labels(), edges_.at({0, 2})->labels(), edges_.at({1, 2})->labels()}};
   }
 
-  void count_triangles(Value* counts) const {
-    TriangleJoin join = triangles();
-    join.counts = counts;
-    backend_.launch(join);
-  }
-
-  void count_cliques(Value* counts) const {
-    const Graph& xy = graphs_.at({0, 1});
-    const Graph& zw = graphs_.at({2, 3});
-    CliqueCount cliques{xy.firsts.get(), xy.targets.get(), xy.edges,    view(0, 2), view(1, 2), view(0, 3),
-                        view(1, 3),      zw.view(),        id_count(3), nullptr,    counts};
-    const std::uint64_t words = zw.nodes * cliques.row_words();
-    Array<Value> bits;
-    if (words <= backend_.model().patterns.matrix_words_per_edge * zw.edges && 32 * words <= backend_.available()) {
-      bits = backend_.allocate(words, Backend::Fill::Zero);
-      backend_.for_each(zw.edges, FillEdgeBits{zw.firsts.get(), zw.targets.get(), cliques.row_words(), bits.get()});
+  CycleCount cycles(Value* counts) const {
+    CycleCount cycles{view(0, 1), view(1, 2),  view(0, 3),
+                      view(3, 2), id_count(2), {0, id_count(0)},
+                      counts,     {},          {ids_[0].low, ids_[2].low, ids_[3].low}};
+    if (counts != nullptr && edges_.at({0, 1}) == edges_.at({0, 3}) && edges_.at({1, 2}) == edges_.at({3, 2}))
+      std::tie(cycles.per_earlier, cycles.per_path) = std::pair(2, 1);
+    for (const VariablePair pair : pattern_.comparisons) {
+      if (pair.left % 2 == 0) cycles.z_side = pair.left == 0 ? 1 : -1;
+      if (pair.left % 2 != 0)
+        std::tie(cycles.per_earlier, cycles.per_path) = std::pair(pair.comparison == Comparison::Less ? 1 : 2, 0);
     }
-    cliques.zw_bits = bits.get();
-    backend_.launch(cliques);
+    return cycles;
   }
 
-  Status finish_counted(const Value* counts, std::uint64_t items, Sink& out) {
+  // The union of the edges that leave the first variable.
+  std::shared_ptr<Edge> all_neighbours() const {
+    const SharedLayout layout = make_layout({ids_[0], ids_[1]});
+    const auto differs = [&](const auto& entry) { return entry.first.first == 0 && entry.second != edges_.at({0, 1}); };
+    if (std::ranges::none_of(edges_, differs)) return edges_.at({0, 1});
+    std::vector<Table> parts;
+    for (const auto& [ends, edge] : edges_) {
+      if (ends.first == 0)
+        parts.push_back(gather_tables(backend_, {&edge->rows, 1}, layout, false, edge->rows.layout->order()));
+    }
+    return make_edge({0, 1}, sort_owned(backend_, gather_tables(backend_, parts, layout)));
+  }
+
+  // Fills in the variables, and returns the graphs.
+  std::vector<Csr> describe(NeighbourhoodCount& kernel, const Edge& neighbours) const {
+    std::array<std::vector<const Edge*>, 2> distinct;  // For matrices, and for masks.
+    kernel.variable_count = pattern_.variables.size();
+    for (NeighbourhoodCount::Variable& variable : kernel.variables)
+      std::ranges::fill(variable.matrix, NeighbourhoodCount::none);
+    for (const auto& [ends, edge] : edges_) {
+      if (ends.first == 0 && edge.get() == &neighbours) continue;
+      std::vector<const Edge*>& known = distinct[ends.first == 0 ? 1 : 0];
+      NeighbourhoodCount::Variable& variable = kernel.variables[ends.second];
+      (ends.first == 0 ? variable.mask : variable.matrix[ends.first]) =
+          std::ranges::find(known, edge.get()) - known.begin();
+      if (std::ranges::count(known, edge.get()) == 0) known.push_back(edge.get());
+    }
+    for (const auto [left, right, comparison] : pattern_.comparisons) {
+      const int wrong_side = comparison == Comparison::NotEqual ? 0 : left < right ? 1 : 4;
+      kernel.variables[std::max(left, right)].excludes[std::min(left, right)] |=
+          wrong_side | (comparison == Comparison::LessEqual ? 0 : 2);
+    }
+    kernel.matrices = distinct[0].size();
+    kernel.masks = distinct[1].size();
+    std::vector<Csr> graphs;
+    for (const Edge* edge : distinct | std::views::join) graphs.push_back(edge->graph.view());
+    return graphs;
+  }
+
+  // In batches of roots, whose matrices fit the caches together.
+  void count_in_neighbourhoods(const Edge& neighbours, Value* counts) const {
+    const Graph& graph = neighbours.graph;
+    const CostModel::Patterns& model = backend_.model().patterns;
+    NeighbourhoodCount kernel{.neighbours = graph.view(), .roots = graph.firsts.get(), .counts = counts};
+    const Array<Csr> graphs = backend_.to_backend(describe(kernel, neighbours));
+    const std::vector<std::uint32_t> offsets = backend_.to_host(graph.offsets.get(), graph.nodes + 1);
+    struct Batch {
+      Range edges;
+      std::uint64_t words = 0;
+    };
+    std::vector<Batch> batches(1);
+    std::vector<Value> starts(graph.nodes);
+    std::uint64_t pairs = 0;
+    for (NodeId root = 0; root < graph.nodes; ++root) {
+      const std::uint64_t degree = offsets[root + 1] - offsets[root];
+      if (degree == 0) continue;
+      if (batches.back().words > model.neighbourhood_words) batches.push_back({{offsets[root]}});
+      starts[root] = batches.back().words;
+      batches.back().words += (kernel.matrices * degree + kernel.masks) * (divide_up(degree, 64) + 1);
+      batches.back().edges.end = offsets[root + 1];
+      pairs += degree * degree;
+    }
+    const Array<Value> placed = backend_.to_backend(starts);
+    kernel.graphs = graphs.get();
+    kernel.starts = placed.get();
+    kernel.lane_bits = std::min(model.most_lane_bits, bit_length(pairs / graph.edges / 2));
+    for (const Batch& batch : batches) {
+      const Array<Value> bits = backend_.allocate(batch.words, Backend::Fill::Zero);
+      kernel.edges = batch.edges;
+      kernel.bits = bits.get();
+      backend_.launch(kernel);
+      backend_.poll();
+    }
+  }
+
+  Status finish_counted(const Graph& xy, const Value* counts, std::uint64_t items, Sink& out) {
     RowBounds bounds{ids_[0], ids_[1], Bounds::all()};
     CountedRows kernel{counts};
     if (pattern_.shape == Pattern::Shape::Cycle) bounds.erase(bounds.begin() + 1);
     const SharedLayout layout = make_layout(bounds);
-    if (pattern_.shape != Pattern::Shape::Cycle) {
-      const Graph& xy = graphs_.at({0, 1});
+    if (pattern_.shape != Pattern::Shape::Cycle)
       kernel = {counts, xy.firsts.get(), xy.targets.get(), layout->field(0).shift};
-    }
     const Expanded rows = expand(backend_, items, kernel, 2);
-    graphs_.clear();
+    edges_.clear();
     IndexedRows counted(backend_, bounds,
                         std::make_shared<TableRows>(Table{layout, rows.data, rows.count, false, true}));
     Inputs extended = inputs_;
     extended.push_back(&counted);
-    return QueryRunner(context_, pattern_.rest).run(extended, {out, effort_});
-  }
-
-  CycleCount cycles(Value* counts) const {
-    return {view(0, 1), view(1, 2),  view(0, 3),
-            view(3, 2), id_count(2), {0, id_count(0)},
-            counts,     {},          {ids_[0].low, ids_[2].low, ids_[3].low}};
+    QueryRunner rest(context_, pattern_.rest);
+    rest.keep_order();
+    return rest.run(extended, {out, effort_});
   }
 
   Control run_slice(Range slice, const Remainder& rest) const {
@@ -160,14 +236,14 @@ class PatternRun {
       paths.paths = rest;
       return backend_.launch(paths);
     }
-    TriangleJoin join = triangles();
+    TriangleJoin join = triangles(nullptr);
     join.edges = slice;
     join.matches = rest;
     return backend_.launch(join);
   }
 
   Status visit_matches(Sink& out) const {
-    const Graph& xy = graphs_.at({0, 1});
+    const Graph& xy = edges_.at({0, 1})->graph;
     const RemainderPlan rest = plan_remainder(pattern_.rest, inputs_);
     out.expect(xy.edges);
     return run_slices(backend_, out, {0, pattern_.shape == Pattern::Shape::Cycle ? xy.nodes : xy.edges},
@@ -183,8 +259,7 @@ class PatternRun {
   const Inputs& inputs_;
   const RowBounds& ids_;
   Effort& effort_;
-  std::map<Pattern::Ends, Graph> graphs_;
-  std::vector<std::pair<EdgeIdentity, Pattern::Ends>> built_;
+  std::map<Pattern::Ends, std::shared_ptr<Edge>> edges_;
 };
 
 }  // namespace

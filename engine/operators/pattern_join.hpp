@@ -1,4 +1,4 @@
-// The tuned joins: triangles, 4-cycles and 4-cliques over adjacency lists.
+// The tuned joins: triangles, 4-cycles and neighbourhoods over adjacency lists.
 #pragma once
 
 #include "engine/operators/context.hpp"

@@ -8,7 +8,7 @@ bool trace_to_root(const JoinPlan& plan, const Table& root, Register reg, Factor
   for (const Level& level : plan.levels) {
     if (level.form != Level::Form::Bits || level.own != reg) continue;
     factor.expands = true;
-    reg = level.lower + 1;
+    reg = level.word + 1;
   }
   const auto column = std::ranges::find(plan.accesses[0].columns, reg, &Access::Column::reg);
   if (column == plan.accesses[0].columns.end()) return false;
@@ -48,8 +48,9 @@ bool learn(const JoinPlan& plan, const Step& step, std::vector<bool>& known) {
     return std::ranges::all_of(plan.accesses[step.a].columns,
                                [&](const Access::Column& column) { return known[column.reg]; });
   }
-  if (step.action != Step::Action::Compare) known[step.out] = true;
-  return (narrows_word(step) || known[step.a]) && (step.action == Step::Action::Decode || known[step.b]);
+  if (step.action != Step::Action::Compare && step.action != Step::Action::CompareSymbols) known[step.out] = true;
+  return (narrows_word(step) || known[step.a]) &&
+         (step.action == Step::Action::Decode || step.action == Step::Action::Encode || known[step.b]);
 }
 
 // The register of the word that the join reads from a table, if it has one.
@@ -114,11 +115,16 @@ std::optional<MatrixProduct> as_product(const JoinPlan& plan, std::span<const So
   if (sink.form != SinkView::Form::Matrix || plan.head.size() < 2 ||
       plan.head.size() > 2 + decltype(MatrixProduct::passed)::capacity)
     return std::nullopt;
-  const auto is_plain = [](const Level& level) {
-    return level.form == Level::Form::Bits ||
-           (level.form == Level::Form::Scan && level.lower == no_register && level.upper == no_register);
+  const auto is_limited = [](const Access& access) {
+    return access.limits.lower != no_register || access.limits.upper != no_register;
   };
-  if (!std::ranges::all_of(plan.levels, is_plain)) return std::nullopt;
+  const auto is_foreign = [](const Step& step) {
+    return step.action == Step::Action::Make ||
+           (step.action >= Step::Action::Count && step.action <= Step::Action::CountMembers);
+  };
+  if (std::ranges::count(plan.levels, Level::Form::Intersect, &Level::form) != 0 ||
+      std::ranges::any_of(plan.accesses, is_limited) || std::ranges::any_of(plan.steps, is_foreign))
+    return std::nullopt;
   MatrixProduct product{.root = sources[0].table->view()};
   product.filters_members = std::ranges::count(plan.steps, Step::Action::Unknown, &Step::action) != 0;
   if (!trace_head(plan, sources, head, product)) return std::nullopt;

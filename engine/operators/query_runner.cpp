@@ -60,7 +60,7 @@ void QueryRunner::prepare(const Inputs& inputs, const Sink& out) {
 
 // A half is taken to run as it did last.
 void QueryRunner::prepare_indexes(const Inputs& inputs) const {
-  if (!plan_ || plan_->order.empty()) return;
+  if (!plan_ || plan_->order.empty() || plan_->pattern) return;
   if (!runs_split_) return static_cast<void>(indexes_of(inputs));
   for (const QueryRunner* half : {&halves_->first, &halves_->second}) half->prepare_indexes(inputs);
 }
@@ -70,7 +70,7 @@ Status QueryRunner::run(const Inputs& inputs, Output out) {
   out.sink.expect(0);
   for (;;) {
     plan(inputs, out.sink);
-    const bool may_give_up = has_rivals(inputs);
+    const bool may_give_up = has_rivals(inputs) && !takes_pattern(inputs);
     const bool is_surprising =
         is_hard_to_estimate(query_) || work_->steps > context_.backend().model().trials.surprise * estimated_work_;
     if (may_give_up && is_surprising && work_->steps + expected_work(inputs) > allowance(inputs)) {
@@ -86,8 +86,9 @@ Status QueryRunner::run(const Inputs& inputs, Output out) {
     work_->steps += static_cast<double>(effort.work);
     out.effort.work += effort.work;
     out.effort.started_outside = out.effort.started_outside || effort.started_outside;
-    if (status.code == Status::Code::OverLimit && out.effort.left() != 0) {
-      status = try_rivals(inputs, out, static_cast<double>(effort.work));
+    const bool has_ids_now = status.code == Status::Code::NeedsIds && context_.dictionary().grow();
+    if (has_ids_now || (status.code == Status::Code::OverLimit && out.effort.left() != 0)) {
+      status = has_ids_now ? Status{} : try_rivals(inputs, out, static_cast<double>(effort.work));
       if (status.done() && !out.sink.takes_repeats()) out.sink.discard();
       if (status.done())
         status = Status::full(out.sink.takes_repeats() ? Status::Redo::Query : Status::Redo::AllQueries);
@@ -112,6 +113,7 @@ QueryStatistics QueryRunner::statistics(const Inputs& inputs, const Sink& out) c
   QueryStatistics statistics{std::vector<InputProfile>(inputs.size()), &context_.domain_bounds(),
                              context_.backend().available(), incremental_};
   statistics.takes_bitmaps = out.takes_bitmaps();
+  statistics.is_trial = is_trial_;
   statistics.measured_order = measured_order_;
   if (!query_.head.empty())
     statistics.last_column = query_.aggregates.empty() ? out.key_layout().order().back() : query_.head.size() - 1;
@@ -137,6 +139,7 @@ const QueryPlan& QueryRunner::plan(const Inputs& inputs, const Sink& out) {
     for (QueryRunner* half : {&halves_->first, &halves_->second}) {
       half->remembers_ = remembers_;
       half->may_try_ = may_try_;
+      half->is_trial_ = is_trial_;
       half->work_->whole = work_;
     }
   }
@@ -149,8 +152,8 @@ const QueryPlan& QueryRunner::plan(const Inputs& inputs, const Sink& out) {
 }
 
 Status QueryRunner::run_plan(const Inputs& inputs, Output out) {
-  if (plan_->narrowed) return run_narrowed(inputs, out);
-  if (plan_->pattern) return run_pattern(context_, *plan_, inputs, out.sink, out.effort);
+  if (plan_->rewrite) return run_rewrite(*plan_->rewrite, inputs, out);
+  if (takes_pattern(inputs)) return run_pattern(context_, *plan_, inputs, out.sink, out.effort);
   runs_split_ = splits(inputs);
   return runs_split_ ? run_halves(inputs, out) : run_whole(inputs, out);
 }
@@ -159,24 +162,9 @@ bool QueryRunner::splits(const Inputs& inputs) const {
   return plan_->split && static_cast<double>(inputs[plan_->join.readers[0].input]->size()) >= plan_->least_split_roots;
 }
 
-Status QueryRunner::run_narrowed(const Inputs& inputs, Output out) {
-  Backend& backend = context_.backend();
-  const NarrowedNegation& narrowed = *plan_->narrowed;  // NOLINT(bugprone-unchecked-optional-access)
-  Inputs extended = inputs;
-  std::deque<IndexedRows> parts;
-  for (const Query& part : {narrowed.asked, narrowed.found}) {
-    const RowBounds bounds = context_.head_bounds(part, extended);
-    auto plain = std::make_shared<TableRows>();
-    evaluate_query(context_, part, extended, bounds)->scan(backend, [&](const Table& table) {
-      plain->add(table, count_rows(backend, table));
-    });
-    extended.push_back(&parts.emplace_back(backend, bounds, plain));
-  }
-  QueryRunner rest(context_, narrowed.rest);
-  rest.may_try_ = may_try_ && out.sink.takes_repeats();
-  const Status status = rest.run(extended, {out.sink, out.effort});
-  op_ = std::max(op_, rest.op());
-  return status;
+bool QueryRunner::takes_pattern(const Inputs& inputs) const {
+  return xlog::takes_pattern(
+      *plan_, [&](RelationId input) { return inputs[input]->size(); }, context_.backend().model());
 }
 
 // The join runs once for each choice of runs, so only a few indexes may be read apart. A negation needs all its rows at
@@ -198,9 +186,11 @@ Status QueryRunner::run_whole(const Inputs& inputs, Output out) {
   const Reader& root = plan_->join.readers[0];
   if (root.input == no_input) return run_root(context_.unit(), indexes, out);
   Status status;
-  inputs[root.input]->scan([&](const Table& table) {
+  const std::optional<std::uint32_t> wanted =
+      root.index.is_bitmap ? std::optional(root.index.order.back()) : std::nullopt;
+  inputs[root.input]->rows().scan_for(context_.backend(), wanted, [&](const Table& table) {
     if (!status.done()) return;
-    if (!root.index.is_bitmap) {
+    if (!wanted || (table.is_bitmap && table.layout->order().back() == wanted)) {
       status = run_root(table, indexes, out);
     } else {
       const SharedLayout layout = make_layout(inputs[root.input]->bounds(), root.index.order, true);
@@ -223,7 +213,7 @@ Status QueryRunner::run_root(const Table& root, const Indexes& indexes, Output o
   for (const std::vector<Index>& runs : indexes) choices *= runs.size();
   std::vector<Source> sources(1 + indexes.size(), {&root, {root.view()}});
   const auto launch = [&](Range slice) {
-    const BoundJoin bound = bind_join(context_, query_, plan.join, sources, &out.sink);
+    const BoundJoin bound = bind_join(context_, plan.query, plan.join, sources, &out.sink);
     Join join{bound.view, slice};
     join.view.work_limit = out.effort.left();
     const std::optional<MatrixProduct> product = as_product(plan.join, sources, bound.view.sink, out.sink.key_layout());

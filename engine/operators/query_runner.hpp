@@ -35,6 +35,9 @@ class QueryRunner {
   void prepare(const Inputs& inputs, const Sink& out);
   // For inputs that lose rows. A partial result may then be gone while another input gains a row, and come back later.
   void forget_partial_results() { remembers_ = false; }
+  // For a runner that will not run again, and so must not give a run up for the sake of a better order.
+  void keep_order() { may_try_ = false; }
+
   // The most telling of those that it has run.
   Operator op() const { return op_; }
   // Of the partial results that it keeps between rounds.
@@ -52,11 +55,15 @@ class QueryRunner {
   Indexes indexes_of(const Inputs& inputs) const;
   void prepare_indexes(const Inputs& inputs) const;
   Status run_plan(const Inputs& inputs, Output out);
-  Status run_narrowed(const Inputs& inputs, Output out);
+  bool takes_pattern(const Inputs& inputs) const;
   Status run_whole(const Inputs& inputs, Output out);
   Status run_root(const Table& root, const Indexes& indexes, Output out);
   Status run_halves(const Inputs& inputs, Output out);
   Status run_halves_on(const Inputs& inputs, Output out);
+
+  // rewrite_runner.cpp
+  Status run_rewrite(const QueryRewrite& rewrite, Inputs inputs, Output out);
+  Status run_piece(Query query, Inputs inputs, Output out, bool is_part);
 
   // order_trials.cpp
   double expected_work(const Inputs& inputs) const;
@@ -78,6 +85,7 @@ class QueryRunner {
   bool runs_split_ = false;
 
   bool may_try_ = true;
+  bool is_trial_ = false;
   Order measured_order_;  // The winner of the last trial.
   std::shared_ptr<WorkAccount> work_ = std::make_shared<WorkAccount>();
   double estimated_work_ = 0;  // Of all its runs.

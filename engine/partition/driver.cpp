@@ -6,11 +6,13 @@
 
 #include "engine/base/parallel.hpp"
 #include "engine/eval/scc_bounds.hpp"
+#include "engine/partition/best_values.hpp"
 #include "engine/partition/cluster/ranks.hpp"
 #include "engine/partition/faults.hpp"
 #include "engine/partition/loop.hpp"
 #include "engine/partition/slices.hpp"
 #include "engine/partition/within_memory.hpp"
+#include "engine/storage/closure_rows.hpp"
 #include "engine/storage/partitioned_rows.hpp"
 
 namespace xlog {
@@ -90,17 +92,33 @@ class Driver {
                             : program_.relations[sccs_[s].first()].host.has_value()) {
         if (!std::exchange(host_step_waits, true) && is_ready(s)) return {s};
       } else if (!stratum.recursive && is_ready(s)) {
+        // So does a join that makes ids, since their table may have to grow.
+        if (makes_ids(sccs_[s])) return wave.empty() ? std::vector{s} : wave;
         wave.push_back(s);
       }
     }
     return wave;
   }
 
-  void run_alone(std::size_t s) {
-    const SccRunner run_bounded = [&](Database& database, const Scc& scc, const Uses& uses) {
-      (database.backend().options().cluster != nullptr ? run_on_ranks : run_within_memory)(database, scc, uses,
-                                                                                           routing_);
+  void run_scc(Database& database, const Scc& scc, const Uses& uses) {
+    if (std::optional<Rewritten> rewritten = with_best_values(database, scc))
+      return rewritten->run(database, scc, uses, std::bind_front(&Driver::run_scc, this));
+    (database.backend().options().cluster != nullptr ? run_on_ranks : run_within_memory)(database, scc, uses, routing_);
+  }
+
+  // Ranks would have to agree on the ids, and a stream keeps the rules as they were.
+  void make_dense(const std::vector<std::size_t>& next) {
+    if (database_.backend().options().cluster != nullptr || !progress_.routes.empty()) return;
+    const auto is_finished = [&](RelationId id) {
+      return !program_.relations[id].mirrors_records && (makers_[id] == no_scc || progress_.finished[makers_[id]]);
     };
+    bool changed = false;
+    for (const std::size_t s : next) changed = database_.make_dense(sccs_[s], is_finished) || changed;
+    if (changed) sccs_ = sccs_of(program_);
+  }
+
+  void run_alone(std::size_t s) {
+    const SccRunner run_bounded = std::bind_front(&Driver::run_scc, this);
     const auto run = [&] {
       if (sccs_[s].stratum.loop) return run_loop(database_, sccs_[s], routing_.rules, run_bounded);
       const Scc scc = with_bounds(database_, sccs_[s]);
@@ -146,6 +164,12 @@ class Driver {
   }
 
   void run_or_migrate(const std::vector<std::size_t>& sccs, const std::function<void()>& run) {
+    try {
+      make_dense(sccs);
+    } catch (const Interrupted&) {
+      progress_.resumable = is_resumable({});
+      throw;
+    }
     std::map<RelationId, std::pair<RowBounds, std::shared_ptr<const Rows>>> facts;
     for (const std::size_t s : std::span(sccs).first(progress_.may_migrate ? sccs.size() : 0)) {
       for (const RelationId id : members_of(sccs_[s].stratum))
@@ -177,7 +201,8 @@ class Driver {
   bool is_resumable(const Stratum& stratum) const {
     for (RelationId id = 0; id < program_.relations.size(); ++id) {
       const Rows& rows = database_.relation(id).rows();
-      if ((rows.compact() && !rows.is_bitmap()) || dynamic_cast<const PartitionedRows*>(&rows) != nullptr) return false;
+      if (dynamic_cast<const ClosureRows*>(&rows) != nullptr || dynamic_cast<const PartitionedRows*>(&rows) != nullptr)
+        return false;
     }
     return !has_host_step(program_, stratum);
   }
@@ -203,6 +228,7 @@ class Driver {
 
 void run_program(Database& database, RuleLog& log, Progress& progress, const OpenBackend& open_cpu) {
   Driver(database, progress, {log, progress.routes, open_cpu}).run();
+  database.context().dictionary().settle();
 }
 
 }  // namespace xlog

@@ -132,6 +132,7 @@ const char* why_whole(const Program& program, const Scc& scc) {
     if (group_columns(relation).empty()) return "one of its relations has no column to divide by";
     aggregates = aggregates || !relation.aggregates.empty();
   }
+  if (reads_own_records(program, scc)) return "it takes apart the records that it makes";
   for (const Rule& rule : scc.rules) {
     if (rule.erases) return "its rows subsume each other";
     if (aggregates && !division_checks(rule).empty()) return "whether it divides by zero depends on its rounds";

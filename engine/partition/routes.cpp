@@ -67,6 +67,7 @@ void finish_on_host(Database& database, const Scc& scc, const Uses& uses, Routin
   for (const RelationId id : scc.relations()) bring_back(moved, id);
   // Not as OutOfMemory, since no other route is left.
   if (const auto last = attempt_whole(moved, scc, routing.rules)) throw Halt(last->reason);
+  moved.context().dictionary().settle();
   for (const auto& entry : scc.bounds) {
     const IndexedRows& result = moved.relation(entry.first);
     std::shared_ptr<const Rows> rows = std::make_shared<CountedRowsOnly>(result.size());

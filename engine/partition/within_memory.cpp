@@ -41,7 +41,8 @@ class Fallbacks {
   // Without a shortage, the SCC has not been tried whole.
   void run(std::optional<Shortage> shortage) {
     // A host step remembers what it has seen, so it cannot be tried twice.
-    if (shortage && has_host_step(program_, scc_.stratum)) throw OutOfMemory(shortage->reason);
+    if (shortage && (has_host_step(program_, scc_.stratum) || reads_own_records(program_, scc_)))
+      throw OutOfMemory(shortage->reason);
     while (shortage && spilling_helps(*shortage)) {
       shortage = attempt_whole(database_, scc_, routing_.rules, [&] { return can_partition(); });
       if (!shortage) return;

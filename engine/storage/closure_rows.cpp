@@ -1,4 +1,5 @@
 #include "engine/storage/closure_rows.hpp"
+#include "engine/storage/partition_rows.hpp"
 
 namespace xlog {
 
@@ -55,7 +56,60 @@ void ClosureRows::in_slices(Backend& backend, const std::function<bool(std::uint
   }
 }
 
+std::optional<ClosureRows::Bitmaps> ClosureRows::bitmaps_of(Backend& backend, const Side& side) const {
+  if (view_.bits == nullptr || side.columns.size() != 1 || side.rows.layout->arity() < 2) return std::nullopt;
+  const SharedLayout layout = layout_for(side.rows.layout->bounds(), side.columns[0]);
+  if (layout->words() != 1) return std::nullopt;
+  Columns from(layout->arity(), no_column);
+  from[side.columns[0]] = side.columns[0];
+  const Table own = side.rows.slice(side.ids);
+  const Table words = without_repeats(backend, gather_tables(backend, {&own, 1}, layout, true, from));
+  if (static_cast<double>(own.count) <
+      backend.model().closures.least_minors_per_bitmap * static_cast<double>(words.count))
+    return std::nullopt;
+  const std::vector<Value> entries = backend.to_host(words.data.get(), 2 * words.count);
+  std::vector<ClosureWords::Group> groups;
+  for (std::uint64_t at = 0, first = side.ids.begin; at < entries.size(); first += count_ones(entries[at + 1]), at += 2)
+    groups.push_back({entries[at], entries[at + 1], first});
+  return Bitmaps{layout, backend.to_backend(groups), static_cast<std::uint32_t>(groups.size())};
+}
+
+void ClosureRows::scan_bitmaps(Backend& backend, const Bitmaps& bitmaps, const TableVisitor& visit) const {
+  Columns from = first_columns(bitmaps.layout->arity());
+  from[bitmaps.layout->order().back()] = no_column;
+  const std::uint64_t most = std::min(backend.available() / 256, backend.model().tables.slice_rows / 2);
+  for (Range majors{0, majors_.ids.begin}; majors.end < majors_.ids.end;) {
+    backend.poll();
+    majors = {majors.end, std::min(majors.end + most / bitmaps.count + 1, majors_.ids.end)};
+    const Table own = majors_.rows.slice(majors);
+    const Table keys = gather_tables(backend, {&own, 1}, bitmaps.layout, false, from);
+    const ClosureWords kernel{view_, keys.data.get(), static_cast<NodeId>(majors.begin), bitmaps.groups.get(),
+                              bitmaps.count};
+    const Expanded words = expand(backend, majors.size() * bitmaps.count, kernel, 2);
+    if (words.count != 0) visit({bitmaps.layout, words.data, words.count, true});
+  }
+}
+
+void ClosureRows::scan_for(Backend& backend, std::optional<std::uint32_t> column, const TableVisitor& visit) const {
+  Side side = majors_;
+  side.ids = {majors_.ids.begin % 64, majors_.ids.end - majors_.ids.begin / 64 * 64};
+  side.rows = majors_.rows.slice({majors_.ids.begin / 64 * 64, majors_.ids.end});
+  const std::optional<Bitmaps> across =
+      column && majors_.columns == Columns{*column} ? bitmaps_of(backend, side) : std::nullopt;
+  if (!across) return scan(backend, visit);
+  for (Range strip{0, minors_.ids.begin}; strip.end < minors_.ids.end;) {
+    strip = {strip.end, std::min(strip.end / 64 * 64 + strip_width(backend), minors_.ids.end)};
+    transposed(backend, strip).scan_bitmaps(backend, *across, visit);
+  }
+}
+
+std::uint64_t ClosureRows::strip_width(const Backend& backend) const {
+  const std::uint64_t most_words = std::min(backend.available() / 128, backend.model().tables.slice_rows / 4);
+  return 64 * std::max<std::uint64_t>(1, most_words / majors_.ids.size());
+}
+
 void ClosureRows::scan(Backend& backend, const TableVisitor& visit) const {
+  if (bitmaps_) return scan_bitmaps(backend, *bitmaps_, visit);
   in_slices(
       backend, [](std::uint64_t) { return true; }, visit);
 }
@@ -77,7 +131,7 @@ ClosureRows ClosureRows::transposed(Backend& backend, Range minors) const {
                    TransposeBits{view_, majors_.ids, across.begin, across.size(), down.size(), bits.get()});
   const auto from_first_word = [](const Side& side, Range ids) {
     const std::uint64_t first = ids.begin / 64 * 64;
-    return Side{side.rows.slice({first, ids.end}), {ids.begin - first, ids.end - first}, side.leads};
+    return Side{side.rows.slice({first, ids.end}), {ids.begin - first, ids.end - first}, side.leads, side.columns};
   };
   return {backend,
           {.bits = bits.get(), .row_words = down.size()},
@@ -98,8 +152,7 @@ void ClosureRows::scan_sorted(Backend& backend, const RowBounds& bounds, const T
     });
   }
   // Turning the bits over costs far less than sorting their rows.
-  const std::uint64_t most_words = std::min(backend.available() / 128, backend.model().tables.slice_rows / 4);
-  const std::uint64_t step = 64 * std::max<std::uint64_t>(1, most_words / majors_.ids.size());
+  const std::uint64_t step = strip_width(backend);
   for (Range strip{0, minors_.ids.begin}; strip.end < minors_.ids.end;) {
     strip = {strip.end, std::min(strip.end / 64 * 64 + step, minors_.ids.end)};
     while (strip.end < minors_.ids.end && !may_end_at(strip.end)) ++strip.end;

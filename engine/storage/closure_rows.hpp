@@ -13,11 +13,19 @@ class ClosureRows final : public Rows {
     Table rows;          // By id, with the other side's fields zero.
     Range ids;           // Those that belong to the relation.
     bool leads = false;  // The ids ascend with the relation's first column.
+    Columns columns;     // Its own.
   };
 
   // `storage` keeps alive the bits or lists of the view.
   ClosureRows(Backend& backend, ClosureView view, Side majors, Side minors, std::vector<std::shared_ptr<void>> storage);
 
+  // From now on, scan() gives bitmaps of the minors, if those are one column whose values lie close together.
+  void offer_bitmaps(Backend& backend) { bitmaps_ = bitmaps_of(backend, minors_); }
+
+  std::optional<std::uint32_t> bitmap_column() const override {
+    return bitmaps_ ? std::optional(minors_.columns[0]) : std::nullopt;
+  }
+  void scan_for(Backend& backend, std::optional<std::uint32_t> column, const TableVisitor& visit) const override;
   std::uint64_t size() const override { return size_; }
   bool compact() const override { return true; }
   // Majors that share their bits count once each.
@@ -33,6 +41,16 @@ class ClosureRows final : public Rows {
   const Side& minors() const { return minors_; }
 
  private:
+  struct Bitmaps {
+    SharedLayout layout;
+    Array<ClosureWords::Group> groups;
+    std::uint32_t count = 0;
+  };
+  std::optional<Bitmaps> bitmaps_of(Backend& backend, const Side& side) const;
+  void scan_bitmaps(Backend& backend, const Bitmaps& bitmaps, const TableVisitor& visit) const;
+  // The minors that one call of transposed() should take.
+  std::uint64_t strip_width(const Backend& backend) const;
+
   // Calls `read` with the kernel for some majors, and its number of items.
   template <class Read>
   auto with_reader(const Backend& backend, Range majors, const Read& read) const;
@@ -51,6 +69,7 @@ class ClosureRows final : public Rows {
   Side minors_;
   std::vector<std::shared_ptr<void>> storage_;
   std::uint64_t size_ = 0;
+  std::optional<Bitmaps> bitmaps_;
 };
 
 }  // namespace xlog

@@ -76,6 +76,23 @@ std::shared_ptr<TableRows> sample_entries(Backend& backend, const Rows& rows, do
   return sample;
 }
 
+RowBounds measured_bounds(Backend& backend, const Rows& rows, RowBounds bounds) {
+  if (rows.is_bitmap() || rows.compact() || rows.size() == 0) return bounds;
+  for (std::uint32_t c = 0; c < bounds.size(); ++c) {
+    if (bounds[c].high - bounds[c].low < UINT32_MAX) continue;
+    bounds[c] = {};
+    rows.scan(backend, [&](const Table& table) { bounds[c] = bounds[c] | measure_column(backend, table, c); });
+  }
+  return bounds;
+}
+
+EdgeShape IndexedRows::edge_shape() {
+  if (const std::lock_guard lock(mutex_); edge_shape_) return *edge_shape_;
+  const EdgeShape shape = shape_of_edges(*backend_, index({{0, 1}})[0]);
+  const std::lock_guard lock(mutex_);
+  return edge_shape_.emplace(shape);
+}
+
 void IndexedRows::set_bounds(RowBounds bounds) {
   bounds_ = std::move(bounds);
   indexes_.clear();
@@ -111,6 +128,7 @@ InputProfile IndexedRows::profile() {
   std::uint32_t bits = 6;
   for (const Bounds& column : bounds_) bits += std::max(1U, bit_length(column.high - column.low));
   profile.packs = bits <= 64;
+  if (bounds_.size() == 2 && !profile.compact && size() != 0) profile.edge_shape = [this] { return edge_shape(); };
   return profile;
 }
 
@@ -125,15 +143,20 @@ std::vector<Index> IndexedRows::index(const IndexKey& key, bool in_runs) {
 }
 
 void IndexedRows::build(GrowingIndex& index, const IndexKey& key) {
-  const std::vector<Table> parts = rows_->tables(*backend_);
-  index.runs.emplace_back(*backend_,
-                          sorted_copy(*backend_, parts, make_layout(bounds_, key.order, key.is_bitmap), key.is_bitmap));
+  std::vector<Table> parts;
+  rows_->scan_for(*backend_, key.is_bitmap ? std::optional(key.order.back()) : std::nullopt,
+                  [&](const Table& table) { parts.push_back(table); });
+  const Lane lane(*backend_, &index);
+  Index run(*backend_, sorted_copy(*backend_, parts, make_layout(bounds_, key.order, key.is_bitmap), key.is_bitmap));
+  if (key.summary != Op::Constant) run.add_tree(*backend_, key.summary_column, key.summary, key.summary_kind);
+  index.runs.push_back(std::move(run));
   index.is_shared = parts.size() == 1 && parts[0].data == index.runs[0].table().data;
 }
 
 // With r rows in the small run and d added in a round, merging the runs once r * r > d * all makes a round cost about
 // the square root of d * all.
 void IndexedRows::catch_up(GrowingIndex& index, bool in_runs) {
+  const Lane lane(*backend_, &index);
   const Table& large = index.runs[0].table();
   Table recent = sorted_copy(*backend_, index.pending, large.layout, large.is_bitmap);
   const double added = static_cast<double>(recent.count) + 256;
@@ -150,6 +173,7 @@ void IndexedRows::catch_up(GrowingIndex& index, bool in_runs) {
 void IndexedRows::grow(std::shared_ptr<const Rows> rows, const Table& added) {
   rows_ = std::move(rows);
   if (added.count == 0) return;
+  edge_shape_.reset();
   for (auto entry = indexes_.begin(); entry != indexes_.end();) {
     GrowingIndex& index = entry->second;
     // An index that has fallen this far behind is quicker to build anew, if anyone still wants it.
@@ -162,6 +186,7 @@ void IndexedRows::grow(std::shared_ptr<const Rows> rows, const Table& added) {
 }
 
 void IndexedRows::replace(std::shared_ptr<const Rows> rows) {
+  edge_shape_.reset();
   rows_ = std::move(rows);
   indexes_.clear();
 }

@@ -28,6 +28,10 @@ class Rows {
   virtual std::uint64_t bytes() const { return 0; }
   // In slices that share no row, in no order.
   virtual void scan(Backend& backend, const TableVisitor& visit) const = 0;
+  // The same for a reader that would like bitmaps of that column, which some rows can give without being expanded.
+  virtual void scan_for(Backend& backend, std::optional<std::uint32_t> /*column*/, const TableVisitor& visit) const {
+    scan(backend, visit);
+  }
   // In ascending slices of plain rows, sorted by their columns in order.
   virtual void scan_sorted(Backend& backend, const RowBounds& bounds, const TableVisitor& visit) const;
   // Some of the rows, to estimate the others by.
@@ -63,6 +67,9 @@ class TableRows : public Rows {
 const std::shared_ptr<const Rows>& no_rows();
 // About that share of the entries, from all of the tables.
 std::shared_ptr<TableRows> sample_entries(Backend& backend, const Rows& rows, double share);
+
+// Arithmetic leaves bounds far wider than the values, and rows are packed by their bounds.
+RowBounds measured_bounds(Backend& backend, const Rows& rows, RowBounds bounds);
 
 // Any number of threads may read it, and ask for indexes, while none changes its rows.
 class IndexedRows {
@@ -102,6 +109,7 @@ class IndexedRows {
     LazyMutex mutex;
   };
 
+  EdgeShape edge_shape();
   void build(GrowingIndex& index, const IndexKey& key);
   void catch_up(GrowingIndex& index, bool in_runs);
 
@@ -111,6 +119,7 @@ class IndexedRows {
   LazyMutex mutex_;  // For the map and the cardinality.
   std::map<IndexKey, GrowingIndex> indexes_;
   std::unique_ptr<Cardinality> cardinality_;
+  std::optional<EdgeShape> edge_shape_;
 };
 
 }  // namespace xlog

@@ -59,7 +59,7 @@ class MatrixRows final : public Rows {
   }
 
   void scan_sorted(Backend& backend, const RowBounds& bounds, const TableVisitor& visit) const override {
-    if (matrix_.shape.hashed) return Rows::scan_sorted(backend, bounds, visit);
+    if (matrix_.shape.hashed || matrix_.layout->order()[0] != 0) return Rows::scan_sorted(backend, bounds, visit);
     const std::uint64_t step =
         backend.model().tables.slice_rows / 64 * std::max<std::uint64_t>(1, 8 * matrix_.words / (size_ + 1));
     if (matrix_.layout->order() == first_columns(bounds.size()))
@@ -129,6 +129,14 @@ class MatrixSink final : public Sink {
     return logged_ == 0 ? 0 : backend_.count(overflowed ? matrix_.words : logged_, count_only).total;
   }
 
+  Counting* begin_publish() override {
+    if (logged_ == 0 || logged_ > capacity_) return nullptr;
+    next_delta_ = allocate_table(backend_, matrix_.layout, logged_, true);
+    publishing_ = {log_.get(), matrix_.data.get(), matrix_.shape, next_delta_.data.get()};
+    counting_.items = logged_;
+    return &counting_;
+  }
+
   // Where the log overflowed, the delta is so large a part of the matrix that a scan costs no more.
   Delta publish() override {
     Delta delta{Table{.layout = matrix_.layout, .is_bitmap = true}};
@@ -136,10 +144,8 @@ class MatrixSink final : public Sink {
       delta.table = matrix_.scan(backend_, {0, matrix_.words}, true);
       delta.rows = count_rows(backend_, delta.table);
     } else if (logged_ != 0) {
-      delta.table = allocate_table(backend_, matrix_.layout, logged_, true);
-      delta.rows =
-          backend_.count(logged_, PublishBitmaps{log_.get(), matrix_.data.get(), matrix_.shape, delta.table.data.get()})
-              .total;
+      if (!next_delta_.data) backend_.count_each({begin_publish()});
+      delta = {std::exchange(next_delta_, {}), counting_.total};
     }
     logged_ = 0;
     size_ += delta.rows;
@@ -181,6 +187,9 @@ class MatrixSink final : public Sink {
   Array<Value> log_;
   std::uint64_t capacity_ = 0;
   std::uint64_t logged_ = 0;
+  Table next_delta_;
+  PublishBitmaps publishing_;
+  Counting counting_{publishing_};
   std::shared_ptr<TableRows> history_ = std::make_shared<TableRows>();
   std::vector<Value> sample_;
 };

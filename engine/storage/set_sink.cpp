@@ -20,10 +20,10 @@ class SetSink final : public Sink {
         form_(plan.forms[0]),
         passing_(plan.may_become(Operator::DenseDelta) ? plan.passing_columns : Columns{}),
         matrix_bytes_(plan.may_become(Operator::DenseDelta) &&
-                              matrix_bytes(plan.bounds, passing_) <= model_.most_matrix_bytes
-                          ? matrix_bytes(plan.bounds, passing_)
+                              matrix_bytes(plan.bounds, passing_, plan.may_reorder) <= model_.most_matrix_bytes
+                          ? matrix_bytes(plan.bounds, passing_, plan.may_reorder)
                           : CostModel::never),
-        layout_(may_be_matrix() ? make_layout(plan.bounds, matrix_order(plan.bounds, passing_), true)
+        layout_(may_be_matrix() ? make_layout(plan.bounds, matrix_order(plan.bounds, passing_, plan.may_reorder), true)
                                 : make_layout(plan.bounds)) {
     if (form_ == Operator::SortedRuns) {
       successor_ = make_sorted_runs(backend, layout_, {}, {});
@@ -70,6 +70,8 @@ class SetSink final : public Sink {
   std::uint64_t collected() const override {
     return successor_ ? successor_->collected() : table_->size() - published_;
   }
+
+  Counting* begin_publish() override { return successor_ ? successor_->begin_publish() : nullptr; }
 
   Delta publish() override {
     if (successor_) return successor_->publish();

@@ -38,6 +38,8 @@ class Sink {
   virtual std::uint64_t collected() const = 0;
   // The published rows that the next publish() will replace by better ones.
   virtual Table superseded() const { return {}; }
+  // Optional. If it gives a count to make, that must be made before publish().
+  virtual Counting* begin_publish() { return nullptr; }
   virtual Delta publish() = 0;
   // The published rows. The view may read the sink, so it is good only until the next publish().
   virtual std::shared_ptr<const Rows> rows() const = 0;

@@ -10,6 +10,7 @@ struct [[nodiscard]] Status {
     Done,
     Full,         // The sink had no room and has made some, so work must be done again.
     OverLimit,    // A join has done more work than it was allowed. Its sink has some of its rows.
+    NeedsIds,     // A join has met a symbol or record that its bounds do not allow. Its sink has some of its rows.
     NeedsMemory,  // The fast form of the work does not fit, and the SCC can be partitioned.
   };
   enum class Redo : std::uint8_t {

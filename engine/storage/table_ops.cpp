@@ -1,4 +1,5 @@
 #include "engine/storage/table_ops.hpp"
+#include "engine/backend/kernels/segment_tree.hpp"
 #include "engine/backend/kernels/table_kernels.hpp"
 
 #include <algorithm>
@@ -167,6 +168,22 @@ Index::Index(Backend& backend, Table table) : table_(std::move(table)) {
   const std::uint64_t grain = backend.model().tables.offsets_grain;
   backend.for_each(divide_up(buckets_ + 1, grain),
                    FillDirectory{table_.view(), buckets_, shift_, grain, directory_.get()});
+}
+
+void Index::add_tree(Backend& backend, std::uint32_t column, Op op, Kind kind) {
+  tree_ = backend.allocate(table_.count);
+  for (std::uint64_t end = table_.count; end > 1; end = divide_up(end, 2))
+    backend.for_each(end / 2,
+                     FillTree{{table_.view(), table_.field(column), tree_.get(), op, kind}, divide_up(end, 2)});
+}
+
+EdgeShape shape_of_edges(Backend& backend, const Index& edges) {
+  const Table& table = edges.table();
+  if (table.stride() != 1) return EdgeShape::Directed;
+  const Array<Value> found = backend.allocate(2, Backend::Fill::Zero);
+  backend.for_each(table.count, CheckEdges{edges.view(), table.field(0), table.field(1), found.get()});
+  const std::vector<Value> flags = backend.to_host(found.get(), 2);
+  return flags[0] == 0 ? EdgeShape::Ascending : flags[1] == 0 ? EdgeShape::Symmetric : EdgeShape::Directed;
 }
 
 }  // namespace xlog

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "engine/storage/table.hpp"
+#include "planner/ir/expression.hpp"
 
 namespace xlog {
 
@@ -41,15 +42,21 @@ class Index {
  public:
   Index(Backend& backend, Table table);
 
+  void add_tree(Backend& backend, std::uint32_t column, Op op, Kind kind);
+
   const Table& table() const { return table_; }
   std::uint64_t directory_bytes() const { return buckets_ * sizeof(std::uint32_t); }
-  SortedView view() const { return {table_.view(), directory_.get(), buckets_, shift_}; }
+  SortedView view() const { return {table_.view(), directory_.get(), buckets_, shift_, tree_.get()}; }
 
  private:
   Table table_;
   Array<std::uint32_t> directory_;
+  Array<Value> tree_;
   std::uint64_t buckets_ = 0;
   std::uint32_t shift_ = 0;
 };
+
+// Of two columns, in their own order.
+EdgeShape shape_of_edges(Backend& backend, const Index& edges);
 
 }  // namespace xlog

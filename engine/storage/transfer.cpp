@@ -68,11 +68,21 @@ Table upload_sorted(Backend& backend, const HostTable& table) {
 
 StagedTable stage_sorting(Backend& backend, const HostTable& table) {
   if (!sorts_on_the_way(backend, table)) return stage(backend, table);
-  const Table sorted = upload_sorted(backend, table);
-  StagedTable staged{.rows = sorted.count, .sorted = sorted};
-  for (std::uint32_t c = 0; c < table.columns.size(); ++c) {
+  return stage(backend, upload_sorted(backend, table));
+}
+
+StagedTable stage(Backend& backend, const Table& table) {
+  StagedTable staged{.rows = table.count};
+  if (table.sorted && table.layout->order() == first_columns(table.layout->arity())) staged.sorted = table;
+  for (std::uint32_t c = 0; c < table.layout->arity(); ++c) {
+    const Array<Value> data = table.stride() == 1 ? table.data : backend.allocate(table.count);
+    if (table.stride() != 1)
+      backend.for_each(table.count, UnpackColumn{table.view(), table.field(c), nullptr, {data.get()}});
+    const ColumnView view =
+        table.stride() == 1 ? ColumnView{.data = data.get(), .field = table.field(c)} : ColumnView{data.get()};
+    const Bounds bounds = table.layout->bounds()[c];
     staged.columns.push_back(
-        {sorted.data, {.data = sorted.data.get(), .field = sorted.field(c)}, sorted.layout->bounds()[c], sorted.count});
+        {data, view, bounds.span() <= 0x1p32 ? bounds : measure_column(backend, table, c), table.count});
   }
   return staged;
 }

@@ -17,10 +17,12 @@ struct StagedColumn {
 struct StagedTable {
   std::vector<StagedColumn> columns;
   std::uint64_t rows = 0;
-  std::optional<Table> sorted;  // If set, the columns are its fields.
+  std::optional<Table> sorted;  // If set, the columns are those of its rows.
 };
 
 StagedTable stage(Backend& backend, const HostTable& table);
+// Of plain rows that lie in the backend already.
+StagedTable stage(Backend& backend, const Table& table);
 // For rows whose order and repeats do not matter. A large table is sorted while it travels to a device.
 StagedTable stage_sorting(Backend& backend, const HostTable& table);
 

@@ -16,7 +16,9 @@ bool have_same_fields(const Expression& a, const Expression& b) {
 }
 
 void add_split(Condition condition, std::vector<Condition>& conditions) {
-  auto& [comparison, left, right] = condition;
+  const Comparison comparison = condition.comparison;
+  Expression& left = condition.left;
+  Expression& right = condition.right;
   if (comparison != Comparison::Equal || !have_same_fields(left, right))
     return conditions.push_back(std::move(condition));
   for (std::size_t i = 0; i < left.operands.size(); ++i) {

@@ -28,11 +28,7 @@ void for_each_variable(const Expression& expression, const Visit& visit) {
   expression.for_each_variable(visit);
 }
 
-template <class Visit>
-void for_each_variable(const Condition& condition, const Visit& visit) {
-  condition.left.for_each_variable(visit);
-  condition.right.for_each_variable(visit);
-}
+
 
 template <class Visit>
 void for_each_variable(VariableId variable, const Visit& visit) {

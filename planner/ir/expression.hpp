@@ -52,6 +52,14 @@ enum class Op : std::uint8_t {
   Wrap32,         // What a 32-bit word keeps of a number.
   Rank,           // A symbol's place in byte order, as an unsigned. Good only for comparing with another rank.
   Decode,         // The value behind a dense id. `value` is the domain. Only planner/plan/domains makes it.
+  // The inverse, by the Comparison that is its second operand. Equal: the value's id, or no value. Less and LessEqual:
+  // how many of the domain's values compare so with it. Only the planning of a join makes this and the next.
+  Encode,
+  Summary,  // An aggregate over a range of an index. `value` is among its query's summaries.
+  // A join gives these ids itself, in no fixed order, so they stand only where the program cannot see an id.
+  MakeRecord,
+  MakeSymbol,  // Of texts and of integers, one after another.
+
   Less,  // The number 1 or 0. Only a checked rule has it, for a negated comparison of floats. So with LessEqual.
   LessEqual,
 
@@ -93,6 +101,7 @@ enum class Op : std::uint8_t {
 
 constexpr bool is_text_op(Op op) { return op >= Op::Text && op <= Op::TextEquals; }
 constexpr bool is_generator(Op op) { return op == Op::Range || op == Op::Split; }
+constexpr bool makes_id(Op op) { return op == Op::MakeRecord || op == Op::MakeSymbol; }
 constexpr bool needs_host(Op op) { return op >= Op::Concatenate; }
 
 struct Expression {
@@ -122,8 +131,18 @@ struct Condition {
   Comparison comparison = Comparison::Equal;
   Expression left;
   Expression right;
+  // The planning of a join sets these two.
+  bool never_wraps = false;  // Its sums are far from overflow, so terms may change sides.
+  bool comes_last = false;   // It makes an id that only the head needs, so it waits for a whole binding.
 
   bool operator==(const Condition&) const = default;
 };
+
+template <class Visit>
+void for_each_variable(const Condition& condition, const Visit& visit) {
+  condition.left.for_each_variable(visit);
+  condition.right.for_each_variable(visit);
+}
+
 
 }  // namespace xlog

@@ -20,6 +20,7 @@ bool any_part(const Condition& condition, const Test& test) {
 }
 
 inline bool is_host_call(const Expression& expression) { return needs_host(expression.op); }
+inline bool is_id_maker(const Expression& expression) { return makes_id(expression.op); }
 inline bool is_counter(const Expression& expression) { return expression.op == Op::Counter; }
 // An integer division or remainder whose divisor may be zero.
 bool is_risky_division(const Expression& expression);

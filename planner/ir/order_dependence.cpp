@@ -25,6 +25,10 @@ bool is_positive_constant(const Expression& e) { return e.is_constant() && e.val
 Trend trend_of(const Expression& expression, const std::vector<Trend>& variables) {
   if (expression.is_variable()) return variables[expression.value];
   if (expression.is_constant()) return flat;
+  if (is_id_maker(expression)) {
+    const auto moves = [&](const Expression& operand) { return trend_of(operand, variables) != flat; };
+    return std::ranges::any_of(expression.operands, moves) ? any_way : flat;
+  }
   const Trend first = trend_of(expression.operands[0], variables);
   const Trend second = expression.operands.size() > 1 ? trend_of(expression.operands[1], variables) : flat;
   switch (expression.op) {
@@ -61,13 +65,14 @@ std::vector<Condition> follow_definitions(const Rule& rule, std::vector<Trend>& 
   return filters;
 }
 
-// Whether a better value in the body can only keep a match, and make its head no worse.
-bool is_monotone(const Program& program, const Rule& rule, const std::vector<std::size_t>& stratum_of) {
+}  // namespace
+
+bool is_monotone(const Program& program, const Rule& rule, const std::function<bool(RelationId)>& recursive) {
   std::vector<Trend> trends(rule.variables.size());
   std::vector<std::uint32_t> lookups(rule.variables.size());
   for_each_variable(rule.atoms, [&](VariableId id) { ++lookups[id]; });
   for (const Atom& atom : rule.atoms) {
-    if (stratum_of[atom.relation] != stratum_of[rule.head.relation]) continue;
+    if (!recursive(atom.relation)) continue;
     const std::vector<Aggregate>& aggregates = program.relations[atom.relation].aggregates;
     for (std::size_t column = 0; column < aggregates.size(); ++column) {
       const Term term = atom.terms[column];
@@ -94,6 +99,8 @@ bool is_monotone(const Program& program, const Rule& rule, const std::vector<std
   return monotone;
 }
 
+namespace {
+
 // A stateful functor is handed ids, and a user-defined aggregate sees the order of its matches.
 bool reveals_id(const Schema& schema, const Expression& e) {
   const auto is_id = [](const Expression& operand) { return operand.kind >= Kind::Symbol; };
@@ -113,6 +120,14 @@ bool depends_on_order(const Relation& relation, bool ids_matter) {
 }
 
 }  // namespace
+
+bool reveals_ids(const Schema& schema, const Expression& expression, Kind kind) {
+  return any_part(expression, [&](const Expression& e) {
+    if (e.op == Op::Reinterpret) return e.kind == kind || e.operands[0].kind == kind;
+    const bool passes_record = e.op == Op::Call && std::ranges::count(e.operands, Kind::Record, &Expression::kind) != 0;
+    return reveals_id(schema, e) || (passes_record && kind == Kind::Record);
+  });
+}
 
 bool observes_ids(const Program& program) {
   const auto reveals = [&](const Expression& e) { return reveals_id(program.schema, e); };
@@ -157,7 +172,8 @@ void mark_plain_rounds(Program& program) {
   for (const Rule& rule : program.rules) {
     const std::size_t index = stratum_of[rule.head.relation];
     if (index == SIZE_MAX) continue;
-    if (rule.erases || (has_aggregate[index] && !is_monotone(program, rule, stratum_of))) {
+    if (rule.erases ||
+        (has_aggregate[index] && !is_monotone(program, rule, [&](RelationId id) { return stratum_of[id] == index; }))) {
       program.strata[index].plain_rounds = true;
     }
   }

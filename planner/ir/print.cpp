@@ -96,6 +96,7 @@ std::string function_name(const Schema& schema, const Expression& call) {
     case Op::Wrap32: return "wrap32";
     case Op::Rank: return "rank";
     case Op::Decode: return "decode";
+    case Op::MakeSymbol:
     case Op::Concatenate: return "cat";
     case Op::Text: return "text";
     case Op::TextFrom: return "text_from";
@@ -149,7 +150,8 @@ std::string to_string(const Program& program, const Expression& expression, Name
     const auto side = [&](const Expression& e) { return infix(e.op).empty() ? show(e) : "(" + show(e) + ")"; };
     return fmt::format("{} {} {}", side(expression.operands[0]), sign, side(expression.operands[1]));
   }
-  if (expression.op == Op::Pack) return "[" + joined(expression.operands, show) + "]";
+  if (expression.op == Op::Pack || expression.op == Op::MakeRecord)
+    return "[" + joined(expression.operands, show) + "]";
   return fmt::format("{}({})", function_name(program.schema, expression), joined(expression.operands, show));
 }
 
@@ -176,6 +178,7 @@ std::string to_string(const Program& program, const Rule& rule) {
 std::string to_string(const Program& program, const HostStep& step) {
   const Relation& source = program.relations[step.source];
   if (step.action == HostStep::Action::Equivalence) return "classes of " + source.name;
+  if (step.action == HostStep::Action::StrongComponents) return "strong components of " + source.name;
   if (step.action == HostStep::Action::Choose) return "choice from " + source.name;
   if (step.action == HostStep::Action::Lattice) return "least upper bounds of " + source.name;
   std::vector<std::string> names;

@@ -60,9 +60,10 @@ enum class Aggregate : std::uint8_t { None, Sum, Min, Max };
 // A relation that the host computes from the new rows of another, in place of rules.
 struct HostStep {
   enum class Action {
-    Evaluate,     // Each row, followed by each value of `expression`, in which variable i is column i.
-    Equivalence,  // Pairs in; (member, representative) out, again whenever a member's representative changes.
-    Choose,       // The rows that agree with no earlier row on any of the `domains`.
+    Evaluate,          // Each row, followed by each value of `expression`, in which variable i is column i.
+    Equivalence,       // Pairs in; (member, representative) out, again whenever a member's representative changes.
+    StrongComponents,  // All edges in at once; (node, representative) out, for each node on a cycle.
+    Choose,            // The rows that agree with no earlier row on any of the `domains`.
     // The last columns are lattices, whose joins are the operands of `expression`, over variables 0 and 1. For each
     // group whose least upper bounds rise, out come its new row followed by 1, and the row that it replaces by 0.
     Lattice,
@@ -130,6 +131,7 @@ struct Relation {
   bool mirrors_records = false;
   bool stands_in =
       false;  // It is auxiliary, but a recursion reads it in place of a declared relation, in the same rounds.
+  bool is_chosen_from = false;              // It holds the candidates of a choice.
   bool holds_size = false;                  // It has one row of one unsigned, which is what .printsize prints.
   std::optional<std::uint64_t> size_limit;  // The stratum stops after the round that reaches it.
   Location location;

@@ -6,9 +6,9 @@
 
 namespace xlog {
 
-Columns matrix_order(const RowBounds& bounds, const Columns& passing) {
+Columns matrix_order(const RowBounds& bounds, const Columns& passing, bool may_reorder) {
   Columns order = first_columns(bounds.size());
-  const auto fills_bitmaps = [&](std::uint32_t c) { return c != 0 && bounds[c].span() >= 64; };
+  const auto fills_bitmaps = [&](std::uint32_t c) { return (c != 0 || may_reorder) && bounds[c].span() >= 64; };
   if (const auto last = std::find_if(passing.rbegin(), passing.rend(), fills_bitmaps); last != passing.rend()) {
     std::rotate(order.begin() + *last, order.begin() + *last + 1, order.end());
     return order;
@@ -21,9 +21,9 @@ Columns matrix_order(const RowBounds& bounds, const Columns& passing) {
   return order;
 }
 
-double matrix_bytes(const RowBounds& bounds, const Columns& passing) {
+double matrix_bytes(const RowBounds& bounds, const Columns& passing, bool may_reorder) {
   constexpr int most_bits = 48;
-  const Columns order = matrix_order(bounds, passing);
+  const Columns order = matrix_order(bounds, passing, may_reorder);
   double words = 1;
   int bits = 0;
   for (const std::uint32_t c : order) {

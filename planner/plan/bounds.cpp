@@ -45,6 +45,18 @@ Bounds of_integers(Op op, Kind kind, Interval a, Interval b) {
   return Bounds::all();
 }
 
+Bounds of_one_operand(const Expression& expression, Bounds operand) {
+  const Kind kind = expression.kind;
+  if (operand.empty()) return {};
+  if (std::max(kind, expression.operands[0].kind) > Kind::Unsigned) return Bounds::all();
+  const Interval a = decode(operand, expression.operands[0].kind);
+  if (expression.op == Op::Convert) return encode(a, kind);
+  if (expression.op == Op::Negate) return encode({-a.high, -a.low}, kind);
+  if (expression.op != Op::Wrap32) return Bounds::all();
+  const Interval word = kind == Kind::Signed ? Interval{INT32_MIN, INT32_MAX} : Interval{0, UINT32_MAX};
+  return encode(a.low >= word.low && a.high <= word.high ? a : word, kind);
+}
+
 }  // namespace
 
 BoundsInference::BoundsInference(const Query& query, const KnownBounds& known)
@@ -78,9 +90,9 @@ Bounds BoundsInference::of(const Expression& expression) const {
   if (expression.is_variable()) return variables_[expression.value];
   if (expression.is_constant()) return {expression.value, expression.value};
   if (expression.op == Op::Decode) return (*known_.domains)[expression.value];
-  if (expression.op == Op::Rank) return Bounds::ids();
-  if (is_text_op(expression.op)) return Bounds::all();
-  if (expression.operands.size() != 2) return Bounds::all();
+  if (makes_id(expression.op)) return expression.op == Op::MakeSymbol ? known_.symbols : known_.records;
+  if (expression.op >= Op::Rank) return Bounds::all();
+  if (expression.operands.size() == 1) return of_one_operand(expression, of(expression.operands[0]));
   const Bounds a = of(expression.operands[0]);
   const Bounds b = of(expression.operands[1]);
   if (a.empty() || b.empty()) return {};

@@ -14,7 +14,7 @@ struct Bounds {
   Value high = 0;
 
   static Bounds all() { return {0, ~Value{0}}; }
-  static Bounds ids() { return {0, UINT32_MAX}; }  // Any symbol, record or rank.
+  static Bounds ids() { return {0, UINT32_MAX}; }  // Any symbol or record.
 
   bool empty() const { return low > high; }
   double span() const { return empty() ? 0 : static_cast<double>(high - low) + 1; }
@@ -34,6 +34,8 @@ bool holds(const RowBounds& outer, const RowBounds& inner);
 struct KnownBounds {
   std::function<const RowBounds&(std::size_t input)> input;
   const std::vector<Bounds>* domains = nullptr;  // Of the values behind each domain's dense ids.
+  Bounds symbols = Bounds::ids();                // That a join may make.
+  Bounds records = Bounds::ids();
 };
 
 // Interval analysis of a query's variables.

@@ -11,7 +11,7 @@
 
 namespace xlog {
 
-using Columns = std::vector<std::uint32_t>;
+
 Columns first_columns(std::size_t count);
 
 class Cardinality {
@@ -46,6 +46,12 @@ class Cardinality {
   mutable std::map<Columns, Keys> keys_;
 };
 
+enum class EdgeShape : std::uint8_t {
+  Directed,
+  Symmetric,  // It has (y, x) for each (x, y).
+  Ascending,  // x < y in each (x, y).
+};
+
 // One input of a query, as the planner sees it.
 struct InputProfile {
   const Cardinality* cardinality = nullptr;  // It may be from when there were half or twice as many rows.
@@ -55,7 +61,13 @@ struct InputProfile {
   double index_cost = 1;  // For each row, to build an index that is not there yet. A step of a join costs 1.
   Columns indexed;        // The first columns of the indexes that are there.
   std::optional<std::uint32_t> bitmap_column;  // A scan yields it as words of 64 bits.
+  bool stays_compact = false;                  // It is too large to expand, and no round changes it.
   bool packs = false;                          // A row fits one word, so an index can be bitmap on any column.
+  // Of a relation of two columns. It takes a pass over the rows, so it is asked only where a plan depends on it.
+  std::function<EdgeShape()> edge_shape;
+
+  bool is_probed_by_bit() const { return stays_compact && packs && bitmap_column; }
+  EdgeShape shape() const { return edge_shape ? edge_shape() : EdgeShape::Directed; }
 };
 
 }  // namespace xlog

@@ -111,14 +111,6 @@ std::optional<Closure> with_most_sources(const Program& program, const Closure& 
   return std::nullopt;
 }
 
-RuleQuery facts_of(const Program& program, RelationId id) {
-  RuleQuery facts{.inputs = {id}};
-  for (Query& query = facts.query; query.variables < program.relations[id].arity(); ++query.variables)
-    query.head.push_back(Term::variable(query.variables));
-  facts.query.atoms = {{0, facts.query.head}};
-  return facts;
-}
-
 void add_seed(Closure& closure, std::size_t member, RuleQuery seed) {
   const std::vector<Term> row = seed.query.head;
   seed.query.head = closure.source_of(member, row);
@@ -142,6 +134,14 @@ std::vector<Term> Closure::state_of(std::size_t member, const std::vector<Term>&
   return terms;
 }
 
+RuleQuery facts_of(const Program& program, RelationId id) {
+  RuleQuery facts{.inputs = {id}};
+  for (Query& query = facts.query; query.variables < program.relations[id].arity(); ++query.variables)
+    query.head.push_back(Term::variable(query.variables));
+  facts.query.atoms = {{0, facts.query.head}};
+  return facts;
+}
+
 RuleQuery rule_query(const Program& program, const Rule& rule, bool with_head) {
   RuleQuery result{&rule, make_query(program, rule, with_head)};
   for (const Atom& atom : rule.atoms) result.inputs.push_back(atom.relation);
@@ -157,6 +157,7 @@ std::optional<Closure> find_closure(const Program& program, const Scc& scc, std:
   };
   if (!stratum.recursive) return std::nullopt;
   if (stratum.plain_rounds) return refuse("the result depends on the order of the rounds");
+  if (makes_ids(scc)) return refuse("its rules make symbols or records");
   Closure start;
   std::map<RelationId, std::size_t> tags;
   for (const std::vector<RelationId>& stage : stratum.stages) {

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "planner/plan/cardinality.hpp"
+#include "planner/plan/label_form.hpp"
 #include "planner/plan/scc.hpp"
 
 namespace xlog {
@@ -39,6 +40,14 @@ struct Closure {
   std::vector<Step> steps;         // Their heads are a state, then the next. None means that the seeds are the steps.
   std::optional<RuleQuery> guard;  // Its root is the derived source and state. Every step has the same.
 
+  // For a recursion with a min or a max. Its value then ends the head of each seed, and the addend, the floor and the
+  // limit that its form has end the head of each step.
+  struct Labels {
+    std::uint32_t column = 0;
+    LabelForm form;
+  };
+  std::optional<Labels> labels;
+
   bool tagged() const { return members.size() > 1; }
   std::size_t source_width() const { return members[0].source.size(); }
   std::size_t state_width() const { return widest_state + (tagged() ? 1 : 0); }
@@ -46,6 +55,12 @@ struct Closure {
   std::vector<Term> source_of(std::size_t member, const std::vector<Term>& row) const;
   std::vector<Term> state_of(std::size_t member, const std::vector<Term>& row) const;
 };
+
+// A linear recursion of one relation with one min or max, whose steps have one form.
+std::optional<Closure> find_label_search(const Program& program, const Scc& scc);
+
+// The query that reads a relation's facts.
+RuleQuery facts_of(const Program& program, RelationId id);
 
 // `refusal` gets the reason why a recursion is no closure. The result points into the SCC's rules.
 std::optional<Closure> find_closure(const Program& program, const Scc& scc, std::string* refusal = nullptr);

@@ -9,6 +9,7 @@ CostModel CostModel::for_gpu() {
                     .least_narrowed_rows = 1 << 25,
                     .slice_work = 1 << 28,
                     .most_batched_roots = 8191},
+          .rewrites = {.least_work = 1 << 22},
           .trials = {.least_work = 1 << 27, .work_per_row = 16, .sampled_roots = 1 << 15},
           .sinks = {.least_hash_rows = 8192,
                     .quarters_full = 2,
@@ -25,7 +26,8 @@ CostModel CostModel::for_gpu() {
                      .least_streamed_rows = 12 << 20,
                      .merge_grain = 4,
                      .offsets_grain = 1},
-          .patterns = {.most_cycle_ids = 1 << 20},
+          .closures = {.most_lone_steps = unlimited, .bucket_width = 32},
+          .patterns = {.most_cycle_ids = 1 << 20, .most_lane_bits = 5},
           .rounds = {.runs_tasks = false, .batches_stages = true, .most_squared_rows = 1 << 20},
           .partitions = {.most_fetches = 16, .most_sweeps = 64, .most_wide_misses = 4}};
 }

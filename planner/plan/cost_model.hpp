@@ -33,6 +33,16 @@ struct CostModel {
     std::uint64_t most_batched_roots = 1 << 16;  // A join this small shares its launch with others.
   } joins;
 
+  // A rewrite of a query has a fixed cost, and makes passes over its inputs.
+  struct Rewrites {
+    double least_work = 1 << 17;
+    double work_per_row = 3;           // Of its inputs.
+    double ordered_work_per_row = 24;  // To order the nodes by degree, which sorts the graph once more.
+    double least_fan_out = 2;          // Grouping an atom by a key must merge more rows than this.
+    std::size_t most_inequations = 5;  // Inclusion and exclusion doubles its terms with each.
+    bool keeps_best_values = true;     // Subsumption by one value runs as a min or a max.
+  } rewrites;
+
   // A query that has much work measures other orders on samples of their roots.
   struct Trials {
     double least_work = 1 << 21;  // Less takes no longer than to think of other orders.
@@ -69,6 +79,7 @@ struct CostModel {
     std::uint64_t least_streamed_rows = unlimited;  // An input this large is sorted while it travels to a device.
     std::uint32_t merge_grain = 2048;               // Rows for one item of a kernel that starts with a search.
     std::uint32_t offsets_grain = 2048;             // Neighbouring threads of a GPU should write neighbouring entries.
+    std::uint64_t least_renumbered_rows = 1024;     // Fewer computed values gain nothing from dense ids.
     bool checks_order = false;                      // Assert that each index is sorted, at the cost of a pass.
   } tables;
 
@@ -76,11 +87,17 @@ struct CostModel {
     bool enabled = true;
     std::uint64_t most_step_growth = 32;  // Steps that a join multiplies further are cheaper to follow in rounds.
     std::uint64_t least_sources = 16;     // With fewer, most of a row of bits stays empty.
-    // The share of the states that a source must reach. A bit costs 1/32 of a list entry, and is found far more
-    // cheaply.
-    double least_share_for_bits = 1.0 / 256;
+    // The share of the states that a source must reach, times their mean degree. A bit costs 1/32 of a list entry, and
+    // is found far more cheaply.
+    double least_share_for_bits = 1.0 / 128;
     double least_share_for_searched_bits = 1.0 / 32;
-    double most_rejected_share = 0.75;           // A search never gets to most pairs that such a guard rejects.
+    double most_rejected_share = 0.75;            // A search never gets to most pairs that such a guard rejects.
+    double least_share_for_labels = 1.0 / 32;     // Likewise, for a value for each source and state.
+    std::uint64_t most_lone_steps = 1 << 22;      // On more, a search from one source loses to rounds on all threads.
+    std::uint64_t least_island_states = 1 << 16;  // With so many, it pays to look whether the graph falls apart,
+    std::uint32_t most_island_states = 256;       // into components that have no more than this.
+    double bucket_width = 2;             // Of values that a search takes as equal, in mean steps over the mean degree.
+    double least_minors_per_bitmap = 4;  // With fewer, a closure's bits are read as rows.
     std::uint64_t least_probed_steps = 1 << 23;  // So many are sampled where they lie, before they go to the host.
   } closures;
 
@@ -88,7 +105,9 @@ struct CostModel {
     std::uint64_t least_rows = 2048;  // Below this, building adjacency lists takes longer than the general join.
     std::uint64_t ids_per_row = 8;    // Sparser ids would waste the offsets.
     double most_cycle_ids = 1 << 26;  // Each window of them costs a GPU a pass.
-    std::uint64_t matrix_words_per_edge = 64;  // Up to this, a 4-clique tests its last edge in a bit matrix.
+    double work_per_edge = 8;  // Where the general join is estimated at less, the lists of a larger body do not pay.
+    std::uint64_t neighbourhood_words = 1 << 22;  // Of bit matrices at one time. They should stay in the caches.
+    std::uint32_t most_lane_bits = 0;             // So many threads share an edge, as a power of two.
   } patterns;
 
   struct Rounds {
@@ -148,6 +167,7 @@ struct CostModel {
     std::uint64_t least_product_roots = 8192;  // The general join spreads a few long ranges better.
     std::uint32_t heavy_pairs = 256;           // A product gives so many a block, or 8 times as many in a wide round.
     std::uint64_t most_ranked_rows = 1024;     // So few are sorted in one launch, by comparing each with all.
+    std::uint64_t most_lane_items = 1 << 17;   // A pass over more keeps the device busy by itself.
     std::uint32_t most_shared_items = UINT32_MAX;  // Caps what shared memory would hold: windows, tiles, seen sets.
     std::uint64_t first_arena_entries = 1 << 23;   // For the lists of a search, until their lengths are known.
     std::uint64_t least_marked_edges = 1 << 18;    // With fewer, grouping triangles by their longer list does not pay.

@@ -58,6 +58,7 @@ Domains::Domains(const Program& program) {
     first_column_.push_back(std::exchange(nodes, nodes + relation.arity()));
   for (const Rule& rule : program.rules) first_variable_.push_back(std::exchange(nodes, nodes + rule.variables.size()));
 
+  first_variable_.push_back(nodes);
   Partition partition(nodes);
   for (std::size_t r = 0; r < program.rules.size(); ++r) {
     for_each_term(program, program.rules[r], [&](const Term& term, RelationId relation, std::size_t column) {
@@ -86,9 +87,10 @@ Domains::Domains(const Program& program) {
   for (RelationId id = 0; id < program.relations.size(); ++id) {
     const Relation& relation = program.relations[id];
     for (std::size_t c = 0; c < relation.arity(); ++c) {
-      facts_[of(id, c)].computed |= relation.host || relation.mirrors_records ||
-                                    (relation.loop && relation.loop->counter == id) ||
-                                    (!relation.aggregates.empty() && relation.aggregates[c] != Aggregate::None);
+      facts_[of(id, c)].holders.insert(id);
+      if (relation.host || relation.mirrors_records || (relation.loop && relation.loop->counter == id) ||
+          (!relation.aggregates.empty() && relation.aggregates[c] != Aggregate::None))
+        facts_[of(id, c)].computed_by.insert(id);
     }
   }
   for (const Stratum& stratum : program.strata) {
@@ -114,7 +116,7 @@ Domains::Domains(const Program& program) {
         // Decoding would hide that the condition can bind the variable or limit its range.
         Facts& facts = facts_[domain_[first_variable_[r] + side->value]];
         if (other->is_constant()) facts.constants.push_back(other->value);
-        facts.computed |= !other->is_constant();
+        if (!other->is_constant()) facts.computed_by.insert(rule.head.relation);
       }
     }
   }
@@ -125,6 +127,8 @@ void Domains::encode(Program& program, const std::function<bool(DomainId)>& dens
   for (std::size_t r = 0; r < program.rules.size(); ++r) {
     Rule& rule = program.rules[r];
     const auto dense_domain = [&](VariableId variable) -> std::optional<DomainId> {
+      // An earlier call may have added variables, which hold values.
+      if (first_variable_[r] + variable >= first_variable_[r + 1]) return std::nullopt;
       const DomainId domain = domain_[first_variable_[r] + variable];
       return dense(domain) ? std::optional(domain) : std::nullopt;
     };

@@ -1,9 +1,10 @@
-// Dense ids. Columns whose values flow into each other or are compared form a domain. Where no rule computes a value of
-// a domain, all its values are known once the input is, and each can be replaced by its place among them. That keeps
+// Dense ids. Columns whose values flow into each other or are compared form a domain. Once no rule is left that
+// computes a value of a domain, all its values are known, and each can be replaced by its place among them. That keeps
 // their order, and turns searches into array lookups and sets into bits, however sparse or wide the values were.
 #pragma once
 
 #include <functional>
+#include <set>
 #include <vector>
 
 #include "planner/ir/program.hpp"
@@ -15,7 +16,9 @@ using DomainId = std::uint32_t;
 class Domains {
  public:
   struct Facts {
-    bool computed = false;   // Some value comes from arithmetic, an aggregate or the host.
+    // Their arithmetic, aggregate or host step makes its values, or compares with them.
+std::set<RelationId> computed_by;
+std::set<RelationId> holders;
     bool joined = false;     // Some rule searches by it or removes repeats of it.
     bool recursive = false;  // A recursive relation holds it.
     std::vector<Value> constants;
@@ -34,7 +37,7 @@ class Domains {
 
  private:
   std::vector<std::size_t> first_column_;    // Of each relation, in domain_.
-  std::vector<std::size_t> first_variable_;  // Of each rule.
+  std::vector<std::size_t> first_variable_;  // Of each rule, and then the end.
   std::vector<DomainId> domain_;
   std::vector<Facts> facts_;
 };

@@ -1,4 +1,5 @@
 #include "planner/plan/holders.hpp"
+#include "planner/plan/solve.hpp"
 
 #include <algorithm>
 

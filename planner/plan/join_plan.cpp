@@ -29,7 +29,14 @@ class Compiler {
       if (!is_root) add_reader(query.atoms[a], false);
     }
     for (const Atom& atom : query.negations) add_reader(atom, true);
-    for (std::size_t i = 0; i < query.conditions.size(); ++i) stirred_conditions_.insert(i);
+    in_row_ = std::vector<bool>(query.variables);
+    const auto note = [&](VariableId variable) { in_row_[variable] = true; };
+    for_each_variable(query.head, note);
+    for (std::size_t i = 0; i < query.conditions.size(); ++i) {
+      stirred_conditions_.insert(i);
+      applied_[i] = query.conditions[i].comes_last;
+      if (applied_[i]) for_each_variable(query.conditions[i], note);
+    }
   }
 
   JoinPlan compile(std::optional<std::uint32_t> bitmap_column) {
@@ -81,7 +88,7 @@ class Compiler {
     for (const std::size_t a : holders_.atoms(variable)) stirred_readers_.insert(reader_of_[a]);
     for (const std::size_t n : holders_.negations(variable))
       stirred_readers_.insert(uses_.size() - query_.negations.size() + n);
-    if (mentions(query_.head, variable)) plan_.deciding_levels = plan_.levels.size();
+    if (in_row_[variable]) plan_.deciding_levels = plan_.levels.size();
   }
 
   Register add_step(Step step) {
@@ -97,17 +104,58 @@ class Compiler {
   Register evaluate(const Expression& expression) {
     if (expression.is_variable()) return registers_[expression.value];
     if (expression.is_constant()) return constant(expression.value);
+    if (makes_id(expression.op)) return make_id(expression);
+    if (expression.op == Op::Summary) return summarize(expression);
     Step step{.op = expression.op, .kind = expression.kind, .operand_kind = expression.operands[0].kind};
     step.a = evaluate(expression.operands[0]);
-    step.b = expression.operands.size() > 1 ? evaluate(expression.operands[1]) : step.a;
-    if (expression.op == Op::Rank) step.action = Step::Action::Rank;
-    if (expression.op == Op::Decode) {
-      step.action = Step::Action::Decode;
+    if (expression.op == Op::Decode || expression.op == Op::Encode) {
+      step.action = expression.op == Op::Decode ? Step::Action::Decode : Step::Action::Encode;
       step.b = expression.value;
+      if (expression.op == Op::Encode) step.comparison = static_cast<Comparison>(expression.operands[1].value);
+    } else {
+      step.b = expression.operands.size() > 1 ? evaluate(expression.operands[1]) : step.a;
     }
     if (is_text_op(expression.op)) step.action = Step::Action::Text;
     step.out = fresh(step.action == Step::Action::Text ? 2 : 1);
     return add_step(step);
+  }
+
+  Register make_id(const Expression& call) {
+    std::vector<Operand> operands;
+    operands.reserve(call.operands.size());
+    for (const Expression& operand : call.operands) {
+      const bool is_text = operand.op >= Op::Text && operand.op <= Op::TextPrefix;
+      operands.push_back({evaluate(operand), is_text ? Kind::Symbol : operand.kind});
+    }
+    const auto first = static_cast<Register>(plan_.operands.size());
+    plan_.operands.insert(plan_.operands.end(), operands.begin(), operands.end());
+    return add_step({.action = Step::Action::Make,
+                     .kind = call.kind,
+                     .out = fresh(),
+                     .a = first,
+                     .b = static_cast<Register>(operands.size())});
+  }
+
+  // Its reader follows those of the atoms and the negations.
+  Register summarize(const Expression& call) {
+    const Summary& summary = query_.summaries[call.value];
+    Access access{static_cast<std::uint32_t>(plan_.readers.size()), summary.keys};
+    plan_.readers.push_back({summary.input, {summary.order, false, summary.op, call.kind, summary.column}});
+    if (summary.op == Op::Constant) plan_.readers.back().index = {summary.order};
+    auto operand = call.operands.begin();
+    for (std::uint32_t k = 0; k < summary.keys; ++k) access.columns.push_back({summary.order[k], evaluate(*operand++)});
+    if (summary.lower) access.limits.lower = evaluate(*operand++);
+    if (summary.upper) access.limits.upper = evaluate(*operand++);
+    access.limits.strict_lower = summary.lower == Comparison::Less;
+    access.limits.strict_upper = summary.upper == Comparison::Less;
+    access.columns.push_back({summary.order[summary.keys]});
+    access.columns.push_back({summary.column});
+    plan_.accesses.push_back(std::move(access));
+    return add_step({.action = summary.op == Op::Constant ? Step::Action::Count : Step::Action::Summarize,
+                     .op = summary.op,
+                     .kind = call.kind,
+                     .out = fresh(),
+                     .a = static_cast<Register>(plan_.accesses.size() - 1)});
   }
 
   void choose_carried(Term term) {
@@ -145,7 +193,7 @@ class Compiler {
     const auto waits = [](const Use& use) { return use.negated && !use.done; };
     if (std::ranges::count(applied_, false) == 0 && std::ranges::none_of(uses_, waits)) return;
     narrow_word({.action = Step::Action::Unknown});
-    begin_level(Level::Form::Bits, 2).lower = std::exchange(plan_.head_bits, no_register);
+    begin_level(Level::Form::Bits, 2).word = std::exchange(plan_.head_bits, no_register);
     bind(std::exchange(carried_, {}).id(), fresh());
     settle(nullptr);
   }
@@ -192,8 +240,12 @@ class Compiler {
     plan_.accesses[0].columns.push_back({bits_column, word});
     plan_.accesses[0].columns.push_back({in_words, word + 1});
     settle(nullptr);
+    if (!wanted(terms[in_words])) {
+      weights_.push_back(add_step({.action = Step::Action::CountMembers, .out = fresh(), .a = word}));
+      return;
+    }
     Level& bits = begin_level(Level::Form::Bits, 2);
-    bits.lower = word;
+    bits.word = word;
     match(terms[in_words], fresh());
   }
 
@@ -209,21 +261,22 @@ class Compiler {
     return access;
   }
 
-  void add_limits(VariableId variable, Level& level) {
+  Limits limits_of(VariableId variable) {
+    Limits limits;
     for (const std::size_t i : holders_.conditions(variable)) {
       const auto limit = applied_[i] || on_word(query_.conditions[i])
                              ? std::nullopt
                              : as_limit(query_.conditions[i], variable, bound_);
-      if (!limit || (limit->is_upper ? level.upper : level.lower) != no_register) continue;
-      (limit->is_upper ? level.upper : level.lower) = evaluate(*limit->value);
-      (limit->is_upper ? level.strict_upper : level.strict_lower) = limit->strict;
+      if (!limit || (limit->is_upper ? limits.upper : limits.lower) != no_register) continue;
+      (limit->is_upper ? limits.upper : limits.lower) = evaluate(*limit->value);
+      (limit->is_upper ? limits.strict_upper : limits.strict_lower) = limit->strict;
       applied_[i] = true;
     }
+    return limits;
   }
 
   void add_level(const Move& move) {
-    Level limits;
-    add_limits(move.variables[0], limits);
+    const Limits limits = limits_of(move.variables[0]);
     std::vector<Access> accesses;
     accesses.reserve(move.atoms.size());
     for (const std::size_t atom : move.atoms) accesses.push_back(search(reader_of_[atom]));
@@ -231,11 +284,8 @@ class Compiler {
     Level& level =
         intersects ? begin_level(Level::Form::Intersect, 3 + 2 * accesses.size()) : begin_level(Level::Form::Scan, 2);
     level.accesses = accesses.size();
-    level.lower = limits.lower;
-    level.upper = limits.upper;
-    level.strict_lower = limits.strict_lower;
-    level.strict_upper = limits.strict_upper;
     for (Access& access : accesses) {
+      access.limits = limits;
       const Use& use = uses_[access.reader];
       Columns& order = plan_.readers[access.reader].index.order;
       for (const VariableId variable : move.variables) {
@@ -302,6 +352,12 @@ class Compiler {
   // False if it must wait for the members of the word.
   bool add_filter(const Condition& condition) {
     if (on_word(condition)) return compare_members(condition);
+    if (condition.left.op == Op::Rank) {
+      const Register a = evaluate(condition.left.operands[0]);
+      const Register b = evaluate(condition.right.operands[0]);
+      add_step({.action = Step::Action::CompareSymbols, .comparison = condition.comparison, .a = a, .b = b});
+      return true;
+    }
     const Register left = evaluate(condition.left);
     compare(condition.comparison, left, evaluate(condition.right));
     return true;
@@ -326,7 +382,10 @@ class Compiler {
     const auto known_columns =
         static_cast<std::size_t>(std::ranges::count_if(terms, [&](Term term) { return known(term); }));
     const bool any_variable = std::ranges::any_of(terms, [&](Term term) { return term.is_variable() && known(term); });
-    if (!use.done && (use.negated || known_columns == use.checked || !any_variable)) return;
+    const InputProfile& input = inputs_[use.atom->relation];
+    const bool in_bitmaps = input.is_probed_by_bit() && plan_.readers[reader].index.order.empty();
+    if (!use.done && (use.negated || known_columns == use.checked || !any_variable || in_bitmaps)) return;
+    if (in_bitmaps && known_columns == terms.size()) return probe_bit(reader, input.bitmap_column.value_or(0));
     Access access = search(reader);
     Step step{.action = use.negated ? Step::Action::Absent : Step::Action::Exists};
     if (use.done && !use.negated && query_.counts_rows_of(*use.atom) && known_columns < terms.size()) {
@@ -337,6 +396,27 @@ class Compiler {
     use.checked = known_columns;
     plan_.accesses.push_back(std::move(access));
     add_step(step);
+  }
+
+  // A compact relation answers from its bitmaps, which a plain index would expand.
+  void probe_bit(std::size_t reader, std::uint32_t column) {
+    IndexKey& index = plan_.readers[reader].index;
+    const std::vector<Term>& terms = uses_[reader].atom->terms;
+    index = {first_columns(terms.size()), true};
+    std::rotate(index.order.begin() + column, index.order.begin() + column + 1, index.order.end());
+    Access access = search(reader);
+    const Register member = access.columns.back().reg;
+    const Register aligned = constant(~Value{63});
+    access.columns.back().reg = add_step({.op = Op::BitAnd,
+                                          .kind = Kind::Unsigned,
+                                          .operand_kind = Kind::Unsigned,
+                                          .out = fresh(),
+                                          .a = member,
+                                          .b = aligned});
+    plan_.accesses.push_back(std::move(access));
+    add_step({.action = uses_[reader].negated ? Step::Action::LacksBit : Step::Action::HasBit,
+              .a = static_cast<Register>(plan_.accesses.size() - 1),
+              .b = member});
   }
 
   // Times the counts of the rows that were not visited.
@@ -351,6 +431,10 @@ class Compiler {
   }
 
   void write_head() {
+    for (const Condition& condition : query_.conditions) {
+      if (condition.comes_last && mentions(query_.head, condition.left.value))
+        registers_[condition.left.value] = evaluate(condition.right);
+    }
     for (std::size_t c = 0; c < query_.head.size(); ++c) {
       const bool multiplies =
           !query_.aggregates.empty() && query_.aggregates[c] == Aggregate::Sum && query_.kinds[c] != Kind::Float;
@@ -379,6 +463,7 @@ class Compiler {
   std::vector<bool> bound_;
   std::vector<Register> registers_;
   std::vector<bool> applied_;
+  std::vector<bool> in_row_;  // The variables that the head depends on.
   std::vector<Use> uses_;
   // Only these can allow a step now: a variable of theirs was bound since they were last looked at.
   std::set<std::size_t> stirred_conditions_;

@@ -2,6 +2,7 @@
 // backend. engine/backend/kernels/join.hpp says what each part does.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -14,14 +15,20 @@ inline constexpr Register no_register = UINT32_MAX;
 
 struct Step {
   enum class Action : std::uint8_t {
-    Apply,    // out = op(a, b)
-    Compare,  // Passes if `comparison` holds between a and b.
-    Rank,     // out = the place of symbol a in byte order.
-    Decode,   // out = the value behind the dense id a of domain number b.
-    Text,     // out = op(a, b), for an operator on texts. A text lies in two registers: its address, then its length.
-    Exists,   // Passes if access number a finds a row.
+    Apply,           // out = op(a, b)
+    Compare,         // Passes if `comparison` holds between a and b.
+    CompareSymbols,  // The same, in byte order.
+    Decode,          // out = the value behind the dense id a of domain number b.
+    Encode,          // out = Op::Encode of a, in domain number b.
+    Make,            // out = the id of the symbol or record that b operands spell, from number a on.
+    Text,    // out = op(a, b), for an operator on texts. A text lies in two registers: its address, then its length.
+    Exists,  // Passes if access number a finds a row.
     Absent,
-    Count,  // out = how many rows access number a finds. Passes if there are any.
+    Count,      // out = how many rows access number a finds. Passes if there are any.
+    Summarize,  // Likewise, but out = `op` over the last column that the access lists, by its tree.
+    HasBit,     // As Exists and Absent, in a bitmap index, with the member in b.
+    LacksBit,
+    CountMembers,  // out = how many the word a has.
     // A word lies in two registers: its members as bits, then the value of bit 0. These three make the word `out` from
     // some members of the word a, and pass if there are any.
     MembersLeft,   // Those for which `comparison` holds between the member and b.
@@ -43,15 +50,12 @@ struct Level {
   enum class Form : std::uint8_t {
     Scan,       // The rows that one access finds.
     Intersect,  // The values on which several accesses agree.
-    Bits,       // Into `own`, the members of the word in `lower`, whose first value is in the next register.
+    Bits,       // Into `own`, the members of `word`, whose first value is in the next register.
   };
 
   Form form = Form::Scan;
   bool distinct = false;  // A scan skips a row that repeats what it read from the row before.
-  bool strict_lower = false;
-  bool strict_upper = false;
-  Register lower = no_register;  // Limits for the first column that the level reads.
-  Register upper = no_register;
+  Register word = no_register;
   // The next position and the end. For an intersection, the proposer and a range for each access follow.
   Register state = 0;
   Register own = 0;  // Binding one candidate writes only registers from here up.
@@ -65,11 +69,29 @@ struct Level {
 struct IndexKey {
   Columns order;
   bool is_bitmap = false;
+  // If set, the index also has a segment tree, which gives that aggregate of a column over any range of its rows.
+  Op summary = Op::Constant;
+  Kind summary_kind = Kind::Unsigned;
+  std::uint32_t summary_column = 0;
 
   auto operator<=>(const IndexKey&) const = default;
 };
 
 inline constexpr std::uint32_t bits_column = UINT32_MAX;
+
+// For the first column after an access's prefix.
+struct Limits {
+  Register lower = no_register;
+  Register upper = no_register;
+  bool strict_lower = false;
+  bool strict_upper = false;
+};
+
+// Of Step::Action::Make. A text has the kind Symbol.
+struct Operand {
+  Register reg = 0;
+  Kind kind = Kind::Signed;
+};
 
 // A search in an index by its first `prefix` columns. The other columns listed are read into their registers.
 struct Access {
@@ -81,6 +103,7 @@ struct Access {
   std::uint32_t reader = 0;
   std::uint32_t prefix = 0;
   std::vector<Column> columns;
+  Limits limits;
 };
 
 // The root of a query with no atom: one row with no columns.
@@ -97,6 +120,7 @@ struct JoinPlan {
   std::vector<Access> accesses;
   std::vector<Level> levels;
   std::vector<Step> steps;
+  std::vector<Operand> operands;
   std::vector<std::pair<Register, Value>> constants;
   std::vector<Register> head;
   Register head_bits =
@@ -104,6 +128,8 @@ struct JoinPlan {
   Register float_weight = no_register;  // If set, how often each float goes into its sum.
   Register registers = 0;
   std::uint32_t deciding_levels = 0;  // The later levels cannot change the row, so their first match is enough.
+
+  bool has_step(Step::Action action) const { return std::ranges::count(steps, action, &Step::action) != 0; }
 };
 
 // If the rows go to a bit matrix, it can take 64 values of the head's `bitmap_column` at a time.

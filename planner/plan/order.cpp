@@ -217,6 +217,9 @@ class Search {
     for (const std::size_t atom : holders_.atoms(variable)) {
       if (!bound_columns(atom, state.bound).empty() || unbound_in(atom, state.bound).size() == 1) atoms.push_back(atom);
     }
+    // An index would expand a compact relation, so it is only asked about the row, once that is whole.
+    const auto is_compact = [&](std::size_t atom) { return input(atom).is_probed_by_bit(); };
+    if (!std::ranges::all_of(atoms, is_compact)) std::erase_if(atoms, is_compact);
     return atoms;
   }
 
@@ -394,6 +397,11 @@ Order choose_order(const Query& query, std::span<const InputProfile> inputs, Ord
   return query.atoms.empty() ? Order{} : Search(query, inputs, options).run();
 }
 
+double order_cost(const Query& query, std::span<const InputProfile> inputs) {
+  Search search(query, inputs, {});
+  return query.atoms.empty() || search.run().empty() ? 0 : search.cost;
+}
+
 std::vector<Order> rival_orders(const Query& query, std::span<const InputProfile> inputs, const Order& chosen,
                                 std::size_t most) {
   constexpr std::size_t varied_moves = 4;
@@ -438,15 +446,6 @@ void bind_variables(const Query& query, std::span<const VariableId> variables, s
   };
   follow_equalities(
       query.conditions, [&](VariableId variable) -> bool { return bound[variable]; }, assign);
-}
-
-std::optional<Limit> as_limit(const Condition& condition, VariableId variable, const std::vector<bool>& bound) {
-  if (condition.comparison != Comparison::Less && condition.comparison != Comparison::LessEqual) return std::nullopt;
-  const bool strict = condition.comparison == Comparison::Less;
-  const auto is_it = [&](const Expression& side) { return side.is_variable() && side.value == variable; };
-  if (is_it(condition.left) && all_bound(condition.right, bound)) return Limit{&condition.right, true, strict};
-  if (is_it(condition.right) && all_bound(condition.left, bound)) return Limit{&condition.left, false, strict};
-  return std::nullopt;
 }
 
 }  // namespace xlog

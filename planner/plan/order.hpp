@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "planner/plan/cardinality.hpp"
+#include "planner/plan/solve.hpp"
 
 namespace xlog {
 
@@ -30,6 +31,9 @@ struct OrderOptions {
 
 Order choose_order(const Query& query, std::span<const InputProfile> inputs, OrderOptions options = {});
 
+// The estimated work of the best order, with its indexes and its early projections.
+double order_cost(const Query& query, std::span<const InputProfile> inputs);
+
 // Orders to try beside `chosen`, since estimates can be far out: the author's, and at most `most` that are the best of
 // those which leave it in one of its first moves.
 std::vector<Order> rival_orders(const Query& query, std::span<const InputProfile> inputs, const Order& chosen,
@@ -40,13 +44,5 @@ double work_from(const Order& order, std::size_t first);
 
 // Binds the variables, and then all that equalities give.
 void bind_variables(const Query& query, std::span<const VariableId> variables, std::vector<bool>& bound);
-
-// An inequality that limits `variable` from one side by what is bound already.
-struct Limit {
-  const Expression* value = nullptr;
-  bool is_upper = false;
-  bool strict = false;
-};
-std::optional<Limit> as_limit(const Condition& condition, VariableId variable, const std::vector<bool>& bound);
 
 }  // namespace xlog

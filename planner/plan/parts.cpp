@@ -1,4 +1,5 @@
 #include "planner/plan/parts.hpp"
+#include "planner/plan/literals.hpp"
 
 #include <algorithm>
 
@@ -7,27 +8,13 @@ namespace {
 
 // The variables that atoms and conditions link to the given ones.
 std::vector<bool> linked_to(const Query& query, const std::vector<Term>& terms) {
-  std::vector<bool> linked(query.variables);
-  for_each_variable(terms, [&](VariableId v) { linked[v] = true; });
-  for (bool grew = true; std::exchange(grew, false);) {
-    const auto spread = [&](const auto& item) {
-      bool touches = false;
-      for_each_variable(item, [&](VariableId v) { touches = touches || linked[v]; });
-      for_each_variable(item, [&](VariableId v) {
-        if (touches && !linked[v]) grew = linked[v] = true;
-      });
-    };
-    for (const Atom& atom : query.atoms) spread(atom.terms);
-    for (const Atom& atom : query.negations) spread(atom.terms);
-    for (const Condition& condition : query.conditions) spread(condition);
-  }
-  return linked;
+  return linked_variables(query, variables_of({0, terms}, query.variables), std::vector<bool>(query.variables));
 }
 
 }  // namespace
 
 Query take_part(Query& query, const std::vector<bool>& variables) {
-  Query part{.variables = query.variables};
+  Query part{.variables = query.variables, .summaries = query.summaries};
   const auto move_over = [&](auto& from, auto& to, const auto& content_of) {
     std::erase_if(from, [&](const auto& item) {
       bool moves = false;

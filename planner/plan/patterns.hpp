@@ -1,30 +1,41 @@
-// Recognises triangles, 4-cycles and 4-cliques in a body, whatever its names and its order.
+// Recognises the bodies that run on adjacency lists, whatever their names and their order.
 //
-// Whatever concerns only the two ends of an edge, be it a constant, a comparison, a negation or a further atom, is
-// pushed into the query for that edge. So filters never push a rule off its tuned operator.
+// Whatever concerns only one edge, be it a constant, a comparison, a negation or a further atom, is pushed into the
+// query for that edge. So filters never push a rule off its tuned operator.
 #pragma once
 
 #include <map>
+#include <span>
+#include <string>
 
-#include "planner/plan/query.hpp"
+#include "planner/plan/literals.hpp"
 
 namespace xlog {
 
 struct Pattern {
-  enum class Shape { Triangle, Cycle, Clique };
+  enum class Shape {
+    Triangle,       // Its edges may have further columns, their labels.
+    Cycle,          // Of four edges.
+    Neighbourhood,  // Four variables or more, of which the first has an edge to all the others, as in a clique.
+  };
   using Ends = std::pair<std::uint32_t, std::uint32_t>;  // Places in `variables`.
+  static constexpr std::size_t most_variables = 7;
 
   Shape shape = Shape::Triangle;
-  std::vector<VariableId>
-      variables;                // x, y, z and perhaps w, as engine/backend/kernels/pattern_kernels.hpp names them.
-  std::map<Ends, Query> edges;  // Each head is the two ends, in the direction that the operator walks.
-  bool counted = true;          // Else each triangle, or each path of a cycle, is handed over.
+  std::vector<VariableId> variables;  // x, y, z and so on, as engine/backend/kernels/pattern_kernels.hpp names them.
+  // Each head is the two ends, in the direction that the operator walks, and then the labels.
+  std::map<Ends, Query> edges;
+  std::map<Ends, Ends> same_as;           // The edges that have the rows of an earlier one.
+  std::vector<VariablePair> comparisons;  // Between places that have no edge.
+  bool counted = true;                    // Else each triangle, or each path of a cycle, is handed over.
+  bool is_whole_body = true;              // It has no labels and no delta, and the rest has no atom of its own.
+
   // The rest of the rule. Its root is the input after the query's last: (x, y, count), or (x, count) for cycles. If not
-  // counted, it is (x, y, z), or (x, z, w, count) for cycles.
+  // counted, it is (x, y, z, labels...), or (x, z, w, count) for cycles.
   Query rest;
 };
 
-// `refusal` gets the reason why a cyclic body is none.
-std::optional<Pattern> find_pattern(const Query& query, std::size_t inputs, std::string* refusal = nullptr);
+// A delta can only be the first edge of a triangle. `refusal` gets the reason why a cyclic body is none.
+std::optional<Pattern> find_pattern(const Query& query, std::span<const InputProfile> inputs, std::string& refusal);
 
 }  // namespace xlog

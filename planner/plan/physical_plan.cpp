@@ -67,7 +67,7 @@ MergeRule merge_rule(const std::vector<Aggregate>& aggregates) {
 std::vector<Operator> sink_forms(const SinkPlan& sink, const CostModel& model) {
   if (!sink.aggregates.empty()) return {Operator::FusedAggregate};
   if (!model.sinks.hashes) return {Operator::SortedRuns};
-  const double bytes = matrix_bytes(sink.bounds, sink.passing_columns);
+  const double bytes = matrix_bytes(sink.bounds, sink.passing_columns, sink.may_reorder);
   std::uint64_t bits = 0;
   for (const Bounds& column : sink.bounds) bits += column.empty() ? 0 : std::bit_width(column.high - column.low);
   const bool hashes_bitmaps =
@@ -206,14 +206,35 @@ Columns passing_columns(const MemberPlan& member) {
   return columns;
 }
 
-void size_sink(MemberPlan& member, const Scc& scc, const SccStatistics& statistics, const CostModel& model) {
+// Outside a recursion: the column that a rule copies from the bitmaps of a large input.
+Columns arriving_bitmaps(const MemberPlan& member, const SccStatistics& statistics) {
+  for (const RulePlan& rule : member.rules) {
+    const Query& query = rule.whole.query;
+    for (const Atom& atom : query.atoms) {
+      const std::optional<std::uint32_t> from =
+          statistics.bitmap_column ? statistics.bitmap_column(rule.whole.inputs[atom.relation]) : std::nullopt;
+      const Term term = from ? atom.terms[*from] : Term{};
+      const auto to = static_cast<std::uint32_t>(std::ranges::find(query.head, term) - query.head.begin());
+      if (term.is_variable() && to < query.head.size() && query.occurrences()[term.id()] == 2) return {to};
+    }
+  }
+  return {};
+}
+
+void size_sink(MemberPlan& member, bool is_chosen_from, const Scc& scc, const SccStatistics& statistics,
+               const CostModel& model) {
   SinkPlan& sink = member.sink;
   const std::uint64_t facts = statistics.rows(member.id);
-  if (sink.recursive && sink.merge == MergeRule::Set) sink.passing_columns = passing_columns(member);
+  if (sink.merge == MergeRule::Set)
+    sink.passing_columns = sink.recursive ? passing_columns(member) : arriving_bitmaps(member, statistics);
+  sink.may_reorder = !sink.recursive;
   sink.forms = sink_forms(sink, model);
+  // A list would hold one by one the rows that arrive as bitmaps, or the many that a choice takes few of.
+  const bool had_better_be_compact =
+      !sink.passing_columns.empty() || (is_chosen_from && sink.may_become(Operator::DenseDelta));
   sink.distinct = scc.distinct.contains(member.id) ||
-                  (!sink.recursive && sink.merge == MergeRule::Set && facts == 0 && member.rules.size() == 1 &&
-                   member.rules[0].whole.query.keeps_every_variable());
+                  (!sink.recursive && sink.merge == MergeRule::Set && facts == 0 && !had_better_be_compact &&
+                   member.rules.size() == 1 && member.rules[0].whole.query.keeps_every_variable());
   if (sink.aggregates.empty()) return;
   sink.expected_rows = facts;
   for (const RulePlan& rule : member.rules) {
@@ -234,29 +255,49 @@ void choose_closure_operator(ClosurePlan& plan, const ClosureProfile& graph, con
   const bool suits_bits = graph.sources != 0 && graph.sources >= model.least_sources;
 
   plan.operators = {Operator::SearchClosure};
-  if (suits_bits && may_propagate && graph.reaches(model.least_share_for_bits)) {
+  const double degree = std::clamp(static_cast<double>(graph.steps) / static_cast<double>(graph.states + 1), 1.0, 2.0);
+  const bool wants_islands = model.least_island_states == 0 && !guarded;
+  if (suits_bits && may_propagate && !wants_islands && graph.reaches(model.least_share_for_bits / degree)) {
     plan.operators = {Operator::BitClosure};
     if (guarded) plan.operators.push_back(Operator::SearchClosure);
     plan.excess = propagation_excess;
   }
   plan.searches_into_bits = suits_bits && excess <= 1 && (!may_propagate || plan.operators.size() > 1) &&
                             graph.reaches(model.least_share_for_searched_bits);
+  plan.tries_islands = !guarded && graph.states >= model.least_island_states &&
+                       (wants_islands || (!plan.searches_into_bits && 16 * graph.sources >= graph.states));
+}
+
+// A search holds a value for each source and state, and then a row for each that is reached.
+bool suits_label_search(const ClosureProfile& graph, const CostModel::Closures& model) {
+  if (graph.sources == 0) return true;
+  const double bytes = 3.0 * sizeof(Value) * static_cast<double>(graph.sources) * static_cast<double>(graph.states);
+  const bool leaves_threads_idle = 4 * graph.sources < graph.threads && graph.steps > model.most_lone_steps;
+  return graph.has_plain_labels && 2 * bytes < static_cast<double>(graph.available_bytes) &&
+         (graph.only_shares_labels ||
+          (!leaves_threads_idle && (graph.sources == 1 || graph.reaches(model.least_share_for_labels))));
 }
 
 void add_closure(SccPlan& plan, const Program& program, const Scc& scc, const SccStatistics& statistics,
                  const CostModel& model) {
   plan.no_closure = "--operator asks for rounds";
   std::optional<Closure> found = model.closures.enabled ? find_closure(program, scc, &plan.no_closure) : std::nullopt;
+  if (!found && model.closures.enabled && model.joins.fuses_aggregates) found = find_label_search(program, scc);
   if (!found) return;
+  const bool has_labels = found->labels.has_value();
   ClosurePlan closure{std::make_unique<Closure>(std::move(*found))};
   if (!statistics.measure) {
     closure.operators = {Operator::BitClosure, Operator::SearchClosure};
     if (closure.closure->source_width() == 0 || model.closures.least_share_for_bits > 1)
       std::ranges::reverse(closure.operators);
+    if (has_labels) closure.operators = {Operator::LabelSearch};
     for (const MemberPlan& member : plan.members)
       std::ranges::copy(member.sink.forms, std::back_inserter(closure.operators));
   } else if (const std::optional<ClosureProfile> graph = statistics.measure(*closure.closure)) {
-    choose_closure_operator(closure, *graph, statistics.can_partition, model.closures);
+    plan.no_closure = "its steps may improve a value, or its sources reach too little or leave threads idle";
+    if (has_labels && !suits_label_search(*graph, model.closures)) return;
+    closure.operators = {Operator::LabelSearch};
+    if (!has_labels) choose_closure_operator(closure, *graph, statistics.can_partition, model.closures);
   } else {
     plan.no_closure = "its steps are too many to list";
     return;
@@ -300,7 +341,7 @@ SccPlan plan_scc(const Program& program, const Scc& scc, const SccStatistics& st
   add_rules(plan, program, scc, model);
   plan.may_take_long_tail = only_grows(program, scc.stratum);
   for (MemberPlan& member : plan.members) {
-    size_sink(member, scc, statistics, model);
+    size_sink(member, program.relations[member.id].is_chosen_from, scc, statistics, model);
     const bool passes = member.sink.merge != MergeRule::Set || program.relations[member.id].size_limit;
     plan.has_passing_states = plan.has_passing_states || (scc.stratum.recursive && passes);
     plan.loses_rows = plan.loses_rows || member.sink.loses_rows();

@@ -39,6 +39,7 @@ struct SinkPlan {
   std::uint64_t expected_rows = 0;
   // Those that its recursive rules copy from one atom and use for nothing else. Bitmaps of them pass through whole.
   Columns passing_columns;
+  bool may_reorder = false;  // Such a column may be the first, although the rows are then costly to list in order.
 
   bool may_become(Operator form) const { return std::ranges::count(forms, form) != 0; }
   bool loses_rows() const { return recursive && merge != MergeRule::Set && merge != MergeRule::Sum; }
@@ -79,6 +80,10 @@ struct MemberPlan {
 struct ClosureProfile {
   std::uint64_t sources = 0;
   std::uint64_t states = 0;
+  std::uint64_t steps = 0;
+  bool has_plain_labels = false;    // No step improves a value, and every value has a merit.
+  bool only_shares_labels = false;  // Symmetric steps copy the labels of one source.
+  std::size_t threads = 1;
   std::uint64_t available_bytes = 0;
   std::function<bool(double share)> reaches;  // Whether a source reaches that share of the states, by a sample.
 };
@@ -88,12 +93,14 @@ struct SccStatistics {
   // Empty where the inputs have yet to be derived.
   std::function<std::optional<ClosureProfile>(const Closure&)> measure;
   CanPartition can_partition;
+  std::function<std::optional<std::uint32_t>(RelationId)> bitmap_column;  // Of a large input. It may be empty.
 };
 
 struct ClosurePlan {
   std::unique_ptr<const Closure> closure;
   std::vector<Operator> operators;  // The first, and its fallbacks. Those of the rounds may follow.
   bool searches_into_bits = false;  // Else a search gives lists.
+  bool tries_islands = false;       // The search first looks whether all components are small.
   double excess = 0;                // Over 1, the bits need so many times the memory.
 };
 

@@ -34,6 +34,16 @@ void remove_plain_equalities(Query& query) {
   }
 }
 
+// An id that is made for a binding which then fails would stay in the dictionary for nothing.
+void postpone_new_ids(Query& query) {
+  for (Condition& condition : query.conditions) {
+    if (makes_id(condition.left.op)) std::swap(condition.left, condition.right);
+    if (!makes_id(condition.right.op) || !condition.left.is_variable()) continue;
+    const VariableId made = condition.left.value;
+    condition.comes_last = query.occurrences()[made] == 1 + std::ranges::count(query.head, Term::variable(made));
+  }
+}
+
 }  // namespace
 
 bool Query::counts_bindings() const { return std::ranges::find(aggregates, Aggregate::Sum) != aggregates.end(); }
@@ -72,7 +82,7 @@ bool Query::keeps_every_variable() const {
   for (const Atom& atom : atoms) {
     for_each_variable(atom.terms, [&](VariableId variable) { kept = kept && mentions(head, variable); });
   }
-  return kept;
+  return kept || is_injective;
 }
 
 Query make_query(const Program& program, const Rule& rule, bool with_head) {
@@ -97,18 +107,21 @@ Query make_query(const Program& program, const Rule& rule, bool with_head) {
   for (Atom& atom : query.atoms) atom.relation = input++;
   for (Atom& atom : query.negations) atom.relation = input++;
   remove_plain_equalities(query);
+  postpone_new_ids(query);
   return query;
 }
 
-std::optional<Assignment> as_assignment(const Condition& condition, const std::vector<bool>& bound) {
-  if (condition.comparison != Comparison::Equal) return std::nullopt;
-  for (const auto& [target, value] :
-       {std::pair{&condition.left, &condition.right}, std::pair{&condition.right, &condition.left}}) {
-    if (target->is_variable() && !bound[target->value] && all_bound(*value, bound)) {
-      return Assignment{static_cast<VariableId>(target->value), value};
-    }
+std::optional<Columns> as_permutation(const Query& query) {
+  if (query.atoms.size() != 1 || !query.negations.empty() || !query.conditions.empty() || query.head.empty())
+    return std::nullopt;
+  const std::vector<Term>& terms = query.atoms[0].terms;
+  if (!std::ranges::is_permutation(terms, query.head)) return std::nullopt;
+  Columns from;
+  for (const Term& term : query.head) {
+    if (!term.is_variable() || std::ranges::count(terms, term) != 1) return std::nullopt;
+    from.push_back(std::ranges::find(terms, term) - terms.begin());
   }
-  return std::nullopt;
+  return from;
 }
 
 bool all_bound(const Expression& expression, const std::vector<bool>& bound) {

@@ -8,6 +8,20 @@
 
 namespace xlog {
 
+using Columns = std::vector<std::uint32_t>;
+
+// What an Op::Summary reads: the rows of an input that have some keys, and lie within limits in one more column. Its
+// operands are the keys, and then the limits. It has no value where there is no such row.
+struct Summary {
+  RelationId input = 0;
+  Columns order;  // The keys, the limited column, and all the others.
+  std::uint32_t keys = 0;
+  std::optional<Comparison> lower;
+  std::optional<Comparison> upper;
+  Op op = Op::Constant;  // Add, Min or Max of `column`. Else the rows are counted.
+  std::uint32_t column = 0;
+};
+
 // Unlike in a rule, an atom's `relation` indexes the query's own list of inputs, so that two atoms of one relation can
 // read different parts of it.
 struct Query {
@@ -25,7 +39,12 @@ struct Query {
   // many. Without it, the count could pass 64 bits, and every binding must be visited.
   std::optional<Term> float_weight;
   std::vector<std::vector<RelationId>> suggested_orders;  // By its author, as inputs. An order may leave some out.
-  bool stays_fused = false;                               // Its root repeats rows, each of which a sum must count.
+  std::vector<Summary> summaries;
+  bool is_injective = false;  // Distinct bindings give distinct rows, although the head drops variables.
+  bool ordered_by_degree = false;
+  bool stays_fused = false;  // Its root repeats rows, each of which a sum must count.
+
+  bool is_lone_atom() const { return atoms.size() == 1 && negations.empty() && conditions.empty(); }
 
   // Whether it matters how many bindings give a row of the head.
   bool counts_bindings() const;
@@ -44,12 +63,8 @@ struct Query {
 // substituted away.
 Query make_query(const Program& program, const Rule& rule, bool with_head = true);
 
-// If the condition can bind a variable, given those that are bound: the variable and the expression that gives it.
-struct Assignment {
-  VariableId variable = 0;
-  const Expression* value = nullptr;
-};
-std::optional<Assignment> as_assignment(const Condition& condition, const std::vector<bool>& bound);
+// If the query does no more than to order the columns of its atom: the column that each of the head's comes from.
+std::optional<Columns> as_permutation(const Query& query);
 
 bool all_bound(const Expression& expression, const std::vector<bool>& bound);
 bool all_bound(const Condition& condition, const std::vector<bool>& bound);
@@ -61,12 +76,6 @@ void for_each_variable(const std::vector<Term>& terms, const Visit& visit) {
   for (const Term& term : terms) {
     if (term.is_variable()) visit(term.id());
   }
-}
-
-template <class Visit>
-void for_each_variable(const Condition& condition, const Visit& visit) {
-  condition.left.for_each_variable(visit);
-  condition.right.for_each_variable(visit);
 }
 
 // Replaces a variable everywhere in the query.

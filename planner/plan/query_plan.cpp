@@ -4,6 +4,7 @@
 #include <array>
 
 #include "planner/plan/bit_matrix.hpp"
+#include "planner/plan/body_shape.hpp"
 
 namespace xlog {
 namespace {
@@ -24,21 +25,39 @@ double most_bindings(const Query& query, std::span<const InputProfile> inputs) {
   return bindings;
 }
 
-// An index would expand a compact relation whole. It is scanned instead, for the rows that the body can ask about.
-std::optional<NarrowedNegation> narrowed_negation(const Query& query, const QueryStatistics& statistics,
-                                                  const CostModel& model) {
+KnownBounds known_bounds(const QueryStatistics& statistics) {
+  return {[&](std::size_t input) -> const RowBounds& { return statistics.inputs[input].cardinality->bounds(); },
+          statistics.domains};
+}
+
+// A compact relation's bitmaps can be asked about whole rows, if an index of them fits.
+std::optional<QueryRewrite> narrowed_negation(const Query& query, const QueryStatistics& statistics) {
   const auto negation = std::ranges::find_if(query.negations, [&](const Atom& atom) {
     const InputProfile& input = statistics.inputs[atom.relation];
-    return input.compact && input.rows > model.joins.least_narrowed_rows;
+    const bool is_whole = std::ranges::count(atom.terms, Term::Form::Wildcard, &Term::form) == 0;
+    return input.stays_compact &&
+           !(input.is_probed_by_bit() && is_whole && input.rows < statistics.available_bytes / 8);
   });
-  if (statistics.incremental || negation == query.negations.end()) return std::nullopt;
+  if (negation == query.negations.end()) return std::nullopt;
   return narrow_negation(query, negation - query.negations.begin(), statistics.inputs.size());
 }
 
+bool plan_rewrite(QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model,
+                  std::initializer_list<Rewriter> rewriters) {
+  // Each takes a pass over the body for each of its atoms.
+  constexpr std::size_t most_atoms = 24;
+  const Query& query = plan.query;
+  if (query.root || statistics.is_trial || model.rewrites.least_work == CostModel::never || query.atoms.size() < 2 ||
+      query.atoms.size() > most_atoms || most_bindings(query, statistics.inputs) < model.rewrites.least_work)
+    return false;
+  return std::ranges::any_of(rewriters, [&](Rewriter rewriter) {
+    plan.rewrite = rewriter({query, statistics.inputs, model.rewrites});
+    return plan.rewrite.has_value();
+  });
+}
+
 RowBounds pattern_ids(const Pattern& pattern, const QueryStatistics& statistics) {
-  const KnownBounds known{
-      [&](std::size_t input) -> const RowBounds& { return statistics.inputs[input].cardinality->bounds(); },
-      statistics.domains};
+  const KnownBounds known = known_bounds(statistics);
   RowBounds ids(pattern.variables.size());
   Bounds all;
   for (const auto& [ends, edge] : pattern.edges) {
@@ -48,7 +67,9 @@ RowBounds pattern_ids(const Pattern& pattern, const QueryStatistics& statistics)
     all = all | bounds[0] | bounds[1];
   }
   // Variables over much the same values share their ids, so that one adjacency can serve several edges.
-  if (all.span() <= 2 * std::ranges::max(ids, {}, &Bounds::span).span()) ids.assign(ids.size(), all);
+  // Those that the operator compares must.
+  const bool must_share = pattern.shape == Pattern::Shape::Neighbourhood || !pattern.comparisons.empty();
+  if (must_share || all.span() <= 2 * std::ranges::max(ids, {}, &Bounds::span).span()) ids.assign(ids.size(), all);
   return ids;
 }
 
@@ -69,18 +90,41 @@ const char* pattern_obstacle(const QueryPlan& plan, const QueryStatistics& stati
     return "the values are too sparse to number adjacency lists";
   if (largest >= most_edges || (is_cycle && plan.pattern_ids[2].span() > model.patterns.most_cycle_ids))
     return "the graph is too large";
+  if (!plan.pattern->is_whole_body && std::ranges::any_of(plan.query.atoms, [&](const Atom& atom) {
+        return statistics.inputs[atom.relation].bitmap_column.has_value();
+      }))
+    return "the general join reads an input as bitmaps";
   return 20 * listed < statistics.available_bytes ? nullptr : "adjacency lists would not fit in memory";
 }
 
+// Where the pattern is only a part of the body, the rest may spare the general join most of its matches.
+bool pattern_pays(const QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model) {
+  if (plan.pattern->is_whole_body || plan.query.root || model.patterns.work_per_edge == 0) return true;
+  Query edges{.variables = plan.query.variables};
+  double rows = 0;
+  for (const auto& [ends, edge] : plan.pattern->edges) {
+    edges.atoms.push_back(edge.atoms[0]);
+    rows += static_cast<double>(statistics.inputs[edge.atoms[0].relation].rows);
+  }
+  const double work = order_cost(plan.query, statistics.inputs);
+  return 3 * work >= model.patterns.work_per_edge * rows && 4 * work >= order_cost(edges, statistics.inputs);
+}
+
 void plan_pattern(QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model) {
-  plan.pattern = find_pattern(plan.query, statistics.inputs.size(), &plan.no_pattern);
+  const Query& query = plan.query;
+  const bool has_other_root = query.root && (!statistics.incremental || query.stays_fused || !query.uncounted.empty());
+  if (query.atoms.size() < 3 || statistics.is_trial || has_other_root || !query.summaries.empty() ||
+      !body_shape(query).cyclic)
+    return;
+  plan.pattern = find_pattern(query, statistics.inputs, plan.no_pattern);
   if (!plan.pattern) return;
   plan.shape = plan.pattern->shape;
   plan.pattern_ids = pattern_ids(*plan.pattern, statistics);
-  if (const char* obstacle = pattern_obstacle(plan, statistics, model)) {
-    plan.no_pattern = obstacle;
-    plan.pattern.reset();
-  }
+  const char* obstacle = pattern_obstacle(plan, statistics, model);
+  if (obstacle == nullptr && !pattern_pays(plan, statistics, model))
+    obstacle = "the general join is estimated to do less";
+  plan.no_pattern = obstacle != nullptr ? obstacle : "";
+  if (obstacle != nullptr) plan.pattern.reset();
 }
 
 void plan_split(QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model) {
@@ -105,6 +149,11 @@ void plan_split(QueryPlan& plan, const QueryStatistics& statistics, const CostMo
   drop_absent_variables(plan.split->first);
   drop_absent_variables(plan.split->second);
   plan.split->second.stays_fused = true;
+}
+
+void note_compact_inputs(QueryStatistics& statistics, const CostModel& model) {
+  for (InputProfile& input : statistics.inputs)
+    input.stays_compact = !statistics.incremental && input.compact && input.rows > model.joins.least_narrowed_rows;
 }
 
 void price_indexes(QueryStatistics& statistics, const CostModel& model) {
@@ -134,14 +183,15 @@ void plan_general_join(QueryPlan& plan, QueryStatistics& statistics, const CostM
 }  // namespace
 
 std::vector<Order> rival_orders(const QueryPlan& plan, QueryStatistics statistics, const CostModel& model) {
+  note_compact_inputs(statistics, model);
   price_indexes(statistics, model);
   return rival_orders(plan.query, statistics.inputs, plan.order, model.trials.rivals);
 }
 
 const char* name_of(Operator op) {
   constexpr std::array names{
-      "host",        "scan",         "join",        "pairwise",        "wcoj",           "wcoj",       "unfused",
-      "sorted-runs", "sparse-delta", "dense-delta", "fused-aggregate", "search-closure", "bit-closure"};
+      "host",        "scan",         "join",        "pairwise",        "wcoj",         "wcoj",           "unfused",
+      "sorted-runs", "sparse-delta", "dense-delta", "fused-aggregate", "label-search", "search-closure", "bit-closure"};
   return names[static_cast<std::size_t>(op)];
 }
 
@@ -154,15 +204,29 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
     query.float_weight = Term::constant(1);
   QueryPlan plan{std::move(query)};
   plan.op = plain_join(plan.query, model);
-  plan.narrowed = narrowed_negation(plan.query, statistics, model);
-  if (plan.narrowed) return plan;
-  if (!plan.query.root && plan.query.atoms.size() >= 3) plan_pattern(plan, statistics, model);
-  if (plan.pattern) {
+  mark_safe_arithmetic(plan.query, known_bounds(statistics));
+  note_compact_inputs(statistics, model);
+  plan.rewrite = narrowed_negation(plan.query, statistics);
+  if (plan.rewrite || plan_rewrite(plan, statistics, model,
+                                   {count_guarded_twins, exclude_equal_pairs, order_by_degree, aggregate_atom_first}))
+    return plan;
+  plan_pattern(plan, statistics, model);
+  if (plan.pattern && !plan.query.root) {
     plan.op = Operator::TunedWcoj;
-  } else {
+  } else if (!plan_rewrite(plan, statistics, model,
+                           {count_twins, aggregate_range, aggregate_branch_first, store_computed_key})) {
     plan_general_join(plan, statistics, model);
   }
   return plan;
+}
+
+bool takes_pattern(const QueryPlan& plan, const std::function<std::uint64_t(RelationId)>& rows,
+                   const CostModel& model) {
+  if (!plan.pattern || !plan.query.root) return plan.pattern.has_value();
+  double edges = 0;
+  for (const auto& [ends, edge] : plan.pattern->edges) edges += static_cast<double>(rows(edge.atoms[0].relation));
+  return static_cast<double>(rows(plan.query.atoms[*plan.query.root].relation)) * plan.work_per_root >=
+         model.patterns.work_per_edge * edges;
 }
 
 }  // namespace xlog

@@ -6,6 +6,7 @@
 #include "planner/plan/cost_model.hpp"
 #include "planner/plan/join_plan.hpp"
 #include "planner/plan/patterns.hpp"
+#include "planner/plan/rewrites/query_rewrite.hpp"
 #include "planner/plan/split.hpp"
 
 namespace xlog {
@@ -23,6 +24,7 @@ enum class Operator : std::uint8_t {
   SparseDelta,
   DenseDelta,
   FusedAggregate,
+  LabelSearch,
   SearchClosure,
   BitClosure,
 };
@@ -37,6 +39,7 @@ struct QueryStatistics {
   // The column of the head that its sink would hold as bitmaps, and whether it does already.
   std::uint32_t last_column = 0;
   bool takes_bitmaps = false;
+  bool is_trial = false;                 // Only the general join is wanted.
   std::span<const Move> measured_order;  // If set, it has done best in a trial, and only its estimates are made anew.
 };
 
@@ -44,8 +47,8 @@ struct QueryPlan {
   Query query;
   Operator op = Operator::Scan;
 
-  // One of these two, or else the general join below.
-  std::optional<NarrowedNegation> narrowed;
+  // A rewrite or a tuned join, or else the general join below. A delta has both joins, and its size decides.
+  std::optional<QueryRewrite> rewrite;
   std::optional<Pattern> pattern;
   RowBounds pattern_ids;                // Of each of its variables. An id is a distance from the low end.
   std::optional<Pattern::Shape> shape;  // Also where the data suit the general join better.
@@ -62,6 +65,9 @@ struct QueryPlan {
 
 // Called when a query first runs, and again when its inputs have grown or changed their form.
 QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& model);
+
+// Whether the run should take the plan's pattern, for inputs that have so many rows.
+bool takes_pattern(const QueryPlan& plan, const std::function<std::uint64_t(RelationId)>& rows, const CostModel& model);
 
 // The orders to try against that of the plan, which is for the same query and statistics.
 std::vector<Order> rival_orders(const QueryPlan& plan, QueryStatistics statistics, const CostModel& model);

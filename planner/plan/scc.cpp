@@ -44,6 +44,20 @@ bool has_host_step(const Program& program, const Stratum& stratum) {
                              [&](RelationId id) { return program.relations[id].host.has_value(); });
 }
 
+bool makes_ids(const Rule& rule) {
+  return std::ranges::any_of(rule.conditions,
+                             [](const Condition& c) { return makes_id(c.left.op) || makes_id(c.right.op); });
+}
+
+bool makes_ids(const Scc& scc) {
+  return std::ranges::any_of(scc.rules, [](const Rule& rule) { return makes_ids(rule); });
+}
+
+bool reads_own_records(const Program& program, const Scc& scc) {
+  return scc.stratum.recursive && makes_ids(scc) &&
+         std::ranges::any_of(scc.inputs(), [&](RelationId id) { return program.relations[id].mirrors_records; });
+}
+
 bool only_grows(const Program& program, const Stratum& stratum) {
   const auto is_set = [&](RelationId id) {
     return program.relations[id].aggregates.empty() && !program.relations[id].host;

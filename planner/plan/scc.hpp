@@ -30,6 +30,10 @@ std::vector<RelationId> members_of(const Stratum& stratum);
 // What its rules, host steps and loop read, members included, once for each atom.
 std::vector<RelationId> read_by(const Program& program, const Scc& scc);
 bool has_host_step(const Program& program, const Stratum& stratum);
+bool makes_ids(const Rule& rule);
+bool makes_ids(const Scc& scc);
+// Whether its rules take apart the records that they make. No copy of the database can then run it.
+bool reads_own_records(const Program& program, const Scc& scc);
 // Whether its members are sets whose rows may be derived in any order.
 bool only_grows(const Program& program, const Stratum& stratum);
 

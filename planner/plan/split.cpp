@@ -22,7 +22,8 @@ std::vector<bool> or_unneeded(const Query& query, std::vector<bool> bound) {
 
 // Assigns the body out: what the bound variables settle goes to the first half.
 Split divide(const Query& query, const std::vector<bool>& bound) {
-  Split split{.first = {.variables = query.variables, .uncounted = query.uncounted}, .second = query};
+  Split split{.first = {.variables = query.variables, .uncounted = query.uncounted, .summaries = query.summaries},
+              .second = query};
   const std::vector<bool> settled = or_unneeded(query, bound);
   split.second.atoms.clear();
   split.second.negations.clear();
@@ -172,23 +173,6 @@ std::optional<Split> split_early(const Query& query, const Order& order, std::si
   std::optional<Split> split;
   if (order.size() > longest_peeled) split = first_cut(query, order, inputs, model, bitmaps, order.size() / 2);
   return split ? split : first_cut(query, order, inputs, model, bitmaps, 0);
-}
-
-NarrowedNegation narrow_negation(const Query& query, std::size_t negation, std::size_t inputs) {
-  Atom negated = query.negations[negation];
-  NarrowedNegation result{query, {.variables = query.variables, .root = 0}, query};
-  std::vector<Term>& head = result.found.head;
-  for (Term& term : negated.terms) {
-    if (term.is_variable() && !mentions(head, term.id())) head.push_back(term);
-    if (term.form == Term::Form::Wildcard) term = Term::variable(result.found.variables++);
-  }
-  result.found.atoms = {negated, {static_cast<RelationId>(inputs), head}};
-  result.asked.head = head;
-  result.asked.aggregates.clear();
-  result.asked.float_weight.reset();
-  result.asked.negations.erase(result.asked.negations.begin() + negation);
-  result.rest.negations[negation] = {static_cast<RelationId>(inputs + 1), head};
-  return result;
 }
 
 Split split_before_aggregate(const Query& query, std::size_t inputs) {

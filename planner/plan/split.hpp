@@ -27,15 +27,6 @@ std::optional<Split> split_early(const Query& query, const Order& order, std::si
 // variables.
 void drop_absent_variables(Query& query);
 
-// A negation, narrowed to the rows that can matter. `asked` and `found` become the two inputs after the query's last.
-struct NarrowedNegation {
-  Query asked;  // The values that the rest of the body gives the negation's variables.
-  Query found;  // Those that the negated relation holds. It is the root.
-  Query rest;   // The query, with `found` negated in its place.
-};
-
-NarrowedNegation narrow_negation(const Query& query, std::size_t negation, std::size_t inputs);
-
 // Makes each binding count as often as the unsigned `weight` says.
 void multiply_sums(Query& query, VariableId weight);
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "planner/plan/closure.hpp"
+#include "planner/plan/solve.hpp"
 
 namespace xlog {
 namespace {

@@ -18,6 +18,7 @@ struct CompileOptions {
   int word_size = 64;
   bool keep_all_relations = false;  // Compute every declared relation whole, whether or not a directive names it.
   bool legacy = false;              // Subtypes may be mixed, as old versions of Soufflé let them.
+  bool host_makes_ids = false;      // No join makes a symbol or a record, so that every process gives it the same id.
   bool preprocess = true;
   std::vector<std::string> preprocessor;  // A command and its options, in place of cpp and mcpp.
   std::vector<std::string> pragmas;       // KEY or KEY:VALUE. Each takes the place of the program's with that key.

@@ -4,6 +4,7 @@
 //                                                      host = strlen(s) for each row of arguments
 //                                                      r(x) :- a(x, s), b(x), host(s, n), n > 3.
 #include "planner/ir/expressions.hpp"
+#include "planner/rewrite/relation_rewrites.hpp"
 #include "planner/rewrite/rule_lowering.hpp"
 
 namespace xlog::lowering {
@@ -46,6 +47,27 @@ void RuleLowering::lower_call(Goal& goal, Expression& call, bool exact) {
     if (std::optional<Body> atom = covering_atom(context, inputs, only_reads(call))) context = std::move(*atom);
   }
   add_host_step(goal, call, project_context("arguments", inputs, context), context);
+}
+
+// The calls that are left only give the head its values. A join can do that itself for records and concatenations.
+bool RuleLowering::make_ids_in_join(Goal& goal, const Use& use) {
+  const Variables bound = bound_variables(goal);
+  bool changed = false;
+  for (Condition& condition : goal.conditions) {
+    for (const auto& [name, call] :
+         {std::pair{&condition.left, &condition.right}, {&condition.right, &condition.left}}) {
+      if (!name->is_variable() || bound.covers(*name) || !is_host_call(*call) || call->kind < Kind::Symbol ||
+          !bound.covers(*call))
+        continue;
+      std::optional<Expression> made = made_in_join(*call);
+      if (made) *call = std::move(*made);
+      changed = changed || made.has_value();
+    }
+  }
+  // A seed that makes ids would keep its recursion from being a closure.
+  if (changed && !use.counted && !is_recursive(goal) && reads_own_group(workspace_, rule_.head.relation))
+    store_known_part(goal, use.wanted);
+  return changed;
 }
 
 // These calls only give values, so the join before them runs once and is stored.

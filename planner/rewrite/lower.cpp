@@ -2,7 +2,9 @@
 
 #include "planner/ir/expressions.hpp"
 #include "planner/ir/order_dependence.hpp"
+#include "planner/rewrite/closure_readers.hpp"
 #include "planner/rewrite/copies.hpp"
+#include "planner/rewrite/hidden_closures.hpp"
 #include "planner/rewrite/linear.hpp"
 #include "planner/rewrite/liveness.hpp"
 #include "planner/rewrite/magic_sets.hpp"
@@ -10,6 +12,7 @@
 #include "planner/rewrite/recursion/recursions.hpp"
 #include "planner/rewrite/relation_rewrites.hpp"
 #include "planner/rewrite/rule_lowering.hpp"
+#include "planner/rewrite/shared_joins.hpp"
 #include "planner/rewrite/stratify.hpp"
 #include "planner/rewrite/walk.hpp"
 
@@ -34,8 +37,12 @@ void take_rules(Workspace& workspace, std::vector<checked::Rule> rules, const st
   }
   for (checked::Rule& rule : rules) {
     if (!needed[rule.head.relation]) continue;
-    for_each_expression_of_rule(
-        rule, [&](Expression& expression) { workspace.forges_ids = workspace.forges_ids || forges_ids(expression); });
+    for_each_expression_of_rule(rule, [&](Expression& expression) {
+      workspace.forges_ids = workspace.forges_ids || forges_ids(expression);
+      for (const Kind kind : {Kind::Symbol, Kind::Record}) {
+        if (workspace.forges_ids || reveals_ids(schema, expression, kind)) workspace.ordered_ids.insert(kind);
+      }
+    });
     Draft& draft = workspace.drafts[rule.head.relation];
     (rule.dominating ? draft.subsumptions : draft.rules).push_back(std::move(rule));
   }
@@ -51,6 +58,7 @@ RelationId divert_and_copy(Workspace& workspace, RelationId id) {
 
 RelationId lower_choice(Workspace& workspace, RelationId id, std::vector<std::vector<std::uint32_t>> domains) {
   const RelationId candidates = workspace.divert(id, "candidates");
+  workspace.relation(candidates).is_chosen_from = true;
   workspace.relation(id).host = {.action = HostStep::Action::Choose,
                                  .source = candidates,
                                  .domains = std::move(domains),
@@ -128,6 +136,9 @@ Program lower(checked::Program program, const CompileOptions& options, Diagnosti
   for (RelationId id = 0; id < program.relations.size(); ++id) {
     workspace.declare(program.relations[id], groups.component[id]);
   }
+  const auto has_lattice = [](const checked::Relation& relation) { return !relation.joins.empty(); };
+  if (options.host_makes_ids || std::ranges::any_of(program.relations, has_lattice))
+    workspace.ordered_ids = {Kind::Symbol, Kind::Record};
   take_rules(workspace, std::move(program.rules), needed);
   rewrite_recursions(workspace, recursions, results_of(workspace.program.schema, declared, options), program.relations);
   needed.resize(program.relations.size(), true);
@@ -140,8 +151,12 @@ Program lower(checked::Program program, const CompileOptions& options, Diagnosti
     if (workspace.relation(id).fault) results.push_back(id);
   }
   schedule(workspace.program, results);
+  if (skip_copies(workspace, results)) schedule(workspace.program, results);
+  if (split_by_constants(workspace)) schedule(workspace.program, results);
+  if (answer_from_steps(workspace)) schedule(workspace.program, results);
   if (apply_magic_sets(workspace, results)) schedule(workspace.program, results);
   if (make_squares_linear(workspace)) schedule(workspace.program, results);
+  if (share_joins(workspace)) schedule(workspace.program, results);
   std::ranges::stable_sort(workspace.program.rules, {}, &Rule::location);
   return std::move(workspace.program);
 }

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "planner/ir/body.hpp"
+#include "planner/ir/expressions.hpp"
+#include "planner/rewrite/closure_readers.hpp"
 #include "planner/rewrite/magic_rules.hpp"
 
 namespace xlog::lowering {
@@ -24,6 +26,9 @@ struct Reader {
 struct Seeds {
   std::set<Value> constants;
   std::set<RelationId> lists;  // Relations of one column that no rule adds to.
+  std::vector<Rule> derived;   // Each takes values from one atom. Its head has no relation yet.
+
+  bool may_be_many() const { return !lists.empty() || !derived.empty(); }
 };
 
 class MagicSets {
@@ -31,10 +36,17 @@ class MagicSets {
   MagicSets(Workspace& workspace, const std::vector<RelationId>& results)
       : workspace_(workspace), program_(workspace.program), whole_(results.begin(), results.end()) {
     for (Rule& rule : std::exchange(program_.rules, {})) add(std::move(rule));
+for (const Stratum& stratum : program_.strata) {
+  for (const std::vector<RelationId>& stage : stratum.stages) {
+    if (stratum.loop) in_loops_.insert(stage.begin(), stage.end());
+  }
+}
     for (const Relation& relation : program_.relations) {
-      if (relation.host) whole_.insert(relation.host->source);
-      if (relation.loop) whole_.insert(relation.loop->source);
-    }
+      if (!relation.host && !relation.loop) continue;
+      const RelationId source = relation.host ? relation.host->source : relation.loop->source;
+      whole_.insert(source);
+      read_by_[source].insert(&relation - program_.relations.data());
+}
   }
 
   bool run() {
@@ -125,7 +137,44 @@ class MagicSets {
       }
       return true;
     }
-    return false;
+    return collect_derived(*reader.rule, term, seeds);
+  }
+
+  // From the narrowest atom that is complete before the recursion begins.
+  bool collect_derived(const Rule& reader, Term term, Seeds& seeds) const {
+    if (in_loops_.contains(reader.head.relation)) return false;
+const Atom* best = nullptr;
+    for (const Atom& atom : reader.atoms) {
+      const bool holds_it =
+          std::ranges::count(atom.terms, term) != 0 && !program_.relations[atom.relation].mirrors_records;
+      if (holds_it && !dependents_.empty() && !dependents_.contains(atom.relation) &&
+          (best == nullptr || atom.terms.size() < best->terms.size()))
+        best = &atom;
+    }
+    if (best != nullptr)
+      seeds.derived.push_back({.head = {0, {term}},
+                               .atoms = {*best},
+                               .variables = reader.variables,
+                               .location = reader.location,
+                               .origin = reader.origin});
+    return best != nullptr;
+  }
+
+  // The group and all that needs it, if it is a small recursion whose errors cannot depend on what is asked for.
+  std::set<RelationId> dependents_of(const Group& group) {
+    constexpr std::size_t most_members = 4;
+    bool recurs = false;
+    for (const Rule& rule : group.size() <= most_members ? rules_of(group) : std::vector<Rule>()) {
+      if (may_divide_by_zero(rule.conditions)) return {};
+      for (const Atom& atom : rule.atoms) recurs = recurs || std::ranges::binary_search(group, atom.relation);
+    }
+    std::set<RelationId> found;
+    for (Group open = recurs ? group : Group(); !open.empty();) {
+      const RelationId id = open.back();
+      open.pop_back();
+      if (found.insert(id).second) open.insert(open.end(), read_by_[id].begin(), read_by_[id].end());
+    }
+    return found;
   }
 
   std::vector<Rule> rules_of(const Group& group) {
@@ -136,9 +185,10 @@ class MagicSets {
 
   bool restrict_together(const Group& group) {
     const std::vector<Reader> readers = readers_of(group);
+    dependents_ = dependents_of(group);
     for (std::size_t column = 0; !readers.empty() && column < readers[0].atom->terms.size(); ++column) {
       Seeds seeds;
-      if (!collect(readers[0], column, seeds)) continue;
+      if (Seeds first; !collect(readers[0], column, first)) continue;
       const std::vector<Rule> rules = rules_of(group);
       const RelationId start = readers[0].atom->relation;
       const std::optional<Flow> flow = trace_flow(program_, rules, group, start, column);
@@ -151,8 +201,17 @@ class MagicSets {
       if (!above_recursion_[start] && !seeds.lists.empty()) continue;
       // A long list may ask for everything, and then only a carried column stays as fast as it was.
       const bool is_carried = flow && flow->is_carried;
-      if (!is_carried && (!seeds.lists.empty() || seeds.constants.size() > most_constants)) continue;
-      if (!is_carried && group.size() == 1 && can_reverse(program_, rules, column)) {
+      const bool asks_many = seeds.may_be_many() || seeds.constants.size() > most_constants;
+      if (!is_carried && asks_many) {
+        // A transitive closure can carry either column.
+        const Relation& relation = program_.relations[start];
+        const bool is_plain = group.size() == 1 && relation.aggregates.empty() && relation.facts.empty() &&
+                              !workspace_.drafts[start].has_input;
+        std::optional<std::vector<Rule>> steps = is_plain ? transitive_steps(rules) : std::nullopt;
+        if (!steps) continue;
+        rules_[start] = closure_carrying(std::move(*steps), column);
+        guard(group, {{{start, column}}}, seeds);
+      } else if (!is_carried && group.size() == 1 && can_reverse(program_, rules, column)) {
         reverse(start, column, seeds);
       } else if (flow) {
         guard(group, *flow, seeds);
@@ -229,12 +288,16 @@ class MagicSets {
 
   void guard(const Group& group, const Flow& flow, const Seeds& seeds) {
     const Attribute column = program_.relations[group[0]].columns[flow.columns.at(group[0])];
-    const bool is_one_list = seeds.constants.empty() && seeds.lists.size() == 1;
+    const bool is_one_list = seeds.constants.empty() && seeds.derived.empty() && seeds.lists.size() == 1;
     const RelationId wanted =
         is_one_list ? *seeds.lists.begin() : workspace_.add_relation(group[0], "wanted", {column});
     if (!is_one_list) {
       program_.relations[wanted].facts.assign(seeds.constants.begin(), seeds.constants.end());
       for (const RelationId list : seeds.lists) add_copy_rule(wanted, list);
+      for (Rule rule : seeds.derived) {
+        rule.head.relation = wanted;
+        add(std::move(rule));
+      }
     }
     for (Rule& rule : guard_rules(take_rules(group), flow, wanted)) add(std::move(rule));
   }
@@ -252,8 +315,10 @@ class MagicSets {
   std::set<RelationId> whole_;
   std::map<RelationId, std::vector<Rule>> rules_;
   std::map<RelationId, std::set<RelationId>> read_by_;  // May also name heads that no longer read it.
-  std::vector<bool>
-      above_recursion_;  // It is recursive, or reads one that is. Any other is restricted only to constants.
+  // It is recursive, or reads one that is. Any other is restricted only to constants.
+std::vector<bool> above_recursion_;
+  std::set<RelationId> in_loops_;
+std::set<RelationId> dependents_;  // Of the group in hand. Empty if no derived values may restrict it.
   bool changed_ = false;
 };
 

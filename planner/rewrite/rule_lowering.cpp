@@ -89,7 +89,11 @@ void RuleLowering::run(bool erases) {
   // The steps of an erasing rule must be ready when a row arrives, or a dominated row would derive others first.
   const RelationId early = erases ? workspace_.drafts[head.relation].unerased.value_or(head.relation) : head.relation;
   retarget(goal.atoms, head.relation, early);
-  resolve(goal, {Variables::of(head), counted});
+  const std::vector<Aggregate>& aggregates = workspace_.relation(head.relation).aggregates;
+  bool aggregates_ids = false;
+  for (std::size_t c = 0; c < aggregates.size(); ++c)
+    aggregates_ids |= aggregates[c] != Aggregate::None && workspace_.program.kind(head.relation, c) >= Kind::Symbol;
+  resolve(goal, {Variables::of(head), counted, !erases && !aggregates_ids});
   retarget(goal.atoms, early, head.relation);
   emit(std::move(head), goal, erases);
 }
@@ -103,6 +107,7 @@ void RuleLowering::resolve(Goal& goal, const Use& use) {
     if (take_step(goal, use, false, Divisions::Skip) || take_step(goal, use, true, Divisions::Skip) ||
         take_step(goal, use, true, Divisions::Allow))
       continue;
+    if (use.is_final && make_ids_in_join(goal, use)) continue;
     const std::size_t variables = variables_.size();
     lower_final_calls(goal, use);
     if (variables_.size() > variables) continue;

@@ -18,7 +18,8 @@ struct Goal : Body {
 // What is done with the matches of a goal.
 struct Use {
   Variables wanted;
-  bool counted = false;  // The number of matches matters, so no variable may be projected away.
+  bool counted = false;   // The number of matches matters, so no variable may be projected away.
+  bool is_final = false;  // They go to the rule's own head, and are not compared there.
 };
 
 // What the variables of a step range over.
@@ -67,9 +68,10 @@ class RuleLowering {
   void unpack_records(Body& body);
   bool unpack(Condition condition, const Variables& bound, Body& body);
 
-  // text_tests.cpp
+  // texts_in_joins.cpp
   void keep_in_join(Expression& expression) const;
   void keep_in_join(Condition& condition, const Body& body) const;
+  std::optional<Expression> made_in_join(const Expression& call) const;
 
   // float_comparisons.cpp
   void add_condition(Condition condition, Body& body);
@@ -77,6 +79,7 @@ class RuleLowering {
   // host_steps.cpp
   static Expression* ready_call(Expression& expression, const Variables& bound);
   void lower_call(Goal& goal, Expression& call, bool exact);
+  bool make_ids_in_join(Goal& goal, const Use& use);
   void lower_final_calls(Goal& goal, const Use& use);
   void store_known_part(Goal& goal, const Variables& wanted);
   void add_host_step(Body& body, Expression& call, const Atom& source, const Body& context);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <set>
 #include <string_view>
 
 #include "parser/diagnostics.hpp"
@@ -63,7 +64,8 @@ class Workspace {
   Program program;
   std::deque<Draft> drafts;  // For each relation.
   Diagnostics& diagnostics;
-  bool forges_ids = false;  // Only the host can then tell that a symbol does not exist.
+  std::set<Kind> ordered_ids;  // The host must hand these out, in order.
+  bool forges_ids = false;     // Only the host can then tell that a symbol does not exist.
 
  private:
   // Whether the rule helps to close a recursion whose members see each other's passing rows. Without it they would see

@@ -41,6 +41,7 @@ class PretendGpu : public Accelerator {
     }
     void for_each(std::uint64_t items, MapKernel kernel) override { cpu_->for_each(items, kernel); }
     Counted count(std::uint64_t items, ExpandKernel kernel) override { return cpu_->count(items, kernel); }
+    void count_each(const std::vector<Counting*>& countings) override { cpu_->count_each(countings); }
     void write(std::uint64_t items, ExpandKernel kernel, const Counted& counted) override {
       cpu_->write(items, kernel, counted);
     }

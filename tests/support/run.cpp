@@ -40,7 +40,9 @@ Rows read_rows(Job& job, const Directive& output) {
 }
 
 Job loaded_job(const std::string& program, const Relations& inputs, const RunOptions& options, Outcome& outcome) {
-  Compiled compiled = compile_text(program, "program.dl", options.compile);
+  CompileOptions compile = options.compile;
+  compile.host_makes_ids = compile.host_makes_ids || cluster() != nullptr;
+  Compiled compiled = compile_text(program, "program.dl", compile);
   outcome.warnings = std::move(compiled.warnings);
   EvaluationOptions evaluation = {.backend = options.backend,
                                   .memory = options.memory,

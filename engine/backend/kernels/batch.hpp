@@ -109,7 +109,7 @@ XLOG_INLINE typename Batch::Mask run_steps_on_batch(const JoinView& join, const 
     if (step.action == Step::Action::Compare) {
       alive &= compare_batch(step, batch);
     } else if (step.action == Step::Action::Decode) {
-      const Value* values = join.domains[step.b];
+      const Value* values = join.domains[step.b].data;
       fill_register(batch, step.out, [&](std::uint32_t i) { return values[batch.at(step.a, i)]; });
     } else if (!apply_to_integers(step, batch)) {
       for (Mask rest = alive; rest != 0; rest &= rest - 1) {

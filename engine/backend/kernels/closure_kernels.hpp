@@ -45,6 +45,37 @@ struct SeedBits {
   }
 };
 
+struct FillWords {
+  Value word = 0;
+  Value* out = nullptr;
+
+  XLOG_INLINE void operator()(std::uint64_t i) const { out[i] = word; }
+};
+
+// Clears the bit of each row's source in the row of its state, where both are known. Their keys are one word.
+struct RejectPairs {
+  KeysView sides[2];
+  RowsView known[2];
+  std::uint64_t row_words = 0;
+  Value* out = nullptr;
+
+  XLOG_INLINE void operator()(std::uint64_t row) const {
+    std::uint64_t ids[2];
+    for (std::uint32_t side = 0; side < 2; ++side) {
+      const KeysView& keys = sides[side];
+      for (std::uint32_t i = 0; i < keys.moves.size; ++i) {
+        if (bits_or_outside(keys.moves[i].to, keys.moves[i].from.get(keys.rows[row])) == outside) return;
+      }
+      const Value key = keys[row];
+      ids[side] =
+          search<std::uint64_t>(0, known[side].count, [&](std::uint64_t id) { return known[side].data[id] < key; });
+      if (ids[side] == known[side].count || known[side].data[ids[side]] != key) return;
+    }
+    // No pair comes twice, so a subtraction clears the bit.
+    atomic_add(out + ids[1] * row_words + ids[0] / 64, 0 - (Value{1} << (ids[0] % 64)));
+  }
+};
+
 // Pairs of a major and a minor id, as a bit matrix or as unordered lists.
 struct ClosureView {
   Value* bits = nullptr;
@@ -190,6 +221,47 @@ struct ClosureBits {
       }
       for (; word != 0; word &= word - 1) closure.write_row(major, 64 * w + first_one(word), out, place++);
     });
+  }
+};
+
+// The same as bitmap rows. The minors are one column, and an item is one bitmap of it for one major.
+struct ClosureWords {
+  // The values of 64 neighbouring minors or fewer: the key of their bitmap, their bits in it, and the first one's id.
+  struct Group {
+    Value key;
+    Value mask;
+    std::uint64_t first;
+  };
+
+  ClosureView closure;
+  const Value* major_keys = nullptr;  // From the first major on.
+  NodeId first_major = 0;
+  const Group* groups = nullptr;
+  std::uint32_t group_count = 0;
+  Value* out = nullptr;
+
+  XLOG_INLINE Value minors_of(std::uint64_t item) const {
+    const Group& group = groups[item % group_count];
+    const Value* row = closure.row(first_major + item / group_count) + group.first / 64;
+    const std::uint32_t shift = group.first % 64;
+    const std::uint32_t size = count_ones(group.mask);
+    return (row[0] >> shift | (shift + size > 64 ? row[1] << (64 - shift) : 0)) & low_bits(size);
+  }
+
+  XLOG_INLINE std::uint64_t count(std::uint64_t item) const { return minors_of(item) != 0 ? 1 : 0; }
+
+  // The bits move to the ones of the mask, a run of those at a time.
+  XLOG_INLINE void write(std::uint64_t item, std::uint64_t place) const {
+    const Group& group = groups[item % group_count];
+    Value word = 0;
+    for (Value bits = minors_of(item), mask = group.mask; bits != 0;) {
+      const Value run = mask & ~(mask + (mask & (0 - mask)));
+      word |= (bits << first_one(run)) & run;
+      bits = bits >> 1 >> (count_ones(run) - 1);
+      mask ^= run;
+    }
+    out[2 * place] = major_keys[item / group_count] | group.key;
+    out[2 * place + 1] = word;
   }
 };
 

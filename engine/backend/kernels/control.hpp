@@ -10,6 +10,7 @@ struct Control {
   static constexpr Value narrow_window = 2;  // A float did not fit the window of its sum.
   static constexpr Value cancelled = 4;
   static constexpr Value over_limit = 8;  // The join has done more work than it may.
+  static constexpr Value needs_ids = 16;  // A symbol or a record found no room, or no id within its bounds.
 
   Value stop = 0;             // Any of the above.
   Value apart[15] = {};       // Everyone reads `stop` and writes `logged`, so they must not share a cache line.

@@ -5,6 +5,7 @@
 // again with a wider one.
 #pragma once
 
+#include <optional>
 #include "engine/backend/kernels/portable.hpp"
 #include "planner/ir/arithmetic_power.hpp"
 
@@ -51,6 +52,32 @@ XLOG_HD XLOG_OUT_OF_LINE inline bool add(Value* sum, SumWindow window, Value ter
     if (place % 64 != 0) add_with_carry(at + i + 1, parts[i] >> (64 - place % 64));
   }
   return true;
+}
+
+// One term as it lies in an accumulator, for the host to add to many.
+struct Limbs {
+  std::uint32_t offset;
+  Value low;
+  Value high;
+};
+
+// Nothing unless the term is a normal number within the window.
+inline std::optional<Limbs> limbs_of(SumWindow window, Value term) {
+  const bool negative = (term & sign_bit) == 0;
+  const Value magnitude = (negative ? ~term : term) & ~sign_bit;
+  const auto place = static_cast<std::uint32_t>(magnitude >> 52) - 1;
+  if (magnitude <= fraction || magnitude >= infinity || place / 64 < window.first ||
+      place / 64 + 3 > window.first + window.limbs)
+    return std::nullopt;
+  const Value digits = (magnitude & fraction) | (fraction + 1);
+  return Limbs{1 + (negative ? window.limbs : 0) + place / 64 - window.first, digits << (place % 64),
+               digits >> 1 >> (63 - place % 64)};
+}
+
+inline void add_limbs(Value* at, const Limbs& limbs, bool is_alone) {
+  if (!is_alone) return add_with_carry(at, limbs.low), add_with_carry(at + 1, limbs.high);
+  const Value high = limbs.high + ((at[0] += limbs.low) < limbs.low ? 1 : 0);
+  if ((at[1] += high) < high) add_with_carry(at + 2, 1);
 }
 
 // Rounds to the nearest double, ties to even.

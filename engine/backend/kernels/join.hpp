@@ -6,6 +6,8 @@
 #pragma once
 
 #include <span>
+#include "engine/backend/kernels/intern.hpp"
+#include "engine/backend/kernels/segment_tree.hpp"
 #include "engine/backend/kernels/sink.hpp"
 #include "engine/backend/kernels/text.hpp"
 #include "planner/ir/arithmetic.hpp"
@@ -18,6 +20,7 @@ struct AccessView {
   const Column* columns = nullptr;
   std::uint32_t prefix = 0;
   std::uint32_t column_count = 0;
+  Limits limits;
 };
 
 struct ConstantView {
@@ -30,7 +33,9 @@ struct JoinView {
   const Step* steps = nullptr;
   const AccessView* accesses = nullptr;
   const ConstantView* constants = nullptr;
-  const Value* const* domains = nullptr;
+  const Operand* operands = nullptr;
+  const InternTable* dictionary = nullptr;  // Of the symbols, then of the records.
+  const RowsView* domains = nullptr;
   std::uint32_t level_count = 0;
   std::uint32_t deciding_levels = 0;
   std::uint32_t constant_count = 0;
@@ -53,10 +58,12 @@ struct Join {
   Range root;
 };
 
-// Joins into sinks that take a row twice without harm. Those into one sink share its control block, where the results
-// are to be read.
+// Joins into sinks that take a row twice without harm. Those into one sink share its control block.
 struct JoinGroup {
   std::span<const Join> joins;
+  // The control blocks and the counts of work lie here, followed by two zeros for each join that are the backend's own.
+  Value* results = nullptr;
+  std::span<Value> received;  // All that, on the host, once the joins have ended.
 };
 
 // A join whose root is the log of a hash set that it, or another such join, keeps adding to.
@@ -103,32 +110,34 @@ XLOG_INLINE Range find(const AccessView& access, const Registers& registers) {
 }
 
 template <class Registers>
-XLOG_INLINE Range candidates(const AccessView& access, const Level& level, const Registers& registers) {
+XLOG_INLINE Range candidates(const AccessView& access, const Registers& registers) {
   Range range = find(access, registers);
   const RowsView rows = access.table.rows;
-  if (level.lower != no_register) {
+  const Limits limits = access.limits;
+  if (limits.lower != no_register) {
     const Field field = access.columns[access.prefix].field;
-    const Value limit = registers[level.lower];
+    const Value limit = registers[limits.lower];
     range.begin = search(range.begin, range.end, [&](std::uint64_t row) {
-      return level.strict_lower ? field.get(rows[row]) <= limit : field.get(rows[row]) < limit;
+      return limits.strict_lower ? field.get(rows[row]) <= limit : field.get(rows[row]) < limit;
     });
   }
-  if (level.upper != no_register) {
+  if (limits.upper != no_register) {
     const Field field = access.columns[access.prefix].field;
-    const Value limit = registers[level.upper];
-    range.end = search(range.begin, range.end, [&](std::uint64_t row) {
-      return level.strict_upper ? field.get(rows[row]) < limit : field.get(rows[row]) <= limit;
-    });
+    const Value limit = registers[limits.upper];
+    const auto within = [&](std::uint64_t row) {
+      return limits.strict_upper ? field.get(rows[row]) < limit : field.get(rows[row]) <= limit;
+    };
+    range.end = gallop(range.begin, range.end, within);
   }
   return range;
 }
 
 template <class Registers>
 XLOG_INLINE Range open(const JoinView& join, const Level& level, const Registers& registers) {
-  if (level.form == Level::Form::Bits) return {0, count_ones(registers[level.lower])};
+  if (level.form == Level::Form::Bits) return {0, count_ones(registers[level.word])};
   Range shortest;
   for (std::uint32_t i = 0; i < level.accesses; ++i) {
-    const Range range = candidates(join.accesses[level.first_access + i], level, registers);
+    const Range range = candidates(join.accesses[level.first_access + i], registers);
     if (level.form == Level::Form::Scan || range.empty()) return range;
     registers[level.state + 3 + 2 * i] = range.begin;
     registers[level.state + 4 + 2 * i] = range.end;
@@ -171,8 +180,7 @@ template <class Registers>
 XLOG_INLINE void run_text_step(const SinkView& sink, const Step& step, const Registers& registers) {
   TextValue result;
   if (step.op == Op::Text) {
-    const std::string_view text = sink.texts[least(registers[step.a], sink.last_symbol)];
-    result = {reinterpret_cast<Value>(text.data()), text.size()};
+    result = sink.symbols.text(registers[step.a]);
   } else {
     const TextValue a{registers[step.a], registers[step.a + 1]};
     const TextValue b{registers[step.b], step.op >= Op::TextContains ? registers[step.b + 1] : 0};
@@ -183,25 +191,62 @@ XLOG_INLINE void run_text_step(const SinkView& sink, const Step& step, const Reg
   registers[step.out + 1] = result.length;
 }
 
+// `no_entry` where the value has no id.
+XLOG_HD XLOG_OUT_OF_LINE inline Value encode_value(RowsView domain, Comparison comparison, Value value) {
+  const auto place = search<std::uint64_t>(0, domain.count, [&](std::uint64_t id) { return domain.data[id] < value; });
+  const bool is_there = place < domain.count && domain.data[place] == value;
+  if (comparison == Comparison::Equal) return is_there ? place : no_entry;
+  return place + (is_there && comparison == Comparison::LessEqual ? 1 : 0);
+}
+
+// The steps that search an index.
+template <class Registers>
+XLOG_INLINE bool run_search(const AccessView& access, const Step& step, const Registers& registers) {
+  const Range range = candidates(access, registers);
+  if (step.action >= Step::Action::HasBit) {
+    const bool has = !range.empty() && ((access.table.rows[range.begin][1] >> (registers[step.b] % 64)) & 1) != 0;
+    return has == (step.action == Step::Action::HasBit);
+  }
+  if (range.empty() != (step.action == Step::Action::Absent)) return false;
+  if (step.action == Step::Action::Count) registers[step.out] = range.size();
+  if (step.action == Step::Action::Summarize) {
+    const Field column = access.columns[access.column_count - 1].field;
+    registers[step.out] = summarize({access.table.rows, column, access.table.tree, step.op, step.kind}, range);
+  }
+  return true;
+}
+
 template <class Registers>
 XLOG_INLINE bool run_step(const JoinView& join, const Step step, const Registers& registers) {
-  if (step.action == Step::Action::Compare) return holds(step.comparison, registers[step.a], registers[step.b]);
-  if (step.action == Step::Action::Apply) {
+  using Action = Step::Action;
+  if (step.action == Action::Compare) return holds(step.comparison, registers[step.a], registers[step.b]);
+  if (step.action == Action::Apply) {
     const Value b = registers[step.b];
     if (divides_by_zero(step.op, step.kind, b)) return false;
     registers[step.out] = apply(step.op, step.kind, step.operand_kind, registers[step.a], b);
-  } else if (step.action == Step::Action::Rank) {
-    registers[step.out] = join.sink.rank(registers[step.a]);
-  } else if (step.action == Step::Action::Decode) {
-    registers[step.out] = join.domains[step.b][registers[step.a]];
-  } else if (step.action == Step::Action::Text) {
-    run_text_step(join.sink, step, registers);
-  } else if (step.action >= Step::Action::MembersLeft) {
+  } else if (step.action >= Action::Exists && step.action <= Action::LacksBit) {
+    return run_search(join.accesses[step.a], step, registers);
+  } else if (step.action == Action::Decode) {
+    registers[step.out] = join.domains[step.b].data[registers[step.a]];
+  } else if (step.action >= Action::MembersLeft) {
     return narrow_word(join.sink, step, registers);
+  } else if (step.action == Action::CompareSymbols) {
+    const bool strict = step.comparison == Comparison::Less;
+    return symbol_before(join.sink.symbols, registers[strict ? step.a : step.b], registers[strict ? step.b : step.a]) ==
+           strict;
+  } else if (step.action == Action::Text) {
+    run_text_step(join.sink, step, registers);
+  } else if (step.action == Action::CountMembers) {
+    registers[step.out] = count_ones(registers[step.a]);
   } else {
-    const Range range = find(join.accesses[step.a], registers);
-    if (range.empty() != (step.action == Step::Action::Absent)) return false;
-    if (step.action == Step::Action::Count) registers[step.out] = range.size();
+    const bool is_record = step.kind == Kind::Record;
+    const Value id =
+        step.action == Action::Encode
+            ? encode_value(join.domains[step.b], step.comparison, registers[step.a])
+            : intern(join.dictionary[is_record ? 1 : 0],
+                     Spelling<Registers>{registers, join.operands + step.a, step.b, is_record}, join.sink.control);
+    if (id == no_entry) return false;
+    registers[step.out] = id;
   }
   return true;
 }
@@ -246,7 +291,7 @@ XLOG_INLINE bool others_agree(const JoinView& join, const Level& level, const Re
 template <bool Merges = false, class Registers>
 XLOG_INLINE bool take(const JoinView& join, const Level& level, const Registers& registers, std::uint64_t position) {
   if (level.form == Level::Form::Bits) {
-    registers[level.own] = registers[level.lower + 1] + nth_one(registers[level.lower], position);
+    registers[level.own] = registers[level.word + 1] + nth_one(registers[level.word], position);
   } else {
     const std::uint32_t proposer = level.form == Level::Form::Scan ? 0 : registers[level.state + 2];
     const AccessView& access = join.accesses[level.first_access + proposer];

@@ -1,4 +1,4 @@
-// The tuned instances of the general join: triangles, 4-cycles and 4-cliques over adjacency lists.
+// The tuned instances of the general join: triangles and 4-cycles over adjacency lists.
 // An adjacency is named after the variables that it leads from and to.
 #pragma once
 
@@ -6,8 +6,38 @@
 
 namespace xlog {
 
+// The further columns of an adjacency's edges. An edge may have several rows of them.
+struct Labels {
+  RowsView rows;
+  const Value* starts = nullptr;  // The first row of each edge, unless each has one.
+  std::uint64_t edges = 0;
+  const Field* fields = nullptr;
+  std::uint32_t columns = 0;
+
+  XLOG_INLINE Range of(std::uint64_t edge) const {
+    return starts == nullptr ? Range{edge, edge + 1}
+                             : Range{starts[edge], edge + 1 < edges ? starts[edge + 1] : rows.count};
+  }
+};
+
+// A triangle, with the rows of the labels of its edges xy, xz and yz.
+struct Triangle {
+  std::uint64_t edge = 0;
+  NodeId z = 0;
+  Range rows[3];
+
+  XLOG_INLINE std::uint64_t choices() const { return rows[0].size() * rows[1].size() * rows[2].size(); }
+  // One row of each.
+  XLOG_INLINE void choose(std::uint64_t choice, std::uint64_t* chosen) const {
+    for (std::uint32_t e = 0; e < 3; ++e) {
+      chosen[e] = rows[e].begin + (choice == 0 ? 0 : choice % rows[e].size());
+      if (choice != 0) choice /= rows[e].size();
+    }
+  }
+};
+
 // For each edge (x, y) in `edges`, the z that both x and y lead to. They are counted into `counts`, which starts as
-// zeros, or else each goes through `matches` as (x, y, z) and into its sink.
+// zeros, or else each goes through `matches` as (x, y, z, labels...) and into its sink.
 struct TriangleJoin {
   const NodeId* xs = nullptr;
   const NodeId* ys = nullptr;
@@ -19,11 +49,26 @@ struct TriangleJoin {
   Remainder matches;
   Value lows[3] = {};  // What each variable's ids count from.
 
+  Labels labels[3];
+
+  XLOG_INLINE Triangle triangle(std::uint64_t edge, NodeId z) const {
+    return {edge,
+            z,
+            {labels[0].of(edge), labels[1].of(labels[1].columns == 0 ? 0 : xz.lower_bound(xs[edge], z)),
+             labels[2].of(labels[2].columns == 0 ? 0 : yz.lower_bound(ys[edge], z))}};
+  }
+
   template <class Registers, class Emitter>
-  XLOG_INLINE void match(const Registers& bank, Emitter& emitter, std::uint64_t edge, NodeId z) const {
-    matches.set(bank, 0, lows[0] + xs[edge]);
-    matches.set(bank, 1, lows[1] + ys[edge]);
-    matches.set(bank, 2, lows[2] + z);
+  XLOG_INLINE void match(const Registers& bank, Emitter& emitter, const Triangle& found, std::uint64_t choice) const {
+    matches.set(bank, 0, lows[0] + xs[found.edge]);
+    matches.set(bank, 1, lows[1] + ys[found.edge]);
+    matches.set(bank, 2, lows[2] + found.z);
+    std::uint64_t rows[3];
+    found.choose(choice, rows);
+    for (std::uint32_t e = 0, value = 3; e < 3; ++e) {
+      for (std::uint32_t c = 0; c < labels[e].columns; ++c)
+        matches.set(bank, value++, labels[e].fields[c].get(labels[e].rows[rows[e]]));
+    }
     if (matches.passes(bank)) emitter.emit(bank);
   }
 };
@@ -41,6 +86,14 @@ struct CycleCount {
   Remainder paths;
   Value lows[3] = {};
 
+  int z_side = 0;  // If not zero, z must be above x for 1, and below it for -1.
+  // If set, both ways are the same, and only one is walked. A path that finds n before it adds `per_earlier * n +
+  // per_path`, which sums to n * n, n(n - 1) or n(n - 1) / 2.
+  std::uint32_t per_earlier = 0;
+  std::uint32_t per_path = 0;
+
+  XLOG_INLINE Range zs(NodeId x) const { return {z_side > 0 ? x + 1 : 0, z_side < 0 ? x : z_count}; }
+
   template <class Registers, class Emitter>
   XLOG_INLINE void match(const Registers& bank, Emitter& emitter, NodeId x, NodeId z, NodeId w, Value weight) const {
     paths.set(bank, 0, lows[0] + x);
@@ -48,37 +101,6 @@ struct CycleCount {
     paths.set(bank, 2, lows[2] + w);
     paths.set(bank, 3, weight);
     if (paths.passes(bank)) emitter.emit(bank);
-  }
-};
-
-// For each edge (x, y), the edges (z, w) between what both lead to.
-struct CliqueCount {
-  const NodeId* xs = nullptr;
-  const NodeId* ys = nullptr;
-  std::uint32_t edges = 0;
-  Csr xz;
-  Csr yz;
-  Csr xw;
-  Csr yw;
-  Csr zw;
-  std::uint32_t w_count = 0;
-  const Value* zw_bits = nullptr;  // The same as a bit matrix, if that is small enough.
-  Value* counts = nullptr;         // By edge. Zeros at first.
-
-  XLOG_INLINE std::uint64_t row_words() const { return divide_up(w_count, 64); }
-  XLOG_INLINE bool linked(NodeId z, NodeId w) const {
-    return zw_bits != nullptr ? ((zw_bits[z * row_words() + w / 64] >> (w % 64)) & 1) != 0 : zw.has(z, w);
-  }
-};
-
-struct FillEdgeBits {
-  const NodeId* firsts = nullptr;
-  const NodeId* targets = nullptr;
-  std::uint64_t row_words = 0;
-  Value* out = nullptr;
-
-  XLOG_INLINE void operator()(std::uint64_t edge) const {
-    atomic_or(out + firsts[edge] * row_words + targets[edge] / 64, Value{1} << (targets[edge] % 64));
   }
 };
 

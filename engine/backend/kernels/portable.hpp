@@ -51,7 +51,10 @@ template <class Word>
 XLOG_INLINE Word atomic_load(const Word* at) {
   return atomic_at(at).load(cuda::memory_order_relaxed);
 }
-XLOG_INLINE void atomic_store(Value* at, Value value) { atomic_at(at).store(value, cuda::memory_order_relaxed); }
+template <class Word>
+XLOG_INLINE void atomic_store(Word* at, std::type_identity_t<Word> value) {
+  atomic_at(at).store(value, cuda::memory_order_relaxed);
+}
 XLOG_INLINE Value atomic_add(Value* at, Value value) { return atomicAdd(word_at(at), value); }
 XLOG_INLINE Value atomic_or(Value* at, Value value) { return atomicOr(word_at(at), value); }
 XLOG_INLINE Value atomic_max(Value* at, Value value) { return atomicMax(word_at(at), value); }
@@ -64,6 +67,7 @@ XLOG_INLINE std::uint32_t atomic_swap_if(std::uint32_t* at, std::uint32_t expect
 XLOG_INLINE void store_release(Value* at, Value value) { atomic_at(at).store(value, cuda::memory_order_release); }
 // What the flag guards must be read with atomic_load, which goes past the cache that could be stale.
 XLOG_INLINE Value load_acquire(const Value* at) { return atomic_load(at); }
+XLOG_INLINE std::uint8_t load_byte(const char* at) { return __ldcg(at); }
 
 #else
 
@@ -75,7 +79,10 @@ template <class Word>
 XLOG_INLINE Word atomic_load(const Word* at) {
   return __atomic_load_n(at, __ATOMIC_RELAXED);
 }
-XLOG_INLINE void atomic_store(Value* at, Value value) { __atomic_store_n(at, value, __ATOMIC_RELAXED); }
+template <class Word>
+XLOG_INLINE void atomic_store(Word* at, std::type_identity_t<Word> value) {
+  __atomic_store_n(at, value, __ATOMIC_RELAXED);
+}
 XLOG_INLINE Value atomic_add(Value* at, Value value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
 XLOG_INLINE Value atomic_or(Value* at, Value value) { return __atomic_fetch_or(at, value, __ATOMIC_RELAXED); }
 template <class Word>
@@ -91,6 +98,7 @@ XLOG_INLINE Value atomic_max(Value* at, Value value) {
 }
 XLOG_INLINE void store_release(Value* at, Value value) { __atomic_store_n(at, value, __ATOMIC_RELEASE); }
 XLOG_INLINE Value load_acquire(const Value* at) { return __atomic_load_n(at, __ATOMIC_ACQUIRE); }
+XLOG_INLINE std::uint8_t load_byte(const char* at) { return *at; }
 
 #endif
 

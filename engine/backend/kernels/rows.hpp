@@ -93,6 +93,7 @@ struct SortedView {
   const std::uint32_t* directory = nullptr;
   std::uint64_t buckets = 0;
   std::uint32_t bucket_shift = 0;
+  Value* tree = nullptr;  // The nodes of a SegmentTree, if its key asks for one.
 
   // The first row whose first word is at least `key`.
   XLOG_INLINE std::uint64_t lower_bound(Value key) const {

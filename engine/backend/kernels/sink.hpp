@@ -1,10 +1,10 @@
 // Where a join's rows go. Each sink takes a row as it is found, so that repeats and matches are never stored.
 #pragma once
 
-#include <string_view>
 #include "engine/backend/kernels/control.hpp"
 #include "engine/backend/kernels/exact_sum.hpp"
 #include "engine/backend/kernels/rows.hpp"
+#include "engine/backend/kernels/text.hpp"
 #include "planner/ir/program.hpp"
 
 namespace xlog {
@@ -145,13 +145,8 @@ struct SinkView {
   std::uint32_t accumulator_count = 0;
   const Accumulator* accumulators = nullptr;
   SumWindow window;
-  const std::uint32_t* ranks = nullptr;
-  const std::string_view* texts = nullptr;
-  Value last_symbol = 0;  // A field of some other type of record may be taken for a symbol before the join rejects it.
-
+  SymbolsView symbols;
   Control* control = nullptr;
-
-  XLOG_INLINE Value rank(Value symbol) const { return ranks[least(symbol, last_symbol)]; }
 };
 
 // A row that is yet to be filtered may lie outside the head's bounds. Its key is then this, and it cannot pass.
@@ -265,7 +260,7 @@ XLOG_INLINE bool accumulate(const SinkView& sink, const Accumulator& accumulator
     if (!exact_sum::add(at, sink.window, value, weight)) atomic_or(&sink.control->stop, Control::narrow_window);
   } else {
     for (Value seen = atomic_load(at), expected = ~seen; seen != expected;) {
-      const bool better = seen == 0 || (seen != value + 1 && (sink.rank(value) < sink.rank(seen - 1)) ==
+      const bool better = seen == 0 || (seen != value + 1 && symbol_before(sink.symbols, value, seen - 1) ==
                                                                  (accumulator.aggregate == Aggregate::Min));
       if (!better) return false;
       expected = seen;
@@ -273,6 +268,15 @@ XLOG_INLINE bool accumulate(const SinkView& sink, const Accumulator& accumulator
     }
   }
   return true;
+}
+
+// After a row has reached the group, and has perhaps `changed` an accumulator.
+XLOG_INLINE void flag_group(const SinkView& sink, std::uint64_t group, bool changed) {
+  Value* cell = sink.cells + group * sink.cell_words;
+  const Value flags = atomic_load(cell);
+  if ((flags & group_changed) != 0 || (flags != 0 && !changed)) return;
+  if ((atomic_or(cell, group_changed) & group_changed) == 0 && sink.changed != nullptr)
+    sink.changed[atomic_add(&sink.control->changed, 1)] = group;
 }
 
 // Hands rows to a sink for one worker. `Log` enters keys of one word, by insert_key() or set_bits(), and logs the new
@@ -374,11 +378,7 @@ class Emitter {
     for (std::uint32_t i = 0; i < sink_.accumulator_count; ++i) {
       changed |= accumulate(sink_, sink_.accumulators[i], cell, value_of(sink_.accumulators[i]), weight);
     }
-    const Value flags = atomic_load(cell);
-    if ((flags & group_changed) != 0 || (flags != 0 && !changed)) return;
-    if ((atomic_or(cell, group_changed) & group_changed) == 0 && sink_.changed != nullptr) {
-      sink_.changed[atomic_add(&sink_.control->changed, 1)] = group;
-    }
+    flag_group(sink_, group, changed);
   }
 
   const SinkView& sink_;

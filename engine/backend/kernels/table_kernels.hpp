@@ -4,6 +4,7 @@
 // from a given place on, so that its output keeps the input's order.
 #pragma once
 
+#include <cstring>
 #include "engine/backend/kernels/rows.hpp"
 
 namespace xlog {
@@ -125,7 +126,20 @@ struct Merge {
     const std::uint64_t begin = item * grain;
     std::uint64_t i = taken_from_a(begin);
     std::uint64_t j = begin - i;
-    for (std::uint64_t row = begin; row < least(begin + grain, a.count + b.count); ++row) {
+    const std::uint64_t end = least(begin + grain, a.count + b.count);
+    for (std::uint64_t row = begin; row < end; ++row) {
+#ifndef __CUDA_ARCH__
+      // An index gains few rows at a time, so most of its own move in long stretches.
+      if (a.count > 16 * b.count) {
+        const std::uint64_t last = least(a.count, i + (end - row));
+        const std::uint64_t stop =
+            j == b.count ? last : gallop(i, last, [&](std::uint64_t at) { return !key_less(b[j], a[at], a.words); });
+        if (stop != i) std::memcpy(out + row * a.stride, a[i], (stop - i) * a.stride * sizeof(Value));
+        row += stop - i;
+        i = stop;
+        if (row == end) break;
+      }
+#endif
       const bool from_b = i == a.count || (j < b.count && key_less(b[j], a[i], a.words));
       copy_words(out + row * a.stride, from_b ? b[j++] : a[i++], a.stride);
     }
@@ -140,7 +154,18 @@ XLOG_INLINE void fill_starts(std::uint64_t item, std::uint64_t grain, std::uint6
   std::uint64_t bucket = item * grain;
   const auto before = [&](std::uint64_t row) { return bucket_of(row) < bucket; };
   std::uint64_t row = search<std::uint64_t>(0, rows, before);
-  for (; bucket < least((item + 1) * grain, buckets + 1); ++bucket) {
+  const std::uint64_t end = least((item + 1) * grain, buckets + 1);
+#ifndef __CUDA_ARCH__
+  // Where buckets have few rows, each row can end its own, with no branch that the data decide.
+  if (const std::uint64_t stop = gallop(row, rows, [&](std::uint64_t at) { return bucket_of(at) + 1 < end; });
+      stop - row <= 16 * grain) {
+    std::memset(out + bucket, 0, (end - bucket) * sizeof *out);
+    auto start = static_cast<std::uint32_t>(row);
+    for (; row < stop; ++row) out[bucket_of(row) + 1] = static_cast<std::uint32_t>(row + 1);
+    for (; bucket < end; ++bucket) out[bucket] = start = greatest(start, out[bucket]);
+  }
+#endif
+  for (; bucket < end; ++bucket) {
     row = gallop(row, rows, before);
     out[bucket] = static_cast<std::uint32_t>(row);
   }
@@ -170,6 +195,41 @@ struct MeasureColumn {
     raise_to(out, ~field.get(rows[row]));
     raise_to(out + 1, field.get(rows[row]));
   }
+};
+
+// Of edges in one word. `out` starts as zeros. Its first word is set if an edge does not ascend, and its second if one
+// lacks its reverse.
+struct CheckEdges {
+  SortedView edges;
+  Field from;
+  Field to;
+  Value* out = nullptr;
+
+  XLOG_INLINE void operator()(std::uint64_t row) const {
+    const Value x = from.get(edges.rows[row]);
+    const Value y = to.get(edges.rows[row]);
+    if (x >= y) raise_to(out, 1);
+    if (atomic_load(out + 1) != 0) return;
+    const bool fits = y - from.low <= from.mask && x - to.low <= to.mask;
+    const Value reverse = fits ? from.bits_of(y) | to.bits_of(x) : 0;
+    const std::uint64_t at = fits ? edges.lower_bound(reverse) : edges.rows.count;
+    if (at == edges.rows.count || edges.rows.data[at] != reverse) raise_to(out + 1, 1);
+  }
+};
+
+// Of sorted rows: the place of each that differs from the one before it in a column up to `last`.
+struct GroupStarts {
+  RowsView rows;
+  Field last;
+  Value* out = nullptr;
+
+  XLOG_INLINE std::uint64_t count(std::uint64_t row) const {
+    return row == 0 || !key_equal(rows[row - 1], rows[row], last.word) ||
+                   (rows[row - 1][last.word] ^ rows[row][last.word]) >> last.shift != 0
+               ? 1
+               : 0;
+  }
+  XLOG_INLINE void write(std::uint64_t row, std::uint64_t place) const { out[place] = row; }
 };
 
 // Of sorted rows. Equal bitmaps pool their bits.

@@ -25,6 +25,29 @@ XLOG_INLINE bool occurs_at(TextValue part, TextValue whole, Value place) {
   return true;
 }
 
+// The symbols that a join may meet. Those that came after the ranks were made are compared by their bytes.
+struct SymbolsView {
+  const TextValue* texts = nullptr;
+  const std::uint32_t* ranks = nullptr;
+  Value ranked = 0;
+  Value last = 0;  // A field of some other type of record may be taken for a symbol before the join rejects it.
+
+  XLOG_INLINE TextValue text(Value symbol) const { return texts[least(symbol, last)]; }
+};
+
+XLOG_HD XLOG_OUT_OF_LINE inline bool bytes_before(TextValue a, TextValue b) {
+  for (Value i = 0; i < least(a.length, b.length); ++i) {
+    if (a.bytes()[i] != b.bytes()[i])
+      return static_cast<std::uint8_t>(a.bytes()[i]) < static_cast<std::uint8_t>(b.bytes()[i]);
+  }
+  return a.length < b.length;
+}
+
+XLOG_INLINE bool symbol_before(const SymbolsView& symbols, Value a, Value b) {
+  if (greatest(a, b) < symbols.ranked) return symbols.ranks[a] < symbols.ranks[b];
+  return symbols.texts != nullptr && bytes_before(symbols.text(a), symbols.text(b));
+}
+
 // For each operator on texts but Op::Text.
 XLOG_HD XLOG_OUT_OF_LINE inline TextValue apply_to_texts(Op op, TextValue a, TextValue b) {
   const Value count = least(b.first ^ sign_bit, a.length);

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "engine/operators/functor/choice.hpp"
+#include "engine/operators/functor/cycles.hpp"
 #include "engine/operators/functor/evaluate.hpp"
 #include "engine/operators/functor/lattice.hpp"
 #include "engine/operators/functor/record_depths.hpp"
@@ -81,6 +82,11 @@ void HostOperators::forget(RelationId host_relation) {
   state_->lattices.erase(host_relation);
 }
 
+std::vector<std::uint64_t> HostOperators::choice_order(RelationId host_relation, const HostTable& firsts) {
+  return state_->choice_order(*state_->program.relations[host_relation].host,
+                              firsts);  // NOLINT(bugprone-unchecked-optional-access)
+}
+
 std::uint64_t HostOperators::equivalent_pairs(RelationId host_relation) const {
   const auto found = state_->classes.find(host_relation);
   return found != state_->classes.end() ? found->second.pairs() : 0;
@@ -94,11 +100,13 @@ HostTable HostOperators::apply(RelationId host_relation, const HostTable& new_so
   // Every step keeps an order of its rows, and a word or so of result for each.
   budget.charge(2 * new_source_rows.rows * sizeof(Value), "the rows of a step on the host");
   if (step.action == HostStep::Action::Evaluate) return state_->evaluate(step, new_source_rows);
+  if (step.action == HostStep::Action::StrongComponents) return host::nodes_on_cycles(new_source_rows);
   if (step.action == HostStep::Action::Lattice) return state_->merge(host_relation, step, new_source_rows);
   if (step.action == HostStep::Action::Equivalence)
     return state_->classes.try_emplace(host_relation, budget).first->second.join(new_source_rows);
   host::Choice& choice = state_->choices.try_emplace(host_relation, step.domains, budget).first->second;
-  return choice.choose(new_source_rows, state_->choice_order(step, new_source_rows));
+  const HostTable free = choice.free_rows(new_source_rows);
+  return choice.choose(free, state_->choice_order(step, free));
 }
 
 }  // namespace xlog

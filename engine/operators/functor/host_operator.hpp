@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "engine/base/host_table.hpp"
 #include "engine/base/options.hpp"
@@ -24,6 +25,9 @@ class HostOperators {
 
   // The step begins again, as if it had seen no row.
   void forget(RelationId host_relation);
+  
+  // The rows of a table with the first column of a choice's candidates, in the order in which the choice takes them.
+  std::vector<std::uint64_t> choice_order(RelationId host_relation, const HostTable& firsts);
 
   // From any thread.
   void warn_once(Location location, const std::string& message);

@@ -2,9 +2,11 @@
 
 #include <tbb/parallel_sort.h>
 
+#include <bit>
 #include <numeric>
 
 #include "engine/base/dictionary.hpp"
+#include "engine/base/radix_sort.hpp"
 #include "engine/operators/functor/record_depths.hpp"
 
 namespace xlog::host {
@@ -15,20 +17,37 @@ template <class Before>
 RowNumbers order_by(const HostTable& table, const Before& before) {
   RowNumbers order(table.rows);
   std::iota(order.begin(), order.end(), 0);
-  tbb::parallel_sort(order.begin(), order.end(), [&](std::uint64_t a, std::uint64_t b) {
+  const auto is_before = [&](std::uint64_t a, std::uint64_t b) {
     for (std::size_t c = 0; c < table.columns.size(); ++c) {
       const Value left = table.columns[c][a];
       const Value right = table.columns[c][b];
       if (left != right) return before(c, left, right);
     }
     return false;
-  });
+  };
+  if (!std::ranges::is_sorted(order, is_before)) tbb::parallel_sort(order.begin(), order.end(), is_before);
   return order;
 }
 
 }  // namespace
 
+// Where a row and its number fit one word, a radix sort does it.
 RowNumbers order_by_value(const HostTable& table) {
+  const auto width = [](const HostColumn& column) { return std::bit_width(column.high() - column.low()); };
+  const auto number_bits = std::bit_width(table.rows);
+  std::size_t bits = number_bits;
+  for (const HostColumn& column : table.columns) bits += width(column);
+  if (bits < 64 && table.rows > 256) {
+    RowNumbers order(table.rows);
+    for (const HostColumn& column : table.columns) {
+      for (std::uint64_t row = 0; row < table.rows; ++row)
+        order[row] = order[row] << width(column) | (column[row] - column.low());
+    }
+    for (std::uint64_t row = 0; row < table.rows; ++row) order[row] = order[row] << number_bits | row;
+    radix_sort(order, 1);
+    for (std::uint64_t& entry : order) entry &= (Value{1} << number_bits) - 1;
+    return order;
+  }
   return order_by(table, [](std::size_t, Value left, Value right) { return left < right; });
 }
 

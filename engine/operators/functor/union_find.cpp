@@ -10,6 +10,13 @@ constexpr std::size_t map_entry_bytes = 48;  // Its node, and its share of the b
 }  // namespace
 
 HostTable UnionFind::join(const HostTable& pairs) {
+  const Value low = std::min(pairs.columns[0].low(), pairs.columns[1].low());
+  const Value distance = std::max(pairs.columns[0].high(), pairs.columns[1].high()) - low;
+  if (members_.empty() && distance < 4 * pairs.rows) {
+    budget_.charge((distance + 1) * sizeof(std::size_t), holder);
+    low_ = low;
+    near_numbers_.resize(distance + 1);
+  }
   for (const std::uint64_t row : order_by_value(pairs)) {
     const std::size_t left = root_of(pairs.columns[0][row]);
     const std::size_t right = root_of(pairs.columns[1][row]);
@@ -28,10 +35,13 @@ HostTable UnionFind::join(const HostTable& pairs) {
 }
 
 std::size_t UnionFind::root_of(Value value) {
-  const auto [entry, is_new] = numbers_.try_emplace(value, members_.size());
-  const std::size_t number = entry->second;
+  const bool is_near = value - low_ < near_numbers_.size();
+  std::size_t& entry = is_near ? near_numbers_[value - low_] : numbers_[value];
+  const bool is_new = entry == 0;
+  if (is_new) entry = members_.size() + 1;
+  const std::size_t number = entry - 1;
   if (is_new) {
-    budget_.charge(map_entry_bytes, holder);
+    if (!is_near) budget_.charge(map_entry_bytes, holder);
     budget_.charge_growth(members_, 1, holder);
     members_.push_back({value, number, number});
     note_change(number);

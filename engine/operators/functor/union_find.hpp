@@ -37,6 +37,9 @@ class UnionFind {
   void unite(std::size_t large, std::size_t small);
 
   HostBudget budget_;
+  // The number of each member, plus one. Those in the range of the first pairs are in an array, if that is dense.
+  Value low_ = 0;
+  std::vector<std::size_t> near_numbers_;
   std::unordered_map<Value, std::size_t> numbers_;
   std::vector<Member> members_;
   std::vector<std::size_t> changed_;

@@ -49,10 +49,10 @@ bool Offsets::learn(const Expression& term, std::uint64_t offset) {
 
 void Offsets::learn(const std::vector<Condition>& conditions) {
   for (bool learnt = true; std::exchange(learnt, false);) {
-    for (const auto& [comparison, left, right] : conditions) {
-      if (comparison != Comparison::Equal) continue;
-      if (const std::optional<std::int64_t> offset = of(left)) learnt = learn(right, *offset) || learnt;
-      if (const std::optional<std::int64_t> offset = of(right)) learnt = learn(left, *offset) || learnt;
+    for (const Condition& c : conditions) {
+      if (c.comparison != Comparison::Equal) continue;
+      if (const std::optional<std::int64_t> offset = of(c.left)) learnt = learn(c.right, *offset) || learnt;
+      if (const std::optional<std::int64_t> offset = of(c.right)) learnt = learn(c.left, *offset) || learnt;
     }
   }
 }

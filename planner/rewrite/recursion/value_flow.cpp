@@ -210,7 +210,9 @@ bool ValueFlow::only_turns_true(const Condition& condition) const {
   const auto keeps_order = [&](const Expression& low, const Expression& high) {
     return !(trend(low) | trend(high).reversed()).rises;
   };
-  const auto& [comparison, left, right] = condition;
+  const Comparison comparison = condition.comparison;
+  const Expression& left = condition.left;
+  const Expression& right = condition.right;
   if (comparison >= Comparison::Less) return keeps_order(left, right);
   if (left.op == Op::Less || left.op == Op::LessEqual) return keeps_order(left.operands[1], left.operands[0]);
   const auto leaves_zero = [&](const Expression& value, const Expression& zero) {

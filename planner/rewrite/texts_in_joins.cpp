@@ -1,4 +1,4 @@
-// Keeps tests on strings inside the join. They make no symbol, so they need no host step and store nothing.
+// Keeps work on strings and records inside the join. A test makes no symbol, so it stores nothing.
 //
 //   substr(s, 0, strlen(p)) = p    becomes   same_text(text_prefix(text(s), strlen(text(p))), text(p)) = 1
 #include <optional>
@@ -38,7 +38,31 @@ std::optional<Expression> portable(const Expression& expression) {
   return result;
 }
 
+bool add_pieces(const Expression& symbol, std::vector<Expression>& pieces) {
+  if (symbol.op == Op::Concatenate)
+    return std::ranges::all_of(symbol.operands, [&](const Expression& part) { return add_pieces(part, pieces); });
+  const bool spells_integer = symbol.op == Op::ToString && symbol.operands[0].kind <= Kind::Unsigned;
+  std::optional<Expression> piece = spells_integer ? portable(symbol.operands[0]) : as_text(symbol);
+  // The host says in its warning where a substring starts.
+  if (!piece || any_part(*piece, [](const Expression& part) { return part.op == Op::TextFrom; })) return false;
+  pieces.push_back(std::move(*piece));
+  return true;
+}
+
 }  // namespace
+
+std::optional<Expression> RuleLowering::made_in_join(const Expression& call) const {
+  if (call.kind < Kind::Symbol || !is_host_call(call)) return portable(call);
+  if (workspace_.ordered_ids.contains(call.kind)) return std::nullopt;
+  Expression made{call.op == Op::Pack ? Op::MakeRecord : Op::MakeSymbol, call.kind};
+  if (call.op != Op::Pack) return add_pieces(call, made.operands) ? std::optional(made) : std::nullopt;
+  for (const Expression& field : call.operands) {
+    std::optional<Expression> converted = made_in_join(field);
+    if (!converted) return std::nullopt;
+    made.operands.push_back(std::move(*converted));
+  }
+  return made;
+}
 
 // What lies inside another host call is part of that call's step.
 void RuleLowering::keep_in_join(Expression& expression) const {

@@ -1,0 +1,146 @@
+// The connected components of a graph, by a union-find without locks, and the closure of a graph whose components are
+// all small.
+#pragma once
+
+#include "engine/backend/kernels/graph.hpp"
+
+namespace xlog {
+
+// Each node holds how far its parent is below it, so zeros are a forest of roots.
+struct Forest {
+  std::uint32_t* drops = nullptr;
+
+  // It halves the path. A node only ever moves towards its root, so a stale parent does no harm.
+  XLOG_INLINE NodeId root(NodeId node) const {
+    for (std::uint32_t drop = 0; (drop = atomic_load(drops + node)) != 0;) {
+      const std::uint32_t next = atomic_load(drops + node - drop);
+      if (next != 0) atomic_store(drops + node, drop + next);
+      node -= drop + next;
+    }
+    return node;
+  }
+
+  XLOG_INLINE void unite(NodeId a, NodeId b) const {
+    while ((a = root(a)) != (b = root(b)) &&
+           atomic_swap_if(drops + greatest(a, b), 0, greatest(a, b) - least(a, b)) != 0) {
+    }
+  }
+};
+
+// Unites the ends of each edge. With `among_targets`, it unites the targets of each node.
+struct LinkNodes {
+  Forest forest;
+  const NodeId* firsts = nullptr;
+  const NodeId* targets = nullptr;
+  bool among_targets = false;
+  bool is_symmetric = false;  // Half of the edges then suffice.
+
+  XLOG_INLINE void operator()(std::uint64_t edge) const {
+    if (!among_targets && (!is_symmetric || firsts[edge] > targets[edge])) forest.unite(firsts[edge], targets[edge]);
+    if (among_targets && edge != 0 && firsts[edge - 1] == firsts[edge]) forest.unite(targets[edge - 1], targets[edge]);
+  }
+};
+
+// An island is a component. Its states have consecutive slots, and each slot has a row with a bit for each of them.
+struct Islands {
+  Forest forest;
+  Value* sizes = nullptr;           // By root. Zeros at first.
+  std::uint32_t* places = nullptr;  // Of each state in its island.
+  std::uint32_t* starts = nullptr;  // By root: its first slot.
+  NodeId* states = nullptr;         // By slot.
+  Value* rows = nullptr;            // Zeros at first.
+  std::uint32_t words = 0;          // Of a row.
+
+  XLOG_INLINE Value* row(std::uint64_t slot) const { return rows + slot * words; }
+};
+
+// `largest` gets the size of the largest island, or else some number above `most`.
+struct NumberIslands {
+  Islands islands;
+  Value most = 0;
+  Value* largest = nullptr;
+
+  XLOG_INLINE void operator()(std::uint64_t state) const {
+    if (atomic_load(largest) > most) return;
+    islands.places[state] = atomic_add(islands.sizes + islands.forest.root(state), 1);
+    raise_to(largest, islands.places[state] + 1);
+  }
+};
+
+struct PlaceIslands {
+  Islands islands;
+
+  XLOG_INLINE std::uint64_t count(std::uint64_t state) const { return islands.sizes[state]; }
+  XLOG_INLINE void write(std::uint64_t state, std::uint64_t place) const { islands.starts[state] = place; }
+};
+
+// A state's row gets the state itself and its successors.
+struct SeedIslands {
+  Islands islands;
+  Csr steps;
+
+  XLOG_INLINE void operator()(std::uint64_t state) const {
+    const std::uint32_t slot = islands.starts[islands.forest.root(state)] + islands.places[state];
+    const auto add = [&](NodeId other) {
+      islands.row(slot)[islands.places[other] / 64] |= Value{1} << (islands.places[other] % 64);
+    };
+    islands.states[slot] = state;
+    add(state);
+    for (std::uint32_t at = steps.offsets[state]; at < steps.offsets[state + 1]; ++at) add(steps.targets[at]);
+  }
+};
+
+// Warshall's algorithm. An item is a state, of which only the roots have work.
+struct CloseIslands {
+  Islands islands;
+
+  XLOG_INLINE void operator()(std::uint64_t root) const {
+    const auto size = static_cast<std::uint32_t>(islands.sizes[root]);
+    Value* rows = size == 0 ? nullptr : islands.row(islands.starts[root]);
+    const std::uint32_t words = islands.words;
+    for (std::uint32_t via = 0; via < size; ++via) {
+      for (std::uint32_t w = 0; 64 * w < size; ++w) {
+        const Value reached = rows[via * words + w];
+        for (std::uint32_t from = 0; from < size; ++from)
+          rows[from * words + w] |= reached & (0 - ((rows[from * words + via / 64] >> (via % 64)) & 1));
+      }
+    }
+  }
+};
+
+// The list of each source, all of whose seeds lie in one island.
+struct ListIslands {
+  Islands islands;
+  Csr seeds;
+  const NodeId** lists = nullptr;
+  std::uint32_t* lengths = nullptr;
+  NodeId* out = nullptr;
+
+  template <class Visit>
+  XLOG_INLINE void for_words(std::uint64_t source, const Visit& visit) const {
+    const std::uint32_t start = islands.starts[islands.forest.root(seeds.targets[seeds.offsets[source]])];
+    for (std::uint32_t w = 0; w < islands.words; ++w) {
+      Value word = 0;
+      for (std::uint32_t at = seeds.offsets[source]; at < seeds.offsets[source + 1]; ++at)
+        word |= islands.row(start + islands.places[seeds.targets[at]])[w];
+      visit(islands.states + start + 64 * w, word);
+    }
+  }
+
+  XLOG_INLINE std::uint64_t count(std::uint64_t source) const {
+    std::uint64_t length = 0;
+    for_words(source, [&](const NodeId*, Value word) { length += count_ones(word); });
+    return length;
+  }
+
+  XLOG_INLINE void write(std::uint64_t source, std::uint64_t place) const {
+    NodeId* next = out + place;
+    for_words(source, [&](const NodeId* states, Value word) {
+      for (; word != 0; word &= word - 1) *next++ = states[first_one(word)];
+    });
+    lists[source] = out + place;
+    lengths[source] = next - (out + place);
+  }
+};
+
+}  // namespace xlog

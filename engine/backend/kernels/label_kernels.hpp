@@ -1,0 +1,108 @@
+// A linear recursion with one min or max is a search for best labels, as for shortest paths: each source gives its
+// seeds a value, and each step offers its target a value that is no better than that of its origin, or a fixed one.
+//
+// A label is held as its merit, which is greater where the value is better. Zero means that there is none.
+#pragma once
+
+#include "engine/backend/kernels/component_kernels.hpp"
+#include "planner/ir/arithmetic_power.hpp"
+#include "planner/plan/bounds.hpp"
+#include "planner/plan/label_form.hpp"
+
+namespace xlog {
+
+struct LabelSteps {
+  Csr graph;
+  LabelForm form;
+  // By edge, where the form has them.
+  ColumnView addends;
+  ColumnView floors;
+  ColumnView limits;
+
+  // Its own inverse.
+  XLOG_INLINE Value merit(Value value) const { return form.is_max ? value : ~value; }
+
+  // The merit that the edge offers its target, or zero.
+  XLOG_INLINE Value offer(std::uint32_t edge, Value from) const {
+    if (form.has_limit && from < merit(limits.get(edge)) + (form.is_strict ? 1 : 0)) return 0;
+    if (!form.keeps) return merit(floors.get(edge));
+    Value value = merit(from);
+    if (form.adds && form.kind == Kind::Float) value = from_float(to_float(value) + to_float(addends.get(edge)));
+    if (form.adds && form.kind != Kind::Float) value += addends.get(edge) + (form.kind == Kind::Signed ? sign_bit : 0);
+    return form.has_floor ? least(merit(value), merit(floors.get(edge))) : merit(value);
+  }
+};
+
+// Delta-stepping: the states are worked off in buckets of about equal value, the best first. A state whose label
+// improves again is taken again, so the width of the buckets cannot change the result.
+struct LabelSearch {
+  LabelSteps steps;
+  Csr seeds;
+  ColumnView seed_values;
+  Value* merits = nullptr;  // By source, then by state. Zeros at first.
+  double bucket_width = 1;
+  Bounds reached;  // Holds the merit of every label.
+
+  // Better labels have lower ones.
+  XLOG_INLINE Value bucket(Value merit) const {
+    if (steps.form.kind != Kind::Float)
+      return ~merit >> bit_length(static_cast<Value>(least(bucket_width / 2, 0x1p62)));
+    const double widths = to_float(steps.merit(merit)) / bucket_width;
+    return from_signed(
+        static_cast<std::int64_t>(greatest(-0x1p62, least(steps.form.is_max ? -widths : widths, 0x1p62))));
+  }
+};
+
+// Where symmetric steps only copy a label, each component has the best of its seeds. With `seeds`, an item is a seed
+// and raises its root. Without, it is a state and takes its root's label.
+struct ShareLabels {
+  Forest forest;
+  LabelSteps steps;
+  const NodeId* seeds = nullptr;
+  ColumnView seed_values;
+  Value* merits = nullptr;
+
+  XLOG_INLINE void operator()(std::uint64_t item) const {
+    const NodeId root = forest.root(seeds != nullptr ? seeds[item] : item);
+    if (seeds != nullptr) raise_to(merits + root, steps.merit(seed_values.get(item)));
+    if (seeds == nullptr && root != item) merits[item] = merits[root];
+  }
+};
+
+// The rows of all labels. An item is `grain` states of one source. The fields of both sides are as in ClosureView.
+struct ListLabels {
+  LabelSteps steps;
+  const Value* merits = nullptr;
+  RowsView sources;
+  RowsView states;
+  Field value;
+  std::uint32_t grain = 1;
+  Value* out = nullptr;
+
+  XLOG_INLINE std::uint64_t items_per_source() const { return divide_up(states.count, grain); }
+
+  template <class Visit>
+  XLOG_INLINE void for_labels(std::uint64_t item, const Visit& visit) const {
+    const std::uint64_t source = item / items_per_source();
+    const std::uint64_t first = (item - source * items_per_source()) * grain;
+    for (std::uint64_t state = first; state < least(first + grain, states.count); ++state) {
+      if (const Value merit = merits[source * states.count + state]; merit != 0) visit(source, state, merit);
+    }
+  }
+
+  XLOG_INLINE std::uint64_t count(std::uint64_t item) const {
+    std::uint64_t labels = 0;
+    for_labels(item, [&](std::uint64_t, std::uint64_t, Value) { ++labels; });
+    return labels;
+  }
+
+  XLOG_INLINE void write(std::uint64_t item, std::uint64_t place) const {
+    for_labels(item, [&](std::uint64_t source, std::uint64_t state, Value merit) {
+      Value* row = out + place++ * states.words;
+      for (std::uint32_t w = 0; w < states.words; ++w) row[w] = sources[source][w] | states[state][w];
+      row[value.word] |= value.bits_of(steps.merit(merit));
+    });
+  }
+};
+
+}  // namespace xlog

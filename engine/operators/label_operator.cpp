@@ -1,0 +1,171 @@
+// Runs a whole SCC whose recursion keeps a best value: by components, or by a search in order of value.
+#include <algorithm>
+#include <cmath>
+
+#include "engine/backend/kernels/label_kernels.hpp"
+#include "engine/base/parallel.hpp"
+#include "engine/operators/closure_operator.hpp"
+#include "engine/operators/condensation.hpp"
+
+namespace xlog {
+namespace {
+
+class LabelRun final : public ClosureOperator {
+ public:
+  LabelRun(Backend& backend, const Closure& closure, ClosureGraph graph)
+      : backend_(backend),
+        member_(closure.members[0]),
+        labels_(closure.labels.value_or(Closure::Labels{})),
+        graph_(std::move(graph)) {
+    if (graph_.seeds.edges == 0) return;
+    search_ = {.steps = {graph_.steps.view(), labels_.form}, .seeds = graph_.seeds.view()};
+    search_.seed_values = column(graph_.seed_values, 0, values_);
+    // Without a step, its table has no such columns.
+    std::uint32_t next = 0;
+    const LabelForm form = graph_.steps.edges != 0 ? labels_.form : LabelForm{};
+    if (form.adds) search_.steps.addends = column(graph_.step_values, next++, addends_);
+    if (form.has_floor) search_.steps.floors = column(graph_.step_values, next++, values_);
+    if (form.has_limit) search_.steps.limits = column(graph_.step_values, next, limits_);
+  }
+
+  const ClosureGraph& graph() const override { return graph_; }
+
+  ClosureProfile profile() override {
+    return {.sources = graph_.seeds.edges == 0 ? 0 : graph_.sources.count,
+            .states = graph_.states.count,
+            .steps = graph_.steps.edges,
+            .has_plain_labels = bound_merits(),
+            .only_shares_labels = graph_.is_symmetric,
+            .threads = backend_.is_host() ? thread_count() : 1,
+            .available_bytes = backend_.available(),
+            .reaches = [this](double share) {
+              return share == 0 ||
+                     reaches_share(to_host(backend_, graph_.seeds), to_host(backend_, graph_.steps), share);
+            }};
+  }
+
+  ClosureResult run(const ClosurePlan& /*plan*/) override {
+    if (graph_.seeds.edges == 0) return {{}, {no_rows()}, Operator::LabelSearch};
+    const Array<Value> merits = backend_.allocate(graph_.sources.count * graph_.states.count, Backend::Fill::Zero);
+    search_.merits = merits.get();
+    if (graph_.is_symmetric) {
+      share_in_components();
+    } else {
+      search_.bucket_width = bucket_width();
+      backend_.launch(search_);
+    }
+    backend_.poll();
+    return {{}, {std::make_shared<TableRows>(rows())}, Operator::LabelSearch};
+  }
+
+ private:
+  // Widens `bounds` by its values.
+  ColumnView column(const ClosureGraph::Payload& payload, std::uint32_t place, Bounds& bounds) {
+    const Table& rows = payload.rows;
+    const std::uint32_t c = payload.columns[place];
+    const Bounds own =
+        rows.layout->bounds()[c].span() <= 0x1p32 ? rows.layout->bounds()[c] : measure_column(backend_, rows, c);
+    bounds = bounds | own;
+    if (rows.stride() == 1) return {.data = rows.data.get(), .field = rows.field(c)};
+    const ColumnView view{columns_.emplace_back(backend_.allocate(rows.count)).get()};
+    backend_.for_each(rows.count, UnpackColumn{rows.view(), rows.field(c), nullptr, view});
+    return view;
+  }
+
+  // How much worse one step can make a value. Negative or NaN if it can make one better.
+  double longest_step() const {
+    if (addends_.empty()) return 0;
+    const auto number = [&](Value value) {
+      return to_float(arithmetic::convert(Kind::Float, labels_.form.kind, value));
+    };
+    const auto [low, high] = labels_.form.is_max ? std::pair(-number(addends_.high), -number(addends_.low))
+                                                 : std::pair(number(addends_.low), number(addends_.high));
+    return low >= 0 && high >= 0 ? high : -1;
+  }
+
+  // A best path has no state twice, and each step makes a value worse by at most the longest.
+  bool bound_merits() {
+    const auto merit = [&](Value value) { return search_.steps.merit(value); };
+    Bounds& reached = search_.reached = {std::min(merit(values_.low), merit(values_.high)),
+                                         std::max(merit(values_.low), merit(values_.high))};
+    const double loss = longest_step() * static_cast<double>(graph_.states.count + 1);
+    if (loss < 0 ||
+        (!limits_.empty() && labels_.form.is_strict && std::max(merit(limits_.low), merit(limits_.high)) == ~Value{0}))
+      return false;
+    if (labels_.form.kind == Kind::Float) {
+      reached = Bounds::all();
+      return std::isfinite(to_float(values_.low)) && std::isfinite(to_float(values_.high)) &&
+             (limits_.empty() || limits_.high != float_nan);
+    }
+    if (loss >= 0x1p62 || 2 * static_cast<Value>(loss) >= reached.low) return false;
+    reached.low -= 2 * static_cast<Value>(loss);
+    return true;
+  }
+
+  // A GPU does better to take all states at once where no step adds.
+  double bucket_width() const {
+    const double degree = static_cast<double>(graph_.steps.edges + 1) / static_cast<double>(graph_.states.count);
+    if (longest_step() > 0 && std::isfinite(longest_step()))
+      return backend_.model().closures.bucket_width * longest_step() / 2 / degree;
+    if (!backend_.is_host()) return 1e300;
+    return labels_.form.kind == Kind::Float
+               ? std::max((to_float(values_.high) / 64 - to_float(values_.low) / 64), 1e-300)
+               : values_.span() / 64;
+  }
+
+  void share_in_components() const {
+    const Array<std::uint32_t> drops = backend_.allocate<std::uint32_t>(graph_.states.count, Backend::Fill::Zero);
+    const Forest forest{drops.get()};
+    backend_.for_each(graph_.steps.edges,
+                      LinkNodes{forest, graph_.steps.firsts.get(), graph_.steps.targets.get(), false, true});
+    backend_.for_each(graph_.seeds.edges, ShareLabels{forest, search_.steps, graph_.seeds.targets.get(),
+                                                      search_.seed_values, search_.merits});
+    backend_.for_each(graph_.states.count, ShareLabels{forest, search_.steps, nullptr, {}, search_.merits});
+  }
+
+  Table rows() const {
+    RowBounds bounds(member_.source.size() + member_.state.size() + 1);
+    const auto [low, high] =
+        std::minmax({search_.steps.merit(search_.reached.low), search_.steps.merit(search_.reached.high)});
+    bounds[labels_.column] = {low, high};
+    const auto places = [&](const Table& keys, const Columns& columns) {
+      Columns from(bounds.size(), no_column);
+      for (std::uint32_t i = 0; i < columns.size(); ++i)
+        from[columns[i]] = i, bounds[columns[i]] = keys.layout->bounds()[i];
+      return from;
+    };
+    const Columns in_sources = places(graph_.sources, member_.source);
+    const Columns in_states = places(graph_.states, member_.state);
+    const SharedLayout layout = make_layout(bounds);
+    const Table sources = gather_tables(backend_, {&graph_.sources, 1}, layout, false, in_sources);
+    const Table states = gather_tables(backend_, {&graph_.states, 1}, layout, false, in_states);
+    const ListLabels kernel{search_.steps,
+                            search_.merits,
+                            sources.view(),
+                            states.view(),
+                            layout->field(labels_.column),
+                            backend_.is_host() ? 64U : 1U};
+    const Expanded found = expand(backend_, sources.count * kernel.items_per_source(), kernel, layout->words());
+    Columns order = member_.source;
+    order.insert(order.end(), member_.state.begin(), member_.state.end());
+    return {layout, found.data, found.count, false, order == first_columns(order.size())};
+  }
+
+  Backend& backend_;
+  const Closure::Member& member_;
+  Closure::Labels labels_;
+  ClosureGraph graph_;
+  LabelSearch search_;
+  std::vector<Array<Value>> columns_;
+  Bounds values_;  // Of the seeds and the floors.
+  Bounds addends_;
+  Bounds limits_;
+};
+
+}  // namespace
+
+std::unique_ptr<ClosureOperator> make_label_search(Backend& backend, const Closure& closure, ClosureGraph graph) {
+  return std::make_unique<LabelRun>(backend, closure, std::move(graph));
+}
+
+}  // namespace xlog

@@ -1,0 +1,105 @@
+#include "planner/plan/literals.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace xlog {
+
+std::vector<bool> variables_of(const Atom& atom, std::size_t variables) {
+  std::vector<bool> held(variables);
+  for_each_variable(atom.terms, [&](VariableId v) { held[v] = true; });
+  return held;
+}
+
+std::vector<bool> variables_of_body(const Query& query) {
+  std::vector<bool> held(query.variables);
+  const auto note = [&](VariableId v) { held[v] = true; };
+  for (const Atom& atom : query.atoms) for_each_variable(atom.terms, note);
+  for (const Atom& atom : query.negations) for_each_variable(atom.terms, note);
+  for (const Condition& condition : query.conditions) for_each_variable(condition, note);
+  return held;
+}
+
+std::vector<bool> group_variables(const Query& query) {
+  std::vector<bool> held(query.variables);
+  for (std::size_t c = 0; c < query.head.size(); ++c) {
+    if (query.head[c].is_variable() && (query.aggregates.empty() || query.aggregates[c] == Aggregate::None))
+      held[query.head[c].id()] = true;
+  }
+  if (query.float_weight && query.float_weight->is_variable()) held[query.float_weight->id()] = true;
+  return held;
+}
+
+std::vector<Term> listed(const std::vector<bool>& variables) {
+  std::vector<Term> terms;
+  for (VariableId v = 0; v < variables.size(); ++v) {
+    if (variables[v]) terms.push_back(Term::variable(v));
+  }
+  return terms;
+}
+
+std::vector<bool> linked_variables(const Query& query, std::vector<bool> start, const std::vector<bool>& walls) {
+  for (bool grew = true; std::exchange(grew, false);) {
+    const auto add = [&](VariableId v) {
+      if (!start[v] && !walls[v]) grew = start[v] = true;
+    };
+    for (const auto* atoms : {&query.atoms, &query.negations}) {
+      for (const Atom& atom : *atoms) {
+        if (touches(atom, start)) for_each_variable(atom.terms, add);
+      }
+    }
+    for (const Condition& condition : query.conditions) {
+      if (touches(condition, start)) for_each_variable(condition, add);
+    }
+  }
+  return start;
+}
+
+std::optional<VariablePair> as_variable_pair(const Condition& condition) {
+  if (condition.comparison == Comparison::Equal) return std::nullopt;
+  if (!condition.left.is_variable() || !condition.right.is_variable()) return std::nullopt;
+  return VariablePair{static_cast<VariableId>(condition.left.value), static_cast<VariableId>(condition.right.value),
+                      condition.comparison};
+}
+
+void close_order(Query& query) {
+  std::vector<Condition>& conditions = query.conditions;
+  const auto ascends = [](const Condition& c) {
+    return c.comparison == Comparison::Less && c.left.is_variable() && c.right.is_variable();
+  };
+  for (std::size_t i = 0; i < conditions.size(); ++i) {
+    for (std::size_t j = 0; j < i && ascends(conditions[i]); ++j) {
+      for (const auto& [first, second] : {std::pair{i, j}, std::pair{j, i}}) {
+        if (!ascends(conditions[j]) || conditions[first].right != conditions[second].left) continue;
+        const Condition implied{Comparison::Less, conditions[first].left, conditions[second].right};
+        if (std::ranges::count(conditions, implied) == 0) conditions.push_back(implied);
+      }
+    }
+  }
+}
+
+bool same_atom(const Atom& a, const Atom& b, std::span<const InputProfile> inputs) {
+  if (inputs[a.relation].cardinality != inputs[b.relation].cardinality) return false;
+  return a.terms == b.terms || (a.terms.size() == 2 && a.terms[0] == b.terms[1] && a.terms[1] == b.terms[0] &&
+                                inputs[a.relation].shape() == EdgeShape::Symmetric);
+}
+
+bool same_literals(const Query& a, const Query& b, std::span<const InputProfile> inputs) {
+  const auto same_sets = [](const auto& first, const auto& second, const auto& same) {
+    const auto covers = [&](const auto& all, const auto& some) {
+      return std::ranges::all_of(
+          some, [&](const auto& x) { return std::ranges::any_of(all, [&](const auto& y) { return same(x, y); }); });
+    };
+    return covers(first, second) && covers(second, first);
+  };
+  const auto atoms = [&](const Atom& x, const Atom& y) { return same_atom(x, y, inputs); };
+  const auto conditions = [](const Condition& x, const Condition& y) {
+    return x.comparison == y.comparison &&
+           ((x.left == y.left && x.right == y.right) ||
+            (x.comparison <= Comparison::NotEqual && x.left == y.right && x.right == y.left));
+  };
+  return same_sets(a.conditions, b.conditions, conditions) && same_sets(a.atoms, b.atoms, atoms) &&
+         same_sets(a.negations, b.negations, atoms);
+}
+
+}  // namespace xlog

@@ -1,0 +1,129 @@
+// Inclusion and exclusion. Sums of integers wrap around, so the terms that are subtracted need no care.
+#include <algorithm>
+#include <bit>
+
+#include "planner/ir/arithmetic.hpp"
+#include "planner/ir/expressions.hpp"
+#include "planner/plan/body_shape.hpp"
+#include "planner/plan/literals.hpp"
+#include "planner/plan/order.hpp"
+#include "planner/plan/rewrites/query_rewrite.hpp"
+
+namespace xlog {
+namespace {
+
+// Takes out the inequations between variables of different atoms. One inside an atom is a cheap filter.
+std::vector<VariablePair> take_inequations(Query& query) {
+  std::vector<VariablePair> pairs;
+  std::erase_if(query.conditions, [&](const Condition& condition) {
+    const std::optional<VariablePair> pair = as_variable_pair(condition);
+    if (!pair || pair->comparison != Comparison::NotEqual) return false;
+    const auto holds = [&](VariableId a, VariableId b) {
+      return std::ranges::any_of(query.atoms,
+                                 [&](const Atom& atom) { return mentions(atom.terms, a) && mentions(atom.terms, b); });
+    };
+    if (holds(pair->left, pair->right) || !holds(pair->left, pair->left) || !holds(pair->right, pair->right))
+      return false;
+    pairs.push_back(*pair);
+    return true;
+  });
+  return pairs;
+}
+
+// Nothing if the pairs of the subset cannot be equal.
+std::optional<Query> where_equal(Query query, std::vector<VariablePair> pairs, std::size_t subset,
+                                 std::span<const InputProfile> inputs) {
+  for (std::size_t p = 0; p < pairs.size(); ++p) {
+    const VariableId kept = std::min(pairs[p].left, pairs[p].right);
+    const VariableId gone = std::max(pairs[p].left, pairs[p].right);
+    if ((subset >> p & 1) == 0) continue;
+    substitute(query, gone, Term::variable(kept));
+    for (VariablePair& pair : pairs) {
+      for (VariableId* end : {&pair.left, &pair.right}) *end = *end == gone ? kept : *end;
+    }
+  }
+  const auto fails = [](const Condition& c) { return c.left == c.right && !holds(c.comparison, 0, 0); };
+  if (std::ranges::any_of(query.conditions, fails)) return std::nullopt;
+  for (const Atom& atom : std::exchange(query.atoms, {})) {
+    if (std::ranges::none_of(query.atoms, [&](const Atom& other) { return same_atom(atom, other, inputs); }))
+      query.atoms.push_back(atom);
+  }
+  return query;
+}
+
+// A variable that only one atom is left to hold is counted, and not visited.
+bool frees_a_variable(const RewriteInput& input, const Query& relaxed, const std::vector<VariablePair>& pairs) {
+  const std::vector<bool> needed = relaxed.needed();
+  for (const Atom& atom : relaxed.atoms) {
+    Columns keys = first_columns(atom.terms.size());
+    std::erase_if(keys, [&](std::uint32_t c) { return atom.terms[c].is_variable() && !needed[atom.terms[c].id()]; });
+    const auto is_freed = [&](VariableId v) { return !needed[v] && mentions(atom.terms, v); };
+    if (std::ranges::any_of(pairs, [&](VariablePair pair) { return is_freed(pair.left) || is_freed(pair.right); }) &&
+        input.inputs[atom.relation].cardinality->keys(keys).fan_out > 4 * (input.model.least_fan_out - 1))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input) {
+  const Query& query = input.query;
+  const auto is_extreme = [](Aggregate how) { return how == Aggregate::Min || how == Aggregate::Max; };
+  if (!query.counts_bindings() || query.sums_floats() || std::ranges::any_of(query.aggregates, is_extreme) ||
+      std::ranges::any_of(query.conditions, &Condition::comes_last))
+    return std::nullopt;
+  Query relaxed = query;
+  const std::vector<VariablePair> pairs = take_inequations(relaxed);
+  if (pairs.empty() || pairs.size() > input.model.most_inequations || !input.is_costly()) return std::nullopt;
+  const bool has_one_group = listed(group_variables(query)).empty();
+  // Without groups, a cycle is counted through its paths.
+  const bool gains = input.model.least_work == 0 || (has_one_group && body_shape(relaxed).cyclic) ||
+                     frees_a_variable(input, relaxed, pairs) ||
+                     4 * order_cost(relaxed, input.inputs) < order_cost(query, input.inputs);
+  if (!gains) return std::nullopt;
+
+  // The last column counts the bindings, since a group that has none must have no row.
+  relaxed.head.push_back(Term::constant(1));
+  relaxed.kinds.push_back(Kind::Unsigned);
+  relaxed.aggregates.push_back(Aggregate::Sum);
+  std::vector<std::pair<Query, Value>> terms;
+  for (std::size_t subset = 0; subset < std::size_t{1} << pairs.size(); ++subset) {
+    const std::optional<Query> term = where_equal(relaxed, pairs, subset, input.inputs);
+    if (!term) continue;
+    auto known = std::ranges::find_if(terms, [&](const auto& other) {
+      return other.first.head == term->head && same_literals(other.first, *term, input.inputs);
+    });
+    if (known == terms.end()) known = terms.insert(known, {*term, 0});
+    known->second += std::popcount(subset) % 2 == 0 ? 1 : ~Value{0};
+  }
+
+  QueryRewrite result{"inclusion and exclusion of the bindings with equal values", {{}}};
+  for (auto& [term, coefficient] : terms) {
+    for (std::size_t c = 0; c < term.head.size(); ++c) {
+      if (term.aggregates[c] != Aggregate::Sum || coefficient == 1) continue;
+      const Kind kind = term.kinds[c];
+      Expression product =
+          lowering::apply_to(Op::Multiply, kind,
+                             {lowering::to_expression(term.head[c], kind),
+                              Expression::constant(arithmetic::from_machine(kind, coefficient), kind)});
+      lowering::fold_constants(product);
+      term.head[c] = product.is_constant() ? Term::constant(product.value) : Term::variable(term.variables++);
+      if (!product.is_constant())
+        term.conditions.push_back(lowering::equality(lowering::to_expression(term.head[c], kind), product));
+    }
+    if (coefficient != 0) result.parts[0].push_back(std::move(term));
+  }
+  if (result.parts[0].empty()) return std::nullopt;
+  const auto count = static_cast<VariableId>(query.head.size());
+  result.rest = {.head = listed(std::vector(count, true)),
+                 .kinds = query.kinds,
+                 .aggregates = query.aggregates,
+                 .atoms = {{input.input_of_part(0), listed(std::vector(count + 1, true))}},
+                 .conditions = {{Comparison::NotEqual, Expression::variable(count, Kind::Unsigned),
+                                 Expression::constant(0, Kind::Unsigned)}},
+                 .variables = count + 1};
+  return result;
+}
+
+}  // namespace xlog

@@ -1,0 +1,84 @@
+#include "planner/plan/rewrites/query_rewrite.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "planner/plan/literals.hpp"
+#include "planner/plan/order.hpp"
+
+namespace xlog {
+
+bool RewriteInput::is_costly(double work_per_row) const {
+  std::set<const Cardinality*> relations;
+  double rows = 0;
+  for (const Atom& atom : query.atoms) {
+    const InputProfile& input = inputs[atom.relation];
+    if (input.compact) return false;  // A part would list its rows.
+    if (relations.insert(input.cardinality).second) rows += static_cast<double>(input.rows);
+  }
+  return model.least_work == 0 ||
+         work_from(choose_order(query, inputs), 0) >= std::max(model.least_work, work_per_row * rows);
+}
+
+QueryRewrite narrow_negation(const Query& query, std::size_t negation, std::size_t inputs) {
+  Atom negated = query.negations[negation];
+  Query found{.variables = query.variables, .root = 0};
+  for (Term& term : negated.terms) {
+    if (term.is_variable() && !mentions(found.head, term.id())) found.head.push_back(term);
+    if (term.form == Term::Form::Wildcard) term = Term::variable(found.variables++);
+  }
+  found.atoms = {negated, {static_cast<RelationId>(inputs), found.head}};
+
+  Query asked = query;
+  asked.head = found.head;
+  asked.aggregates.clear();
+  asked.float_weight.reset();
+  asked.negations.erase(asked.negations.begin() + static_cast<std::ptrdiff_t>(negation));
+  Query rest = query;
+  rest.negations[negation] = {static_cast<RelationId>(inputs + 1), found.head};
+  return {"the negated relation is scanned for the rows that the body can ask about", {{asked}, {found}}, rest};
+}
+
+namespace {
+
+// The atom that holds all that the key is computed from, where the other side needs more.
+const Atom* holder_of_key(const Query& query, const Condition& condition, const Expression& key) {
+  for (const Atom& atom : query.atoms) {
+    const std::vector<bool> own = variables_of(atom, query.variables);
+    if (key.operands.empty() || !all_bound(key, own) || all_bound(condition, own)) continue;
+    // Another atom that shares a variable can search it already.
+    const auto shares = [&](const Atom& other) { return &other != &atom && touches(other, own); };
+    std::vector<bool> others = own;
+    others.flip();
+    const Expression& other = &key == &condition.left ? condition.right : condition.left;
+    if (all_bound(other, others) && !other.operands.empty() && std::ranges::none_of(query.atoms, shares) &&
+        !as_assignment(condition, others))
+      return &atom;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::optional<QueryRewrite> store_computed_key(const RewriteInput& input) {
+  const Query& query = input.query;
+  for (const Condition& condition : query.conditions) {
+    for (const Expression* key : {&condition.right, &condition.left}) {
+      const Atom* atom = condition.comparison == Comparison::Equal ? holder_of_key(query, condition, *key) : nullptr;
+      if (atom == nullptr) continue;
+      if (!input.is_costly()) return std::nullopt;
+      Query rest = query;
+      const Expression column = Expression::variable(rest.variables++, key->kind);
+      Query part{.head = listed(variables_of(*atom, query.variables)), .atoms = {*atom}, .variables = rest.variables};
+      part.head.push_back(Term::variable(column.value));
+      part.conditions = {{Comparison::Equal, column, *key}};
+      rest.atoms[atom - query.atoms.data()] = {input.input_of_part(0), part.head};
+      rest.conditions[&condition - query.conditions.data()] = {
+          Comparison::Equal, column, key == &condition.left ? condition.right : condition.left};
+      return QueryRewrite{"one side of the equality is stored as a key", {{part}}, rest};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace xlog

@@ -1,0 +1,69 @@
+// Rewrites of one query, by its shape and its data, into smaller queries that do far less work together.
+//
+// The parts run in order, and each becomes the next input after the query's own. Then the rest gives the query's rows.
+// Every query of a rewrite is planned as any other, so it may be rewritten in turn.
+#pragma once
+
+#include <span>
+
+#include "planner/plan/cost_model.hpp"
+#include "planner/plan/cardinality.hpp"
+
+namespace xlog {
+
+struct QueryRewrite {
+  const char* method = "";                // For `explain`.
+  std::vector<std::vector<Query>> parts;  // The queries of one part have one head, into which their rows merge.
+  Query rest;
+};
+
+// A query on whole relations, and what is known of those.
+struct RewriteInput {
+  const Query& query;
+  std::span<const InputProfile> inputs;
+  const CostModel::Rewrites& model;
+
+  RelationId input_of_part(std::size_t part) const { return inputs.size() + part; }
+  // Whether the general join has so much work for each row that it reads.
+  bool is_costly(double work_per_row) const;
+  bool is_costly() const { return is_costly(model.work_per_row); }
+};
+
+using Rewriter = std::optional<QueryRewrite> (*)(const RewriteInput&);
+
+// An index would expand a compact relation whole. It is scanned instead, for the rows that the body can ask about.
+QueryRewrite narrow_negation(const Query& query, std::size_t negation, std::size_t inputs);
+
+// Variables that play the same part, and must ascend or differ, are counted once. Of n values, there are C(n, k) ways
+// to choose them in order:
+//
+//   count : { e(a, b), e(a, c), e(b, c), e(a, d), e(b, d), c < d }    sums n(n - 1) / 2 over the edges (a, b)
+//
+// The first takes only twins whose neighbours one atom holds, so that there are no more counts than that has rows.
+std::optional<QueryRewrite> count_guarded_twins(const RewriteInput& input);
+std::optional<QueryRewrite> count_twins(const RewriteInput& input);
+
+// Inclusion and exclusion: the bindings with x != y are all of them, less those with x = y.
+std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input);
+
+// Where comparisons only pick one of a pattern's symmetric copies, any order of the nodes gives the same count. The
+// order by degree makes the lists that are intersected short.
+std::optional<QueryRewrite> order_by_degree(const RewriteInput& input);
+
+// Eager aggregation. A branch of the body that hangs on one atom is aggregated first, and its counts multiply:
+//
+//   r(x, min y) :- a(x, c), b(c, y).    becomes   part(c, min y) :- b(c, y).    r(x, min y) :- a(x, c), part(c, y).
+std::optional<QueryRewrite> aggregate_atom_first(const RewriteInput& input);
+std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input);
+
+// An atom that only inequalities tie to the rest is aggregated over a range of its index, without a visit to its rows:
+//
+//   r(s, count) :- a(s), b(t), t < s.
+std::optional<QueryRewrite> aggregate_range(const RewriteInput& input);
+
+// An equality that cannot be solved gets a column to search by:
+//
+//   r(x, y) :- a(x), b(y), x * 2 = y * 3.    becomes   part(y, y * 3) :- b(y).    r(x, y) :- a(x), part(y, x * 2).
+std::optional<QueryRewrite> store_computed_key(const RewriteInput& input);
+
+}  // namespace xlog

@@ -1,0 +1,145 @@
+#include "planner/plan/solve.hpp"
+
+#include <algorithm>
+
+#include "planner/ir/expressions.hpp"
+
+namespace xlog {
+namespace {
+
+using lowering::apply_to;
+
+Solution borrowed(const Expression& expression) { return {Solution(), &expression}; }
+
+bool is_linear_step(const Expression& e) {
+  return e.kind <= Kind::Unsigned &&
+         (e.op == Op::Add || e.op == Op::Subtract || e.op == Op::Negate || e.op == Op::Wrap32);
+}
+
+// The one variable of the condition that is not bound, if it stands there once.
+std::optional<VariableId> only_unknown(const Condition& condition, const std::vector<bool>& bound) {
+  std::size_t unknowns = 0;
+  VariableId last = 0;
+  for_each_variable(condition, [&](VariableId variable) {
+    if (!bound[variable]) last = variable, ++unknowns;
+  });
+  return unknowns == 1 ? std::optional(last) : std::nullopt;
+}
+
+Expression as_kind(Kind kind, Expression e) { return e.kind == kind ? e : apply_to(Op::Convert, kind, {std::move(e)}); }
+
+// `leaf`, which is the unknown or the value behind its dense id, compares with `value` as its side did with the other.
+struct Isolated {
+  const Expression* leaf = nullptr;
+  Expression value;
+  bool flipped = false;  // Or the other way round.
+  bool has_moved = false;
+};
+
+// The terms change sides in the arithmetic of `kind`.
+std::optional<Isolated> isolate(const Condition& condition, const std::vector<bool>& bound, Kind kind) {
+  const bool on_left = !all_bound(condition.left, bound);
+  const Expression* side = on_left ? &condition.left : &condition.right;
+  const auto next = [&](const Expression* e) { return &e->operands[all_bound(e->operands[0], bound) ? 1 : 0]; };
+  const Expression* leaf = side;
+  for (; is_linear_step(*leaf) && (leaf->op != Op::Wrap32 || condition.never_wraps); leaf = next(leaf)) {
+  }
+  if (!leaf->is_variable() && leaf->op != Op::Decode) return std::nullopt;
+
+  Isolated result{leaf, on_left ? condition.right : condition.left, !on_left, side != leaf};
+  Expression& value = result.value;
+  if (result.has_moved) value = as_kind(kind, std::move(value));
+  for (; side != leaf; side = next(side)) {
+    if (side->op == Op::Wrap32) continue;
+    const bool is_first = next(side) == side->operands.data();
+    const Expression sibling =
+        side->op == Op::Negate ? lowering::small_number(0, kind) : as_kind(kind, side->operands[is_first ? 1 : 0]);
+    if (side->op == Op::Add) {
+      value = apply_to(Op::Subtract, kind, {std::move(value), sibling});
+    } else if (side->op == Op::Subtract && is_first) {
+      value = apply_to(Op::Add, kind, {std::move(value), sibling});
+    } else {
+      value = apply_to(Op::Subtract, kind, {sibling, std::move(value)});
+      result.flipped = !result.flipped;
+    }
+  }
+  return result;
+}
+
+Solution in_ids(const Expression& leaf, Expression value, Comparison comparison) {
+  if (leaf.op == Op::Decode) {
+    const Expression how = Expression::constant(static_cast<Value>(comparison), Kind::Unsigned);
+    value = {Op::Encode, leaf.kind, leaf.value, {std::move(value), how}};
+  }
+  return std::make_shared<Expression>(std::move(value));
+}
+
+bool is_far_from_overflow(const Expression& e, const BoundsInference& inference) {
+  constexpr Value reach = Value{1} << 56;
+  const Bounds bounds = inference.of(e);
+  const Bounds safe = e.kind == Kind::Signed ? Bounds{sign_bit - reach, sign_bit + reach} : Bounds{0, reach};
+  if (e.kind > Kind::Unsigned || bounds.empty() || (bounds | safe) != safe) return false;
+  if (e.op == Op::Wrap32 && bounds != inference.of(e.operands[0])) return false;
+  return !is_linear_step(e) || std::ranges::all_of(e.operands, [&](const Expression& operand) {
+    return is_far_from_overflow(operand, inference);
+  });
+}
+
+}  // namespace
+
+std::optional<Assignment> as_assignment(const Condition& condition, const std::vector<bool>& bound) {
+  if (condition.comparison != Comparison::Equal || condition.comes_last) return std::nullopt;
+  const std::optional<VariableId> unknown = only_unknown(condition, bound);
+  if (!unknown) return std::nullopt;
+  if (condition.left.is_variable() && condition.left.value == *unknown) return {{*unknown, borrowed(condition.right)}};
+  if (condition.right.is_variable() && condition.right.value == *unknown) return {{*unknown, borrowed(condition.left)}};
+  std::optional<Isolated> solved = isolate(condition, bound, condition.left.kind);
+  if (!solved) return std::nullopt;
+  return {{*unknown, in_ids(*solved->leaf, std::move(solved->value), Comparison::Equal)}};
+}
+
+std::optional<Limit> as_limit(const Condition& condition, VariableId variable, const std::vector<bool>& bound) {
+  if (condition.comparison < Comparison::Less || only_unknown(condition, bound) != variable) return std::nullopt;
+  const bool strict = condition.comparison == Comparison::Less;
+  const auto is_it = [&](const Expression& side) { return side.is_variable() && side.value == variable; };
+  if (is_it(condition.left)) return Limit{borrowed(condition.right), true, strict};
+  if (is_it(condition.right)) return Limit{borrowed(condition.left), false, strict};
+  std::optional<Isolated> solved = isolate(condition, bound, Kind::Signed);
+  if (!solved || (solved->has_moved && !condition.never_wraps)) return std::nullopt;
+
+  // The result has the form `lower <= variable` or `variable < upper`, which also suits a limit outside the domain.
+  const bool is_upper = !solved->flipped;
+  const bool is_past = strict != is_upper;
+  Expression value = std::move(solved->value);
+  if (solved->has_moved) {
+    if (is_past) value = apply_to(Op::Add, Kind::Signed, {std::move(value), lowering::small_number(1, Kind::Signed)});
+    if (solved->leaf->kind == Kind::Unsigned)
+      value = as_kind(Kind::Unsigned,
+                      apply_to(Op::Max, Kind::Signed, {std::move(value), lowering::small_number(0, Kind::Signed)}));
+  }
+  const Comparison counted = is_past && !solved->has_moved ? Comparison::LessEqual : Comparison::Less;
+  return Limit{in_ids(*solved->leaf, std::move(value), counted), is_upper, is_upper};
+}
+
+void mark_safe_arithmetic(Query& query, const KnownBounds& known) {
+  const auto has_sum = [](const Condition& c) { return is_linear_step(c.left) || is_linear_step(c.right); };
+  if (std::ranges::none_of(query.conditions, has_sum)) return;
+  // A condition must not vouch for itself, so only definitions count.
+  Query defined{.atoms = query.atoms, .variables = query.variables};
+  const auto is_defined = [&](const Expression& side) {
+    return side.is_variable() &&
+           std::ranges::none_of(query.atoms, [&](const Atom& atom) { return mentions(atom.terms, side.value); });
+  };
+  for (const Condition& c : query.conditions) {
+    if (c.comparison == Comparison::Equal && (is_defined(c.left) || is_defined(c.right)))
+      defined.conditions.push_back(c);
+  }
+  const BoundsInference inference(defined, known);
+  for (Condition& c : query.conditions) {
+    const bool defines = std::ranges::count(defined.conditions, c) != 0;
+    c.never_wraps = c.never_wraps || (has_sum(c) && !defines && is_far_from_overflow(c.left, inference) &&
+                                      is_far_from_overflow(c.right, inference));
+  }
+}
+
+}  // namespace xlog

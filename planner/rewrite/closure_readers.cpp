@@ -1,0 +1,193 @@
+#include "planner/rewrite/closure_readers.hpp"
+
+#include <algorithm>
+
+#include "planner/ir/body.hpp"
+#include "planner/ir/expressions.hpp"
+#include "planner/ir/square.hpp"
+#include "planner/rewrite/simplify.hpp"
+
+namespace xlog::lowering {
+namespace {
+
+// The step that `r(x, z) :- r(x, y), step(y, z)` or its mirror image takes.
+std::optional<Rule> step_of_linear(Rule rule) {
+  const std::vector<std::uint32_t> occurrences = count_occurrences(rule);
+  const auto recursive = std::ranges::find(rule.atoms, rule.head.relation, &Atom::relation);
+  for (const std::size_t c : {0, 1}) {
+    const Term carried = rule.head.terms[c];
+    if (!carried.is_variable() || recursive->terms[c] != carried || occurrences[carried.id()] != 2) continue;
+    rule.head.terms[c] = recursive->terms[1 - c];
+    rule.atoms.erase(recursive);
+    const bool stands_alone = bound_variables({rule.atoms, {}, rule.conditions}).covers(rule.head);
+    return stands_alone && simplify(rule) ? std::optional(rule) : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+bool same_rule(const Rule& a, const Rule& b) {
+  return a.head == b.head && a.atoms == b.atoms && a.negations == b.negations && a.conditions == b.conditions;
+}
+
+class Readers {
+ public:
+  Readers(Workspace& workspace, RelationId closure, std::vector<Rule> steps)
+      : workspace_(workspace), closure_(closure), steps_(std::move(steps)) {}
+
+  void rewrite(Rule& rule) {
+    for (Atom& atom : rule.atoms) {
+      if (atom.relation != closure_) continue;
+      const auto back = std::ranges::find(rule.atoms, Atom{closure_, {atom.terms[1], atom.terms[0]}});
+      if (back == rule.atoms.end()) continue;
+      const Term component = Term::variable(rule.variables.size());
+      rule.variables.emplace_back();
+      const Term other = atom.terms[1];
+      atom = {components(), {atom.terms[0], component}};
+      *back = {atom.relation, {other, component}};
+    }
+    for (Atom& atom : rule.negations) {
+      if (atom.relation == closure_ && std::ranges::count(atom.terms, Term::Form::Wildcard, &Term::form) != 0)
+        atom.relation = edges();
+    }
+    if (has_sum(workspace_.relation(rule.head.relation))) return;
+    for (Atom& atom : rule.atoms) {
+      for (const std::size_t c : {0, 1}) {
+        if (atom.relation == closure_ && atom.terms[c].is_variable()) shorten(rule, atom, c);
+      }
+    }
+  }
+
+  std::vector<Rule> added;
+  bool changed = false;
+
+ private:
+  void shorten(const Rule& rule, Atom& atom, std::size_t column) {
+    const std::uint32_t occurrences = count_occurrences(rule)[atom.terms[column].id()];
+    const std::vector<Aggregate> aggregates = workspace_.relation(rule.head.relation).aggregates;
+    const std::size_t place = std::ranges::find(rule.head.terms, atom.terms[column]) - rule.head.terms.begin();
+    if (occurrences == 1) atom.relation = edges();
+    if (occurrences == 2 && place < aggregates.size() && aggregates[place] != Aggregate::None)
+      atom.relation = best(column, aggregates[place]);
+  }
+
+  RelationId add_relation(std::string_view role) {
+    changed = true;
+    return workspace_.add_relation(closure_, role, workspace_.relation(closure_).columns);
+  }
+
+  RelationId edges() {
+    if (edges_) return *edges_;
+    changed = true;
+    const Rule& first = steps_[0];
+    if (steps_.size() == 1 && Body{first.atoms, first.negations, first.conditions}.is_lone_atom() &&
+        first.atoms[0].terms == first.head.terms && Variables::of(first.head).list().size() == 2)
+      return edges_.emplace(first.atoms[0].relation);
+    edges_ = add_relation("step");
+    for (const Rule& step : steps_) added.emplace_back(step).head.relation = *edges_;
+    return *edges_;
+  }
+
+  RelationId components() {
+    if (components_) return *components_;
+    HostStep step{.action = HostStep::Action::StrongComponents,
+                  .source = edges(),
+                  .location = steps_[0].location,
+                  .origin = steps_[0].origin};
+    components_ = add_relation("component");
+    workspace_.relation(*components_).host = std::move(step);
+    return *components_;
+  }
+
+  //   best(x, min y) :- step(x, y).    best(x, min z) :- step(x, y), best(y, z).
+  RelationId best(std::size_t column, Aggregate how) {
+    const auto [entry, is_new] = best_.try_emplace({column, how});
+    if (!is_new) return entry->second;
+    const RelationId from = edges();
+    const RelationId id = entry->second = add_relation("best");
+    workspace_.relation(id).aggregates = {Aggregate::None, Aggregate::None};
+    workspace_.relation(id).aggregates[column] = how;
+    workspace_.relation(id).stands_in = true;
+    const std::vector<Term> ends{Term::variable(0), Term::variable(1)};
+    const Rule step{.head = {id, ends},
+                    .atoms = {{from, ends}},
+                    .variables = {"x", "y"},
+                    .location = steps_[0].location,
+                    .origin = steps_[0].origin};
+    std::ranges::move(closure_carrying({step}, column), std::back_inserter(added));
+    return id;
+  }
+
+  Workspace& workspace_;
+  RelationId closure_;
+  std::vector<Rule> steps_;
+  std::optional<RelationId> edges_;
+  std::optional<RelationId> components_;
+  std::map<std::pair<std::size_t, Aggregate>, RelationId> best_;
+};
+
+}  // namespace
+
+std::optional<std::vector<Rule>> transitive_steps(const std::vector<Rule>& rules) {
+  std::vector<Rule> bases;
+  std::vector<Rule> steps;
+  bool has_square = false;
+  for (const Rule& rule : rules) {
+    const auto recursive = std::ranges::count(rule.atoms, rule.head.relation, &Atom::relation);
+    if (rule.head.terms.size() != 2 || rule.erases || may_divide_by_zero(rule.conditions)) return std::nullopt;
+    if (recursive == 0) bases.push_back(rule);
+    has_square = has_square || first_of_square(rule);
+    if (recursive == 0 || first_of_square(rule)) continue;
+    std::optional<Rule> step = recursive == 1 ? step_of_linear(rule) : std::nullopt;
+    if (!step) return std::nullopt;
+    steps.push_back(std::move(*step));
+  }
+  const auto all_among = [](const std::vector<Rule>& some, const std::vector<Rule>& all) {
+    return std::ranges::all_of(
+        some, [&](const Rule& a) { return std::ranges::any_of(all, [&](const Rule& b) { return same_rule(a, b); }); });
+  };
+  // Steps at different ends would not give every path, so without a square there is only one.
+  const bool is_closure =
+      !bases.empty() && all_among(steps, bases) && (has_square || (bases.size() == 1 && !steps.empty()));
+  return is_closure ? std::optional(bases) : std::nullopt;
+}
+
+std::vector<Rule> closure_carrying(std::vector<Rule> steps, std::size_t column) {
+  for (Rule rule : std::vector(steps)) {
+    Atom known{rule.head.relation, {2, rule.head.terms[column]}};
+    rule.head.terms[column] = known.terms[column] = Term::variable(rule.variables.size());
+    rule.variables.emplace_back();
+    rule.atoms.insert(rule.atoms.begin(), std::move(known));
+    steps.push_back(std::move(rule));
+  }
+  return steps;
+}
+
+bool answer_from_steps(Workspace& workspace) {
+  Program& program = workspace.program;
+  std::map<RelationId, std::vector<Rule>> closures;
+  for (const Stratum& stratum : program.strata) {
+    const RelationId id = stratum.stages[0][0];
+    const Relation& relation = program.relations[id];
+    if (stratum.recursive && !stratum.plain_rounds && !stratum.loop && stratum.stages.size() == 1 &&
+        stratum.stages[0].size() == 1 && relation.arity() == 2 && relation.aggregates.empty() &&
+        relation.facts.empty() && !workspace.drafts[id].has_input)
+      closures[id];
+  }
+  for (const Rule& rule : program.rules) {
+    if (closures.contains(rule.head.relation)) closures[rule.head.relation].push_back(rule);
+  }
+  bool changed = false;
+  for (const auto& [id, rules] : closures) {
+    std::optional<std::vector<Rule>> steps = transitive_steps(rules);
+    if (!steps) continue;
+    Readers readers(workspace, id, std::move(*steps));
+    for (Rule& rule : program.rules) {
+      if (rule.head.relation != id && !rule.erases) readers.rewrite(rule);
+    }
+    for (Rule& rule : readers.added) workspace.emit(std::move(rule));
+    changed = changed || readers.changed;
+  }
+  return changed;
+}
+
+}  // namespace xlog::lowering

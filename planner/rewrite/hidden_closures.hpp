@@ -1,0 +1,19 @@
+// Brings out the closures that a recursion spreads over several relations, or hides in one behind a constant.
+// The program must be stratified, and must be stratified again if one of these returns true.
+#pragma once
+
+#include "planner/rewrite/workspace.hpp"
+
+namespace xlog::lowering {
+
+// A copy inside a recursion gives way to what it copies, or else to that relation's rules.
+//
+//   a(x, z) :- b(x, y), b(y, z).   b(x, y) :- a(x, y).    become   a(x, z) :- a(x, y), a(y, z).   b(x, y) :- a(x, y).
+bool skip_copies(Workspace& workspace, const std::vector<RelationId>& results);
+
+// Where a rule joins a relation with itself under constants, the rows with each of those become a relation.
+//
+//   t(c, "sub", e) :- t(c, "sub", d), t(d, "sub", e).    becomes   sub(c, e) :- sub(c, d), sub(d, e).
+bool split_by_constants(Workspace& workspace);
+
+}  // namespace xlog::lowering
