@@ -25,4 +25,9 @@ Program iterated_program(Random& random, std::size_t nodes);
 Program growing_program(Random& random, std::size_t nodes);
 Program acyclic_program(Random& random, std::size_t nodes);
 
+// The shapes that the engine rewrites, and near misses.
+Program motif_program(Random& random, std::size_t nodes);
+Program order_program(Random& random, std::size_t nodes);
+Program disguised_program(Random& random, std::size_t nodes);
+
 }  // namespace oracle

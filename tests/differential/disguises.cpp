@@ -1,0 +1,128 @@
+// Recursions that the engine turns into a closure or a search, and near misses. Each function returns the relation that
+// others may read.
+#include "tests/differential/programs.hpp"
+#include "tests/differential/sketch.hpp"
+#include "tests/differential/values.hpp"
+
+namespace oracle {
+namespace {
+
+Row small_weights(Random& random) {
+  const Type type = random.one_of({Type::Number, Type::Number, Type::Unsigned, Type::Float});
+  Row weights;
+  for (std::uint64_t w = random.below(2); w < 9; ++w)
+    weights.push_back(type == Type::Float ? Datum::real(static_cast<double>(w) / 10) : Datum::integer(type, w));
+  return weights;
+}
+
+// From the value d and the weight w: distances, bottlenecks, arrival times and plain labels.
+Term next_value(Sketch& s, Type type, bool is_max, Body& body) {
+  const Term read = s.var('d', type);
+  const Term weight = s.var('w', type);
+  const char* limit = is_max ? s.random.one_of({">", ">="}) : s.random.one_of({"<", "<="});
+  if (s.random.percent(20)) body.push_back(compare(read, limit, weight));
+  switch (s.random.below(6)) {
+    case 0: return read;
+    case 1: return call(s.random.percent(85) == is_max ? "min" : "max", type, {read, weight});
+    case 2: body.push_back(compare(read, limit, weight)); return weight;
+    default: return call(is_max ? "-" : "+", type, {read, weight});
+  }
+}
+
+std::size_t best_labels(Sketch& s) {
+  const Row weights = small_weights(s.random);
+  const Type type = weights[0].type();
+  const bool is_max = s.random.percent(30);
+  const std::size_t best = s.declare({s.key, s.key, type});
+  const Term source = s.random.percent(60) ? s.var('x') : s.some_node();
+  s.rule(atom(best, {source, s.var('x'), constant(s.random.pick(weights))}), {s.at(s.subset(s.random.one_of({0, 30})), "x")});
+  const std::size_t road = s.labelled_graph(weights);
+  do {
+    Body body{s.at(best, "xyd"), s.at(road, s.random.one_of({"yzw", "zyw"}))};
+    const Term value = next_value(s, type, is_max, body);
+    s.filtered_rule(atom(best, {s.var('x'), s.var('z'), fold(is_max ? "max" : "min", value)}), body, "xyz", 15);
+  } while (s.random.percent(25));
+  return best;
+}
+
+// Each node keeps the rows with its best value, which carry the parent or the source.
+std::size_t best_with_witness(Sketch& s) {
+  const Row weights = small_weights(s.random);
+  const Type type = weights[0].type();
+  const bool is_max = s.random.percent(25);
+  const std::size_t best = s.declare({s.key, s.key, type});
+  s.rule(atom(best, {s.var('x'), s.var('x'), constant(s.random.pick(weights))}), {s.at(s.subset(8), "x")});
+  Body body{s.at(best, "ypd"), s.at(s.labelled_graph(weights), "yzw")};
+  const Term value = next_value(s, type, is_max, body);
+  s.filtered_rule(atom(best, {s.var('z'), s.var(s.random.one_of({'y', 'p'})), value}), body, "pyz", 15);
+  s.subsumption(s.at(best, "ypd"), s.at(best, "yqe"), {compare(s.var('e', type), is_max ? ">" : "<", s.var('d', type))});
+  if (s.random.percent(25))
+    s.subsumption(s.at(best, "ypd"), s.at(best, "yqd"), {compare(s.var('q'), "<", s.var('p'))});
+  return best;
+}
+
+std::size_t closure_through_copies(Sketch& s) {
+  const std::size_t path = s.declare(2);
+  const std::size_t copy = s.declare(2);
+  const auto either = [&] { return s.random.one_of({path, copy}); };
+  s.rule(s.at(either(), "xy"), {s.at(s.graph(), "xy")});
+  s.filtered_rule(s.at(copy, "xy"), {s.at(path, s.random.one_of({"xy", "xy", "yx"}))}, "xy", 10);
+  if (s.random.percent(30)) s.rule(s.at(path, "xy"), {s.at(copy, s.random.one_of({"xy", "yx"}))});
+  s.rule(s.at(path, "xz"), {s.at(copy, "xy"), s.at(s.random.percent(70) ? either() : s.graph(), "yz")});
+  if (s.random.percent(50)) s.relation(copy).report = Report::Nothing;
+  return path;
+}
+
+std::size_t closure_in_triples(Sketch& s) {
+  const Row predicates = distinct_values(s.random, Type::Symbol, 3);
+  const std::size_t triple = s.labelled_graph(predicates);
+  const auto with = [&](const char* ends, std::size_t predicate) {
+    Literal result = s.at(triple, ends);
+    result.terms[2] = constant(predicates[predicate]);
+    return result;
+  };
+  s.rule(with("xz", 0), {with("xy", 0), with("yz", 0)});
+  if (s.random.percent(60)) s.rule(with("xz", 1), {with("xy", 1), with("yz", 0)});
+  if (s.random.percent(25)) s.rule(with("yx", s.random.below(3)), {with("xy", 2)});
+  if (s.random.percent(25)) s.rule(s.at(triple, "xzp"), {s.at(triple, "xyp"), with("yz", 2)});
+  return triple;
+}
+
+std::size_t rules_with_a_common_join(Sketch& s) {
+  const std::size_t reached = s.declare(1);
+  const std::size_t calls = s.declare(2);
+  const Body common{s.at(reached, "a"), s.at(s.graph(), "ab"), s.at(s.graph(), "bc")};
+  s.rule(s.at(reached, "a"), {s.at(s.subset(20), "a")});
+  s.filtered_rule(s.at(calls, "ac"), common, "abc", 15);
+  s.filtered_rule(s.at(reached, s.random.one_of({"c", "c", "b"})), common, "abc", 25);
+  Body longer = common;
+  longer.push_back(s.at(s.graph(), s.random.one_of({"cd", "bd"})));
+  s.filtered_rule(s.at(s.random.percent(50) ? calls : s.declare(2), "ad"), longer, "acd", 25);
+  return calls;
+}
+
+// The closure's nodes are made by arithmetic.
+std::size_t closure_of_computed_nodes(Sketch& s) {
+  const std::size_t step = s.declare(2);
+  const std::size_t path = s.declare(2);
+  const auto computed = [&](char letter, const char* extreme) {
+    if (!is_integer(s.key)) return is_numeric(s.key) ? call(extreme, s.key, {s.var('x'), s.var('y')}) : s.var(letter);
+    return call("*", s.key, {s.var(letter), constant(Datum::integer(s.key, 4096))});
+  };
+  s.rule(atom(step, {computed('x', "min"), computed('y', "max")}), {s.at(s.graph(), "xy")});
+  s.rule(s.at(path, "xy"), {s.at(step, "xy")});
+  s.filtered_rule(s.at(path, "xz"), {s.at(path, "xy"), s.at(step, "yz")}, "xyz", 25);
+  return path;
+}
+
+}  // namespace
+
+Program disguised_program(Random& random, std::size_t nodes) {
+  Sketch sketch(random, nodes);
+  const auto make = random.one_of({best_labels, best_labels, best_with_witness, best_with_witness, closure_through_copies,
+                                   closure_in_triples, rules_with_a_common_join, closure_of_computed_nodes});
+  sketch.add_readers(make(sketch));
+  return sketch.finish();
+}
+
+}  // namespace oracle

@@ -1,0 +1,88 @@
+// Counts of motifs whose comparisons break a symmetry, and near misses that the same rewrites must leave alone.
+#include <algorithm>
+#include <sstream>
+
+#include "tests/differential/programs.hpp"
+#include "tests/differential/sketch.hpp"
+#include "tests/differential/values.hpp"
+
+namespace oracle {
+namespace {
+
+// A word of two letters is an edge. One of three is a comparison, in which ! stands for != and [ for <=.
+std::vector<std::string> random_motif(Random& random) {
+  std::istringstream words(random.one_of({
+      "ab bc ac a<b b<c",
+      "ab bc ac a!b b!c a!c",
+      "ab ac ad bc bd cd a<b b<c c<d",
+      "ab ac ad ae bc bd be cd ce de a<b b<c c<d d<e",
+      "ab ac bc ad bd a<b c<d",
+      "ab ac bc ad bd c!d",
+      "ab ac bc ad bd cd ae be a<b c<d e!c e!d",
+      "ab bc cd da a<b a<c a<d b<d",
+      "ab bc cd da a!c b!d",
+      "ab bc cd da a<c b<d",
+      "ab bc ac cd a<b d!a d!b",
+      "ab ac bc ad ae de b<c d<e b!d b!e c!d c!e",
+      "ab bc cd de ea",
+      "ab bc cd de ef fa",
+      "ab ac b<c",
+      "ab ac ad b<c c<d",
+      "ab ac ad b!c c!d b!d",
+      "ab bc cd a!c b!d a!d",
+      "ab bc cd ce ef",
+  }));
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
+void spoil(Random& random, std::vector<std::string>& motif) {
+  const std::size_t place = random.below(motif.size());
+  std::string& word = motif[place];
+  if (random.percent(40)) {
+    std::swap(word.front(), word.back());
+  } else if (word.size() == 2) {
+    motif.push_back({word[0], random.one_of({'<', '!', '['}), word[1]});
+  } else if (random.percent(50)) {
+    word[1] = random.one_of({'<', '!', '['});
+  } else {
+    motif.erase(motif.begin() + static_cast<std::ptrdiff_t>(place));
+  }
+}
+
+std::size_t ascending_graph(Sketch& s) {
+  const std::size_t both_ways = s.symmetric_graph();
+  const std::size_t edge = s.declare(2);
+  s.rule(s.at(edge, "xy"), {s.at(both_ways, "xy"), compare(s.var('x'), "<", s.var('y'))});
+  return edge;
+}
+
+}  // namespace
+
+Program motif_program(Random& random, std::size_t nodes) {
+  Sketch s(random, nodes);
+  const std::size_t edge = random.percent(65) ? s.symmetric_graph() : random.percent(60) ? ascending_graph(s) : s.graph();
+  std::vector<std::string> motif = random_motif(random);
+  while (random.percent(35)) spoil(random, motif);
+  Body body;
+  for (const std::string& word : motif) {
+    if (word.size() == 2) {
+      body.push_back(s.at(random.percent(97) ? edge : s.graph(), word));
+    } else {
+      body.push_back(compare(s.var(word[0]), word[1] == '<' ? "<" : word[1] == '!' ? "!=" : "<=", s.var(word[2])));
+    }
+  }
+  if (random.percent(12)) body.push_back(s.filter("abc"));
+
+  std::string letters = "abc";
+  random.shuffle(letters);
+  std::vector<Term> head;
+  for (const char letter : letters.substr(0, random.one_of({0, 0, 0, 1, 1, 2}))) head.push_back(s.var(letter));
+  const char* function = random.percent(80) ? "count" : is_numeric(s.key) && random.percent(60) ? "sum" : "max";
+  head.push_back(fold(function, s.var(letters[2])));
+  std::vector<Type> columns(head.size(), s.key);
+  columns.back() = head.back().type;
+  s.rule(atom(s.declare(columns), head), body);
+  return s.finish();
+}
+
+}  // namespace oracle

@@ -1,0 +1,76 @@
+// Aggregates under inequalities, and arithmetic that a join may solve for a variable, on values that may wrap around.
+#include "tests/differential/programs.hpp"
+#include "tests/differential/sketch.hpp"
+#include "tests/differential/values.hpp"
+
+namespace oracle {
+namespace {
+
+class OrderMaker {
+ public:
+  OrderMaker(Random& random, std::size_t nodes) : random_(random), s_(random, nodes) {}
+
+  Program make() {
+    random_.percent(60) ? add_range_aggregate() : add_arithmetic_join();
+    return s_.finish();
+  }
+
+ private:
+  Term small() { return constant(Datum::integer(s_.key, random_.one_of({0, 1, 2, 3, 5, 40}))); }
+
+  Term shifted(char letter) {
+    Term term = s_.var(letter);
+    while (is_integer(s_.key) && random_.percent(35)) {
+      const Term other = random_.percent(90) ? small() : s_.some_node();
+      const char* name = random_.one_of({"+", "+", "-", "-", "*"});
+      term = call(name, s_.key, random_.percent(70) ? std::vector{term, other} : std::vector{other, term});
+    }
+    return term;
+  }
+
+  Literal relate(char inner, char outer, std::initializer_list<const char*> comparisons) {
+    const char* name = random_.pick(comparisons);
+    if (is_integer(s_.key) && random_.percent(25))
+      return compare(call(random_.one_of({"-", "-", "+"}), s_.key, {shifted(inner), shifted(outer)}), name, small());
+    return compare(shifted(inner), name, shifted(outer));
+  }
+
+  // The successor, the rank, the running total and their relatives.
+  void add_range_aggregate() {
+    const Row weights = distinct_values(random_, random_.one_of({Type::Number, Type::Unsigned, Type::Float}), 6);
+    const std::size_t table = s_.labelled_graph(weights);
+    Body inner{s_.at(table, random_.one_of({"gtw", "gtw", "_tw", "htw", "ttw"}))};
+    do inner.push_back(relate('t', 's', {"<", "<=", ">", ">="}));
+    while (inner.size() < 4 && random_.percent(35));
+    if (random_.percent(15)) inner.push_back(s_.filter("ts"));
+    Term term = random_.percent(50) ? s_.var('w', weights[0].type()) : shifted('t');
+    const char* function = random_.one_of({"count", "min", "max", is_numeric(term.type) ? "sum" : "count"});
+    const Literal outer = s_.at(random_.percent(70) ? table : s_.graph(), "gs");
+    if (random_.percent(50)) {
+      inner.push_back(outer);
+      const Term folded = fold(function, function == std::string("count") ? s_.var('t') : term);
+      return s_.rule(atom(s_.declare({s_.key, folded.type}), {s_.var(random_.one_of({'g', 's'})), folded}), inner);
+    }
+    if (function == std::string("count")) term = constant(Datum::number(1));
+    s_.rule(s_.at(s_.declare({s_.key, s_.key, term.type}), "gsn"),
+            {outer, aggregate(s_.var('n', term.type), function, term, inner)});
+  }
+
+  void add_arithmetic_join() {
+    Body body{s_.at(s_.graph(), "gs"), s_.at(s_.graph(), random_.one_of({"gt", "ht", "th"}))};
+    body.push_back(relate('t', 's', {"=", "=", "<", "<=", ">="}));
+    if (body.back().name != "=") body.push_back(relate('t', 's', {"<", "<=", ">", ">="}));
+    const std::size_t result = s_.declare(2);
+    s_.rule(s_.at(result, "st"), body);
+    s_.add_readers(result);
+  }
+
+  Random& random_;
+  Sketch s_;
+};
+
+}  // namespace
+
+Program order_program(Random& random, std::size_t nodes) { return OrderMaker(random, nodes).make(); }
+
+}  // namespace oracle

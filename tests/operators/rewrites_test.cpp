@@ -1,0 +1,188 @@
+// Each rewrite is taken where it applies, gives the value that a formula gives, and is named by `explain`.
+#include <fmt/format.h>
+
+#include "tests/operators/graphs.hpp"
+#include "tests/support/catch.hpp"
+
+namespace xlog::test {
+namespace {
+
+const RunOptions forced{.tuning = {{"rewrites"}}};
+
+bool is_explained_by(const std::string& words, const std::string& program, const Relations& inputs,
+                     const RunOptions& options) {
+  for (const PlanDescription::Stratum& stratum : explain(program, inputs, options).strata) {
+    for (const PlanDescription::Rule& rule : stratum.rules) {
+      if ((rule.text + rule.pattern + rule.method).find(words) != std::string::npos) return true;
+    }
+  }
+  return false;
+}
+
+struct Query {
+  std::string rules;
+  Relations inputs;
+  RunOptions options = forced;
+
+  Outcome expect(const std::string& words, bool is_taken = true) const {
+    const std::string program = edge_input("e") + rules;
+    CAPTURE(program, words, format_plan(explain(program, inputs, options)));
+    CHECK(is_explained_by(words, program, inputs, options) == is_taken);
+    return run(program, inputs, options);
+  }
+};
+
+constexpr std::uint64_t n = 12;
+
+Rows count_in_complete_graph(const std::string& body, const std::string& words, bool is_taken = true,
+                             const RunOptions& options = forced) {
+  const Query query{".decl r(n: number) .output r\nr(count(a)) :- " + body + ".",
+                    {{"e", edges_where(n, std::not_equal_to{})}},
+                    options};
+  return query.expect(words, is_taken).outputs.at("r");
+}
+
+// Node i has an edge to 3i, for i below `count`.
+Relations triples(std::uint64_t count) {
+  Relations inputs;
+  for (std::uint64_t i = 0; i < count; ++i) inputs["e"].push_back(fmt::format("{}\t{}", i, 3 * i));
+  return inputs;
+}
+
+// Rings of four nodes. The last node of each also leads to the next ring.
+Relations chain_of_rings(std::uint64_t rings) {
+  return {{"e", edges_where(4 * rings,
+                            [](auto from, auto to) { return to == from + 1 || (from % 4 == 3 && to + 3 == from); })}};
+}
+
+const std::string reach =
+    ".decl reach(x: number, y: number)\nreach(x, y) :- e(x, y).  reach(x, z) :- reach(x, y), e(y, z).\n";
+
+}  // namespace
+
+TEST_CASE("interchangeable variables are counted by a formula") {
+  const std::string diamond = "e(a, b), e(a, c), e(b, c), e(a, d), e(b, d), ";
+  CHECK(count_in_complete_graph(diamond + "c < d", "same part") == single(n * (n - 1) * pairs_of(n - 2)));
+  CHECK(count_in_complete_graph("e(a, b), e(a, c), e(a, d), b < c, c < d", "same part") ==
+        single(n * triples_of(n - 1)));
+  CHECK(count_in_complete_graph(diamond + "c < d, a < d", "same part", false) == single(2 * triples_of(n) * (n - 3)));
+}
+
+TEST_CASE("inequations go by inclusion and exclusion") {
+  const std::string path = "e(a, b), e(b, c), e(c, d), a != c, b != d, a != d";
+  CHECK(count_in_complete_graph(path, "inclusion") == single(n * (n - 1) * (n - 2) * (n - 3)));
+}
+
+TEST_CASE("nodes are ordered by degree only where the order cannot show") {
+  const std::string triangle = "e(a, b), e(b, c), e(a, c), a < b, b < c";
+  CHECK(count_in_complete_graph(triangle, "by degree") == single(triples_of(n)));
+  // The tail hangs on the greatest corner.
+  CHECK(count_in_complete_graph(triangle + ", e(c, d)", "by degree", false) == single(triples_of(n) * (n - 1)));
+}
+
+TEST_CASE("a clique is counted in the neighbourhoods of its first node") {
+  const std::string clique =
+      "e(a, b), e(a, c), e(a, d), e(a, f), e(b, c), e(b, d), e(b, f), e(c, d), e(c, f), e(d, f), a < b, b < c, c < d, "
+      "d < f";
+  CHECK(count_in_complete_graph(clique, "5-clique", true, {.tuning = {{"tuned-patterns"}}}) == single(792));
+}
+
+TEST_CASE("triangles with labelled edges take the tuned join") {
+  Relations inputs{{"e", edges_where(n, std::less{})}};
+  const Query query{R"(
+    .decl w(x: number, y: number, weight: number)  w(x, y, 1) :- e(x, y).  w(x, y, 2) :- e(x, y).
+    .decl r(total: number) .output r
+    r(sum(p * q * s)) :- w(a, b, p), w(b, c, q), w(a, c, s).)",
+                    inputs};
+  const Outcome outcome = run(edge_input("e") + query.rules, inputs, {.tuning = {{"tuned-patterns"}}});
+  CHECK(outcome.outputs.at("r") == single(27 * triples_of(n)));
+}
+
+TEST_CASE("an aggregate under an inequality reads a range of an index") {
+  const auto total = [](const std::string& aggregate) {
+    const Query query{".decl r(x: number, v: number)\nr(x, " + aggregate + ") :- e(x, _), e(t, w), x < t.\n" +
+                          ".decl total(v: number) .output total\ntotal(sum(v)) :- r(_, v).",
+                      triples(100)};
+    return query.expect("range of an index").outputs.at("total");
+  };
+  CHECK(total("count(t)") == single(pairs_of(100)));
+  CHECK(total("min(w)") == single(3 * pairs_of(100)));
+  CHECK(total("sum(w)") == single(3 * 99 * 100 * 199 / 6));
+}
+
+TEST_CASE("an equality that cannot be solved gets a stored key") {
+  const Query query{".decl r(x: number, y: number) .printsize r\nr(x, y) :- e(x, _), e(y, _), x * 2 = y * 3.",
+                    triples(100)};
+  CHECK(query.expect("stored as a key").sizes.at("r") == 34);
+}
+
+TEST_CASE("a solved inequality keeps the rows that wrap around") {
+  const std::string program =
+      edge_input("e") + ".decl r(s: number, t: number) .output r\nr(s, t) :- e(s, _), e(_, t), t - s <= 5.";
+  const Relations inputs{{"e", {"-9223372036854775807\t9223372036854775807", "0\t5", "1\t7"}}};
+  CHECK(run(program, inputs).outputs.at("r") == Rows{"-9223372036854775807\t5", "-9223372036854775807\t7",
+                                                     "-9223372036854775807\t9223372036854775807", "0\t5", "1\t5"});
+}
+
+TEST_CASE("questions about a closure are answered from its steps") {
+  const Query both_ways{reach + ".decl r(x: number, y: number) .printsize r\nr(x, y) :- reach(x, y), reach(y, x).",
+                        chain_of_rings(10)};
+  CHECK(both_ways.expect("strong components").sizes.at("r") == 160);
+  const Query least{reach +
+                        ".decl r(x: number, y: number) .decl total(n: number) .output total\n"
+                        "r(x, min(y)) :- reach(x, y).  total(sum(y)) :- r(_, y).",
+                    chain_of_rings(10)};
+  CHECK(least.expect("with a best value").outputs.at("total") == single(16 * pairs_of(10)));
+}
+
+TEST_CASE("a closure is found behind copies and constants") {
+  const Relations chain{{"e", chain_edges(100)}};
+  const Query copied{
+      ".decl a(x: number, y: number) .printsize a .decl b(x: number, y: number)\n"
+      "a(x, y) :- e(x, y).  b(y, x) :- a(x, y).  a(x, z) :- b(y, x), b(z, y).",
+      chain};
+  CHECK(copied.expect("closure over").sizes.at("a") == pairs_of(100));
+  const Query selected{R"(.decl t(s: number, p: symbol, o: number) .printsize t
+    t(x, "sub", y) :- e(x, y).  t(x, "other", y) :- e(x, y).  t(x, "sub", z) :- t(x, "sub", y), t(y, "sub", z).)",
+                       chain};
+  CHECK(selected.expect("closure over").sizes.at("t") == pairs_of(100) + 99);
+}
+
+TEST_CASE("distances are searched for, also where subsumption carries a parent") {
+  const std::string total = ".decl total(n: number) .output total\n";
+  const Query plain{total +
+                        ".decl d(x: number, n: number)  d(0, 0).\n"
+                        "d(y, min(n + 2)) :- d(x, n), e(x, y).  total(sum(n)) :- d(_, n).",
+                    chain_of_rings(10)};
+  CHECK(plain.expect("in order of value").outputs.at("total") == single(2 * pairs_of(40)));
+  const Query with_parent{total +
+                              ".decl d(x: number, n: number, parent: number)  d(0, 0, 0).\n"
+                              "d(y, n + 2, x) :- d(x, n, _), e(x, y).  d(x, n, _) <= d(x, m, _) :- m < n.\n"
+                              "total(sum(p)) :- d(_, _, p).",
+                          chain_of_rings(10)};
+  CHECK(with_parent.expect("best values first").outputs.at("total") == single(pairs_of(39)));
+}
+
+TEST_CASE("a join that several rules hold is made once") {
+  const Query query{
+      ".decl a(x: number, y: number) .decl b(y: number) .printsize a, b\n"
+      "a(w, z) :- e(w, x), e(x, y), e(y, z).  b(d) :- e(c, d), e(a, b), e(b, c).",
+      {{"e", chain_edges(100)}}};
+  CHECK(query.expect("@shared").sizes == std::map<std::string, std::uint64_t>{{"a", 97}, {"b", 97}});
+}
+
+TEST_CASE("a recursion makes its records and symbols without a host step") {
+  const Query query{R"(.type List = [head: number, tail: List]
+    .decl walk(x: number, steps: List, text: symbol) .printsize walk  walk(0, nil, "").
+    walk(y, [x, steps], cat(text, to_string(x))) :- walk(x, steps, text), e(x, y), strlen(text) < 600.
+    .decl last(text: symbol) .output last  last(text) :- walk(12, _, text).)",
+                    {{"e", chain_edges(5000)}},
+                    {.tuning = {.hash_slots = GENERATE(std::uint64_t{0}, 1)}}};
+  const Outcome outcome = run(edge_input("e") + query.rules, query.inputs, query.options);
+  // The numbers below 237 have 601 digits.
+  CHECK(outcome.sizes.at("walk") == 238);
+  CHECK(outcome.outputs.at("last") == Rows{"01234567891011"});
+  for (const RuleStatistics& rule : outcome.statistics.rules) CHECK(rule.operator_name != "host");
+}
+
+}  // namespace xlog::test
