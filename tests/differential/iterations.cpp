@@ -143,31 +143,47 @@ class IterationMaker {
     sketch_.rule(derived, {at(m, i(), "xv"), sketch_.at(sketch_.graph(), "xy")});
   }
 
-  // Each asks for some iterations only, in one of the ways that let the others go.
+  // Each asks for some iterations only, in some of the ways that let the others go.
   void add_reader(std::size_t m) {
+    const Term n = sketch_.var('n', Type::Number);
+    Body body{sketch_.at(steps_, "i")};
+    Literal head;
+    const std::size_t way = random_.below(5);
+    switch (way) {
+      case 0:
+        body.push_back(aggregate(n, "count", number(Type::Number, 1), {at(m, near_i(), "")}));
+        head = atom(sketch_.declare({counter_, Type::Number}), {i(), n});
+        break;
+      case 1:
+        body.insert(body.end(), {sketch_.at(edge_, "x"), negation(at(m, near_i(), random_.one_of({"x", "_"})))});
+        head = sketch_.at(sketch_.declare({counter_, sketch_.key}), "ix");
+        break;
+      default:
+        body = {at(m, i(), "xv")};
+        if (columns(m).size() == 1) body.push_back(sketch_.at(edge_, "x"));
+        head = sketch_.at(sketch_.declare(std::vector(columns(m))), "ixv");
+    }
+    do body.push_back(restriction(way == 0 ? "_" : "x"));
+    while (random_.percent(40));
+    sketch_.rule(head, body);
+  }
+
+  Term near_i() { return i(random_.one_of({0, 0, 1, -1})); }
+
+  // A literal that holds in some iterations i only. It may ask about the `node`.
+  Literal restriction(const std::string& node) {
     const std::size_t other = random_.below(members_.size());
     const Term some = count(first_ + static_cast<std::int64_t>(random_.below(5)));
-    const std::int64_t offset = random_.one_of({0, 0, 1, -1});
-    Body body{at(m, i(), "xv")};
-    switch (random_.below(8)) {
-      case 0: body.push_back(compare(i(), random_.one_of({"=", "=", ">=", "!="}), some)); break;
-      case 1: body.push_back(at(other, i(offset), random_.one_of({"x", "y"}))); break;
-      case 2: body.push_back(negation(at(other, i(offset), random_.one_of({"x", "_"})))); break;
-      case 3: body.push_back(sketch_.at(steps_, "i")); break;
-      case 4: body.push_back(negation(atom(steps_, {i(offset)}))); break;
-      case 5:
-        body.push_back(aggregate(i(), "max", sketch_.var('j', counter_), {at(other, sketch_.var('j', counter_), "")}));
-        break;
-      case 6: body.push_back(negation(at(other, some, "x"))); break;
-      default: {
-        const Term n = sketch_.var('n', Type::Number);
-        return sketch_.rule(
-            atom(sketch_.declare({counter_, Type::Number}), {i(), n}),
-            {sketch_.at(steps_, "i"), aggregate(n, "count", number(Type::Number, 1), {at(m, i(offset), "")})});
-      }
+    const Term j = sketch_.var('j', counter_);
+    switch (random_.below(9)) {
+      case 0: return compare(i(), random_.one_of({"=", "=", ">=", "!="}), some);
+      case 1: return at(other, near_i(), random_.percent(50) ? node : "y");
+      case 2: return sketch_.at(steps_, "i");
+      case 3: return negation(atom(steps_, {near_i()}));
+      case 4: return aggregate(i(), "max", j, {at(other, j, "")});
+      case 5: return negation(at(other, some, node));
+      default: return negation(at(other, near_i(), random_.percent(50) ? node : "_"));
     }
-    if (columns(m).size() == 1) body.push_back(sketch_.at(edge_, "x"));
-    sketch_.rule(sketch_.at(sketch_.declare(std::vector(columns(m))), "ixv"), body);
   }
 
   Random& random_;

@@ -82,6 +82,13 @@ TEST_CASE("only the iterations that a reader can ask for are kept") {
       r(x) :- )" + reader + ".") == rows);
 }
 
+TEST_CASE("a reader that negates several atoms of a loop sees the rows that refuse it") {
+  const std::string loop = R"(.decl a, b(i: number, x: number) a(1, 1). a(1, 2).
+      b(i, x) :- a(i, x). a(i + 1, x) :- b(i, x), !a(i, 9), i < 3. )";
+  CHECK(numbers(loop + "r(i) :- i = range(0, 5), !a(i, _), !b(i, _).") == Rows{"0", "4"});
+  CHECK(numbers(loop + "r(i) :- i = range(0, 5), !a(i, 1), !a(i, 2).") == Rows{"0", "4"});
+}
+
 TEST_CASE("one loop may read another") {
   CHECK(pairs(R"(.decl a, b(i: number, v: number)
       a(0, 1). a(i + 1, sum(2 * v)) :- a(i, v), i < 3.

@@ -1,9 +1,9 @@
 // Which rows of a loop outlive their iteration: those that some atom after the loop could match. It matches none unless
 // the conditions on its own variables hold, and each atom beside it that shares its iteration has a match too.
 //
-//   last(x) :- settled(i), value(i, x).    keeps    value@kept(t, x) :- value@iteration(t), value@now(x),
-//   value@wanted().
-//                                                   value@wanted() :- value@iteration(t), settled@now().
+//   last(x) :- settled(i), value(i, x).
+//   keeps   value@kept(t, x) :- value@iteration(t), value@now(x), value@wanted().
+//           value@wanted() :- value@iteration(t), settled@now().
 #include "planner/ir/body.hpp"
 #include "planner/ir/expressions.hpp"
 #include "planner/rewrite/recursion/iteration_column.hpp"
@@ -106,10 +106,14 @@ void LoopRewrite::keep_for(const checked::Rule& reader, const checked::Atom& ato
     return true;
   };
 
+  // A row that is dropped makes its negation hold, so two negations must not each leave the refusal to the other.
+  const bool is_negated = std::ranges::count(around.negations, &atom) != 0;
+
   checked::Rule rule = lookup(reader, atom, false, offsets, around);
   for (const bool negated : {false, true}) {
     for (const checked::Atom* other : negated ? around.negations : around.atoms) {
       if (!is_at_hand(*other) || (negated && !is_settled(*other))) continue;
+      if (negated && is_negated && has(other->relation)) continue;
       checked::Rule guard = lookup(reader, *other, negated, offsets, around);
       guard.head = {workspace_.add_relation(atom.relation, "wanted", {})};
       rule.body.atoms.push_back(guard.head);
