@@ -47,7 +47,10 @@ class GrowthMaker {
     const Term limit = amount(type, static_cast<double>(random_.between(1, 3)));
     switch (random_.below(5)) {
       case 0: return compare(call("*", type, {amount(type, 2), value}), ">", limit);
-      case 1: return compare(call("-", type, {amount(type, 1e6), value}), "<", amount(type, 1e6 - 1));
+      case 1:
+        return type == Type::Unsigned
+                   ? compare(call("*", type, {value, value}), ">", limit)
+                   : compare(call("-", type, {amount(type, 1e6), value}), "<", amount(type, 1e6 - 1));
       case 2: return compare(value, type == Type::Float ? "!<" : ">=", limit);
       case 3: return compare(value, "!=", amount(type, 0));
       default: return compare(value, ">=", limit);

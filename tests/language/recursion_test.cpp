@@ -99,8 +99,10 @@ TEST_CASE("one loop may read another") {
 const std::string spread = ".decl on(x: number) on(1). r(y, count(x)) :- e(x, y), on(x). ";
 
 TEST_CASE("a growing count passes any test that growth keeps true") {
-  const std::string test = GENERATE("c >= 1", "c != 0", "3 - c < 3", "m = c * 10, m > 5", "to_float(c) / 4 > 0.1",
-                                    "d = count : e(_, y), to_float(c) / to_float(d) > 0.4", "n(k), k > 0, c * k > 2");
+  const std::string test =
+      GENERATE("c >= 1", "c != 0", "3 - c < 3", "m = c * 10, m > 5", "to_float(c) / 4 > 0.1",
+               "d = count : e(_, y), to_float(c) / to_float(d) > 0.4", "n(k), k > 0, c * k > 2", "10 + -2 * c < 9",
+               "c * c > 0", "sqrt(to_float(c)) > 0.5", "3u < to_unsigned(c) + 3u");
   CAPTURE(test);
   const int word_size = GENERATE(64, 32);
   CHECK(answer("x: number, c: number", spread + "on(y) :- r(y, c), " + test + ".",
@@ -117,6 +119,11 @@ TEST_CASE("a binding counts once, however often the value that it tests changes"
         Rows{"1\t1", "2\t1", "3\t2", "4\t1"});
   CHECK(pairs("r(1, 1). r(y, count(x)) :- (e(x, y) ; x = 3, y = 4), r(x, c), (c > 0 ; c > 1).") ==
         Rows{"1\t1", "2\t1", "3\t2", "4\t1"});
+}
+
+TEST_CASE("what is computed from a count and never tested sees only its final value") {
+  CHECK(pairs("r(1, 1). r(y, count(s)) :- e(x, y), r(x, c), s = to_string(c). r(4, count(s)) :- r(3, c), s = "
+              "to_string(c).") == Rows{"1\t1", "2\t1", "3\t2", "4\t1"});
 }
 
 TEST_CASE("a growing sum of floats is exact, while its table and its keys widen") {
@@ -178,7 +185,18 @@ TEST_CASE("any other cycle is refused, with the nearest form and what spoils it"
       {".limitsize r(n=5) r(i + 1, v) :- r(i, v), !r(i, 0).", "an iteration column", "size limit"},
       {spread + "on(y) :- r(y, c), c < 2.", "only grows", "'c' is in a condition that could turn false"},
       {spread + "on(y) :- r(y, c), c = 2.", "only grows", "'c' is in a condition that could turn false"},
-      {spread + "on(y) :- r(y, c), n(k), c * k > 2.", "only grows", "could turn false"},
+      {spread + "on(y) :- r(y, c), n(k), c * k > 2.", "only grows", "may be negative"},
+      {spread + "on(y) :- r(y, c), n(k), m = count : { on(_), k > 0 }, c * k + m > 0.", "only grows",
+       "may be negative"},
+      {spread + "on(y) :- r(y, c), 10 / c < 6.", "only grows", "could turn false"},
+      {spread + "on(y) :- r(y, c), to_unsigned(c) - 5u > 10u.", "only grows", "wraps around below zero"},
+      {spread + "on(y) :- r(y, c), m = 1u - to_unsigned(c), m < 1u.", "only grows", "wraps around below zero"},
+      {spread + "on(y) :- r(y, c), to_unsigned(c - 5) > 10u.", "only grows", "wraps around below zero"},
+      {".decl c(n: number) c(count(x)) :- r(x, _). r(x + 1, 0) :- r(x, _), c(k), k < 5.", "only grows",
+       "could turn false"},
+      {spread + "on(y) :- r(y, c), s = to_string(c).", "only grows", "'s' can both rise and fall"},
+      {"r(1, 1). r(y, count(x)) :- e(x, y), (r(x, c) ; r(y, c)), c > 0.", "only grows", "give 'c' different"},
+      {"r(1, 1). r(y, count(x)) :- e(x, y), r(x, c), (m = c + 1 ; m = 2), m > 0.", "only grows", "give 'm' different"},
       {spread + "on(y) :- r(y, 2).", "only grows", "must equal a given value"},
       {spread + "on(y) :- r(y, c), n(c).", "only grows", "'c' is looked up in 'n'"},
       {spread + "\non(c) :- r(_, c).", "only grows", "on line 3, the aggregated value 'c' goes into 'on'"},

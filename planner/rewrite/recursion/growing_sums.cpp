@@ -1,5 +1,8 @@
 #include "planner/rewrite/recursion/growing_sums.hpp"
 
+#include <set>
+
+#include "planner/check/rewriting.hpp"
 #include "planner/ir/body.hpp"
 #include "planner/ir/expressions.hpp"
 #include "planner/rewrite/recursion/value_flow.hpp"
@@ -83,6 +86,40 @@ void count_once(Workspace& workspace, Rule& rule, std::vector<Rule>& added) {
   rule.suggested_orders.clear();
 }
 
+// A value that is never tested would still be computed from each passing one, and could fail or count as a binding.
+std::optional<Obstacle> untested_value(const checked::Rule& rule, const ValueFlow& flow) {
+  for (VariableId id = 0; id < rule.variables.size(); ++id) {
+    const Expression value = Expression::variable(id, rule.variables[id].kind);
+    if (const Trend trend = flow.trend(value); trend.falls && trend.rises)
+      return Obstacle{rule.location, flow.moving_part(value) + " can both rise and fall"};
+  }
+  return std::nullopt;
+}
+
+// Two alternatives of a `;` share a binding while their values are equal, which may change from round to round.
+std::optional<Obstacle> value_of_two_sources(const RecursiveGroup& group) {
+  std::map<std::pair<RelationId, std::uint32_t>, std::vector<const checked::Rule*>> clauses;
+  for (const checked::Rule* rule : group.rules) {
+    if (std::ranges::any_of(rule->functions, adds_up)) clauses[{rule->head.relation, rule->clause}].push_back(rule);
+  }
+  for (const auto& entry : clauses) {
+    std::map<std::string, std::set<std::string>> sources;  // The empty one stands for a value that does not move.
+    for (const checked::Rule* rule : entry.second) {
+      std::map<std::string, std::string> moving = ValueFlow(group, *rule, ValueFlow::Tests::Monotone).sources();
+      checked::Rule copy = *rule;
+      for (const VariableId id : keep_bound(copy)) {
+        const checked::Variable& variable = rule->variables[id];
+        if (variable.wildcard || variable.name.empty()) continue;
+        sources[variable.name].insert(moving[variable.name]);
+        if (sources[variable.name].size() == 1) continue;
+        return Obstacle{rule->location, "the alternatives of a `;` give '" + check::written_name(variable) +
+                                            "' different aggregated values; test those in a relation of their own"};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 // The body reads only rows that stay, so when the recursion has ended it still has every binding that it ever had.
 void check_terms(Workspace& workspace, const Rule& rule, std::size_t column, std::vector<Rule>& added) {
   const Kind kind = workspace.program.kind(rule.head.relation, column);
@@ -126,12 +163,13 @@ std::optional<Obstacle> obstacle_to_growth(const RecursiveGroup& group) {
         return Obstacle{rule->location, flow.moving_part(argument) + " goes into " + group.quoted(head) +
                                             ", where it may only be tested"};
     }
+    if (std::optional<Obstacle> obstacle = untested_value(*rule, flow)) return obstacle;
     const auto reads_group = [&](const checked::Aggregate& aggregate) { return group.is_read_by(aggregate.body); };
     if (group.program.relations[head].equivalence && std::ranges::any_of(rule->body.aggregates, reads_group))
       return Obstacle{rule->location,
                       "a rule for the eqrel " + group.quoted(head) + " aggregates in its body; count in a head"};
   }
-  return std::nullopt;
+  return value_of_two_sources(group);
 }
 
 std::vector<VariableId> fixed_variables(checked::Rule rule, const Recursion& recursion) {

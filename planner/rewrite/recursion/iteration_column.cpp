@@ -30,11 +30,17 @@ class ColumnSearch {
     std::map<RelationId, std::vector<RelationId>> reads;
     for (const Link& link : links_) reads[link.rule->head.relation].push_back(link.atom->relation);
     const auto shifting = std::ranges::find_if(links_, shifts);
-    result_.is_attempted = shifting != links_.end();
+    has_shift_ = shifting != links_.end();
+    const auto shifts_a_sum = [&](const Link& link) {
+      return shifts(link) && (group.is_summed(link.rule->head.relation) || group.is_summed(link.atom->relation));
+    };
+    const auto has_candidate = [&](const auto& member) { return !candidates(member.first).empty(); };
+    result_.is_attempted = has_shift_ && (std::ranges::all_of(group.functions, has_candidate) ||
+                                          std::ranges::any_of(links_, shifts_a_sum));
     const auto add = [&](RelationId id) {
       if (places_.try_emplace(id, order_.size()).second) order_.push_back(id);
     };
-    add((result_.is_attempted ? *shifting : links_[0]).rule->head.relation);
+    add((has_shift_ ? *shifting : links_[0]).rule->head.relation);
     for (std::size_t next = 0; next < order_.size(); ++next) std::ranges::for_each(reads[order_[next]], add);
     settled_by_.resize(order_.size());
     for (const Link& link : links_)
@@ -42,7 +48,7 @@ class ColumnSearch {
   }
 
   IterationColumns run() && {
-    if (!result_.is_attempted) {
+    if (!has_shift_) {
       result_.obstacle = {{}, "no rule raises a column by a constant, as in 'r(i + 1, x) :- r(i, x)'"};
     } else if (search(0, 0)) {
       result_.obstacle.reset();
@@ -196,6 +202,7 @@ class ColumnSearch {
   IterationColumns result_;
   std::tuple<std::size_t, std::size_t, std::size_t> nearness_;
   std::size_t trials_ = 0;
+  bool has_shift_ = false;
 };
 
 }  // namespace

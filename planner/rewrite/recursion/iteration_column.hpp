@@ -13,7 +13,7 @@ inline constexpr std::int64_t longest_lag = INT32_MAX;
 struct IterationColumns {
   std::map<RelationId, std::size_t> columns;
   std::optional<Obstacle> obstacle;  // Of the choice that came nearest, if none fits.
-  bool is_attempted = false;         // Some rule does shift a column by a constant.
+  bool is_attempted = false;         // Some rule shifts a column by a constant, and that looks meant as an iteration.
 };
 
 IterationColumns find_iteration_columns(const RecursiveGroup& group);

@@ -10,8 +10,21 @@
 #include "planner/rewrite/walk.hpp"
 
 namespace xlog::lowering {
+namespace {
 
 using checked::Function;
+
+std::string spelled(Location place) { return fmt::format("{}:{}:{}", place.file, place.line, place.column); }
+
+// By the variables' names, since each alternative of a clause numbers them for itself.
+std::string spelled(const checked::Rule& rule, const Expression& expression) {
+  if (expression.is_variable()) return rule.variables[expression.value].name;
+  std::string text = fmt::format("({} {}", static_cast<int>(expression.op), expression.value);
+  for (const Expression& operand : expression.operands) text += " " + spelled(rule, operand);
+  return text + ")";
+}
+
+}  // namespace
 
 ValueFlow::ValueFlow(const RecursiveGroup& group, const checked::Rule& rule, Tests tests)
     : group_(group),
@@ -37,6 +50,11 @@ std::string ValueFlow::moving_part(const Expression& expression) const {
   return name.empty() ? "an aggregate's value" : "the aggregated value '" + name + "'";
 }
 
+void ValueFlow::note_source(VariableId id, std::string source) {
+  const checked::Variable& variable = rule_.variables[id];
+  if (!variable.wildcard && !variable.name.empty()) sources_[variable.name] = std::move(source);
+}
+
 void ValueFlow::require_fixed(const Expression& expression, const std::string& use) {
   if (trend(expression).moves()) refuse(moving_part(expression) + " " + use);
 }
@@ -52,8 +70,10 @@ void ValueFlow::follow(const checked::Body& body, const std::vector<VariableId>&
   for (const Condition* test : follow_definitions(body, outer)) {
     const Expression& side = trend(test->left).moves() ? test->left : test->right;
     if (tests_ == Tests::None) require_fixed(side, "is tested, where it may only go into an aggregate's term");
-    if (!only_turns_true(*test))
-      require_fixed(side, "is in a condition that could turn false again as the value changes");
+    if (only_turns_true(*test)) continue;
+    const char* doubt = (trend(test->left) | trend(test->right)).doubt;
+    require_fixed(side, "is in a condition that could turn false again as the value changes" +
+                            (doubt != nullptr ? std::string(": ") + doubt : ""));
   }
   for (const checked::Atom& atom : body.atoms) {
     for (std::size_t c = 0; c < atom.arguments.size(); ++c) {
@@ -81,6 +101,7 @@ void ValueFlow::take_values(const checked::Atom& atom, const std::vector<Variabl
     if (!argument.is_variable() || trends_[argument.value].moves() || std::ranges::count(outer, argument.value) != 0)
       return refuse("the aggregate of " + group_.quoted(atom.relation) + " must equal a given value");
     trends_[argument.value] = {function == Function::Min, function != Function::Min, adds_up(function)};
+    note_source(argument.value, spelled(atom.location));
     never_negative_[argument.value] = never_negative_[argument.value] || adds_up(function);
   }
 }
@@ -88,7 +109,13 @@ void ValueFlow::take_values(const checked::Atom& atom, const std::vector<Variabl
 void ValueFlow::follow(const checked::Aggregate& aggregate) {
   if (aggregate.function != Function::Count && aggregate.function != Function::Sum)
     return refuse("an aggregate of the body on the cycle is neither a count nor a sum");
+  // What its conditions say of a variable holds only in there.
+  std::vector<bool> signs_outside = never_negative_;
+  std::map<std::string, std::string> sources_outside = sources_;
   follow(aggregate.body, aggregate.outer);
+  never_negative_ = std::move(signs_outside);
+  sources_ = std::move(sources_outside);
+  note_source(aggregate.result, spelled(aggregate.location));
   if (aggregate.function == Function::Sum) require_fixed(aggregate.target, "is summed again");
   for (const checked::Atom& atom : aggregate.body.atoms) {
     if (!group_.has(atom.relation)) continue;
@@ -126,6 +153,7 @@ std::vector<const Condition*> ValueFlow::follow_definitions(const checked::Body&
     if (!name.is_variable() || held.covers(name) || !trend(value).moves()) return false;
     if (any_part(value, [](const Expression& e) { return is_generator(e.op); })) return false;
     held.add(name);
+    note_source(name.value, spelled(rule_, value));
     definitions.emplace_back(name.value, &value);
     return true;
   };
@@ -171,8 +199,8 @@ bool ValueFlow::is_never_negative(const Expression& e) const {
   if (e.is_constant())
     return e.value >= small_number(0, e.kind).value && (e.kind != Kind::Float || e.value != float_nan);
   if (e.op == Op::Abs) return true;
-  const bool keeps_sign =
-      e.op == Op::Add || e.op == Op::Multiply || e.op == Op::Divide || e.op == Op::Convert || e.op == Op::Wrap32;
+  const bool keeps_sign = e.op == Op::Add || e.op == Op::Multiply || e.op == Op::Divide || e.op == Op::Convert ||
+                          e.op == Op::Wrap32 || e.op == Op::SquareRoot;
   return keeps_sign &&
          std::ranges::all_of(e.operands, [&](const Expression& operand) { return is_never_negative(operand); });
 }
@@ -183,27 +211,36 @@ Trend ValueFlow::trend(const Expression& e) const {
   of.reserve(e.operands.size());
   Trend all;
   for (const Expression& operand : e.operands) all = all | of.emplace_back(trend(operand));
-  const auto is_factor = [&](std::size_t i) { return !of[i].moves() && is_never_negative(e.operands[i]); };
+  const Trend wrapping = all.either_way("an unsigned value wraps around below zero, so add to the other side instead");
+  const bool is_unsigned = e.kind == Kind::Unsigned;
   switch (e.op) {
     case Op::Add:
     case Op::Min:
     case Op::Max:
     case Op::Rank:
-    case Op::Convert:
     case Op::Wrap32:
     case Op::Floor:
     case Op::Ceil:
     case Op::Round: return all;
-    case Op::Subtract: return of[0] | of[1].reversed();
-    case Op::Negate: return all.reversed();
+    case Op::Convert: return is_unsigned && !is_never_negative(e.operands[0]) ? wrapping : all;
+    case Op::Subtract: return is_unsigned ? wrapping : of[0] | of[1].reversed();
+    case Op::Negate: return is_unsigned ? wrapping : all.reversed();
+    case Op::SquareRoot: return is_never_negative(e.operands[0]) ? all : all.either_way();
     case Op::Multiply:
-      if (is_factor(0)) return all;
-      [[fallthrough]];
-    case Op::Divide:
-      if (is_factor(1)) return all;
-      [[fallthrough]];
-    default: return all | all.reversed();
+    case Op::Divide: return product_trend(e, of[0], of[1]);
+    default: return all.either_way();
   }
+}
+
+// Each side moves the product its own way, given the sign of the other. A divisor that moves could start at zero.
+Trend ValueFlow::product_trend(const Expression& product, Trend left, Trend right) const {
+  const auto times = [&](Trend trend, const Expression& factor) {
+    if (is_never_negative(factor)) return trend;
+    if (factor.is_constant() && factor.value < small_number(0, factor.kind).value) return trend.reversed();
+    return trend.either_way("a factor or divisor may be negative, unless a condition such as 'k > 0' rules that out");
+  };
+  return times(left, product.operands[1]) |
+         (product.op == Op::Divide ? right.either_way() : times(right, product.operands[0]));
 }
 
 bool ValueFlow::only_turns_true(const Condition& condition) const {
