@@ -13,6 +13,8 @@
 
 namespace xlog {
 
+class KeptPlans;
+
 // How a relation lies on the ranks of a cluster, where each holds only a share of its rows.
 struct Spread {
   std::uint64_t rows = 0;         // Of all shares.
@@ -56,6 +58,9 @@ class Database {
   SpillStore& spills() const { return *spills_; }
   HostOperators& host_operators() const { return *host_; }
   const Dictionary& dictionary() const { return dictionary_; }
+  // Set while a loop runs. A fork has none.
+  KeptPlans* kept_plans() const { return kept_plans_; }
+  void set_kept_plans(KeptPlans* plans) { kept_plans_ = plans; }
 
   StoredRelation& relation(RelationId id) { return *slots_[id].stored; }
   void set(RelationId id, RowBounds bounds, std::shared_ptr<const Rows> rows);
@@ -125,6 +130,7 @@ class Database {
   std::shared_ptr<HostOperators> host_;
   std::vector<Slot> slots_;
   bool forges_ids_;
+  KeptPlans* kept_plans_ = nullptr;
   std::set<DomainId> measured_domains_;
 };
 

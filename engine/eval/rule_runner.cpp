@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/eval/kept_plans.hpp"
 #include "engine/operators/bound_join.hpp"
 #include "parser/diagnostics.hpp"
 #include "parser/error.hpp"
@@ -17,6 +18,12 @@ RuleRunner::RuleRunner(Database& database, const RulePlan& plan)
 void RuleRunner::forget_plans() {
   if (recursive()) whole_ = nullptr;
   std::ranges::fill(runners_, nullptr);
+}
+
+void RuleRunner::take_plan(KeptPlans& plans) { whole_ = plans.take(rule()); }
+
+void RuleRunner::leave_plan(KeptPlans& plans) {
+  if (whole_) plans.keep(rule(), std::move(whole_));
 }
 
 bool RuleRunner::has_delta() const {

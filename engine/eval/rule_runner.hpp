@@ -32,6 +32,9 @@ class RuleRunner {
   void prepare_deltas(const Sink& out);
   Status run_whole(Sink& out, JoinBatch* batch = nullptr);
   Status run_deltas(Sink& out, JoinBatch* batch = nullptr);
+  // In a loop, and outside a recursion: before the run, and once it has ended well.
+  void take_plan(KeptPlans& plans);
+  void leave_plan(KeptPlans& plans);
   // After the bounds of its relations have changed.
   void forget_plans();
 

@@ -40,6 +40,7 @@ void SemiNaive::add_member(MemberPlan& plan) {
        {std::pair{&plan.rules, &member.rules}, std::pair{&plan.erasers, &member.erasers}}) {
     for (const RulePlan& rule : *plans) {
       LoggedRule& added = rules->emplace_back(LoggedRule{{database_, rule}, log_.entry(*rule.whole.rule)});
+      if (KeptPlans* kept = kept_plans()) added.runner.take_plan(*kept);
       if (!plan_.has_passing_states) continue;
       for (Rule& check : division_checks(*rule.whole.rule)) {
         check_plans_.push_back(plan_check(database_.program(), plan_, checks_.emplace_back(std::move(check))));
@@ -112,8 +113,9 @@ void SemiNaive::finish() {
   }
   for (Member& member : members_) {
     log_.holds(member.plan.id, member.relation);
-    for (const LoggedRule& rule : member.rules) {
+    for (LoggedRule& rule : member.rules) {
       log_.holds(rule.entry, rule.runner.bytes());
+      if (KeptPlans* kept = kept_plans()) rule.runner.leave_plan(*kept);
       if (rule.runner.started_substring_outside())
         database_.warn(rule.runner.rule().location, "substr starts outside its string, and gives the empty string");
     }

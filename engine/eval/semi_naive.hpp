@@ -73,6 +73,7 @@ class SemiNaive {
   };
 
   const Relation& declaration(const Member& member) const { return database_.program().relations[member.plan.id]; }
+  KeptPlans* kept_plans() const { return scc_.stratum.recursive ? nullptr : database_.kept_plans(); }
   Member* find(RelationId id);
   void add_member(MemberPlan& plan);
   void wake(Member& member);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "engine/eval/evaluate.hpp"
 #include "engine/eval/scc_bounds.hpp"
@@ -113,6 +114,10 @@ class Explainer {
     const RelationId counter = *loop.stratum.loop;
     const std::vector<RelationId> members = members_of(loop.stratum);
     PlanDescription::Stratum result;
+    const std::vector<RelationId> inputs = loop.inputs();
+    for (const RelationId id : inputs) {
+      if (std::ranges::count(members, id) == 0) lasting_.insert(id);
+    }
     for (int pass = 0; pass < 2; ++pass) {
       result = {.recursive = true, .iterated = true};
       for (const RelationId id : members) guess_loop_part(id);
@@ -125,6 +130,7 @@ class Explainer {
                           std::back_inserter(result.rules));
       }
     }
+    lasting_.clear();
     result.division =
         fmt::format("these rules run in order for each value of {}, and are divided as any others are", name(counter));
     for (const RelationId id : members) {
@@ -283,6 +289,7 @@ class Explainer {
       statistics.inputs.push_back(guesses_.contains(id)
                                       ? InputProfile{&guesses_.at(id), static_cast<std::uint64_t>(rows_of(id))}
                                       : database_.relation(id).profile());
+      statistics.inputs.back().outlasts_loop = lasting_.contains(id);
     }
     return plan_query(rule.query, std::move(statistics), model_);
   }
@@ -349,6 +356,7 @@ class Explainer {
   Database& database_;
   const CostModel& model_;
   std::map<RelationId, Cardinality> guesses_;
+  std::set<RelationId> lasting_;  // What the loop that is being described reads from before it.
   PlanDescription plan_;
 };
 

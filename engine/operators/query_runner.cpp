@@ -20,6 +20,11 @@ bool is_hard_to_estimate(const Query& query) {
          });
 }
 
+// Below this, a size makes no difference to a plan.
+constexpr std::uint64_t least_planned_rows = 32;
+
+bool has_plain_rows(const IndexedRows* input) { return !input->rows().compact() && !input->rows().is_bitmap(); }
+
 bool same_half(const Query& a, const Query& b) {
   return a.head == b.head && a.atoms == b.atoms && a.negations == b.negations && a.conditions == b.conditions &&
          a.root == b.root && a.uncounted == b.uncounted;
@@ -109,6 +114,42 @@ bool QueryRunner::is_stale(const Inputs& inputs, const Sink& out) const {
   return false;
 }
 
+void QueryRunner::expect_other_rows() {
+  has_other_rows_ = plan_ != nullptr;
+  if (!halves_) return;
+  halves_->first.expect_other_rows();
+  halves_->second.expect_other_rows();
+}
+
+// The order serves as long as the sizes are much the same. So does the compiled join, unless it took something for
+// granted: that a sum cannot wrap, that counts fit a word, or what a rewrite or a tuned join found in the rows.
+void QueryRunner::review_plan(const Inputs& inputs, const Sink& out) {
+  const std::uint64_t growth = context_.backend().model().joins.replan_growth;
+  bool keeps_order = !is_stale(inputs, out) && !planned_bounds_.empty() && std::ranges::all_of(inputs, has_plain_rows);
+  double most_bindings = 1;
+  for (std::size_t a = 0; keeps_order && a < query_.atoms.size(); ++a) {
+    const std::uint64_t rows = inputs[query_.atoms[a].relation]->size();
+    keeps_order = growth * std::max(rows, least_planned_rows) >= planned_sizes_[a];
+    most_bindings *= static_cast<double>(rows);
+  }
+  bool keeps_join = keeps_order && !plan_->rewrite && !plan_->pattern && !out.takes_bitmaps() &&
+                    (!plan_->query.float_weight || most_bindings < 0x1p63);
+  if (std::ranges::any_of(plan_->query.conditions, &Condition::never_wraps)) {
+    for (std::size_t i = 0; keeps_join && i < inputs.size(); ++i)
+      keeps_join = holds(planned_bounds_[i], inputs[i]->bounds());
+  }
+  if (keeps_join) return;
+
+  measured_order_ = keeps_order ? plan_->order : Order{};
+  if (!keeps_order) measured_work_per_root_ = 0;
+  // The sizes that chose the order stay the measure, however slowly they drift.
+  const std::vector<std::uint64_t> sizes = planned_sizes_;
+  planned_forms_.clear();
+  halves_ = nullptr;
+  plan(inputs, out);
+  if (keeps_order) planned_sizes_ = sizes;
+}
+
 QueryStatistics QueryRunner::statistics(const Inputs& inputs, const Sink& out) const {
   QueryStatistics statistics{std::vector<InputProfile>(inputs.size()), &context_.domain_bounds(),
                              context_.backend().available(), incremental_};
@@ -124,6 +165,7 @@ QueryStatistics QueryRunner::statistics(const Inputs& inputs, const Sink& out) c
 }
 
 const QueryPlan& QueryRunner::plan(const Inputs& inputs, const Sink& out) {
+  if (std::exchange(has_other_rows_, false)) review_plan(inputs, out);
   if (!is_stale(inputs, out)) return *plan_;
   planned_forms_.clear();
   planned_sizes_.clear();
@@ -146,7 +188,11 @@ const QueryPlan& QueryRunner::plan(const Inputs& inputs, const Sink& out) {
   planned_forms_.push_back(out.takes_bitmaps() ? std::optional(out.key_layout().order().back()) : std::nullopt);
   for (const Atom& atom : query_.atoms) {
     planned_forms_.push_back(inputs[atom.relation]->rows().bitmap_column());
-    planned_sizes_.push_back(std::max<std::uint64_t>(inputs[atom.relation]->size(), 32));
+    planned_sizes_.push_back(std::max(inputs[atom.relation]->size(), least_planned_rows));
+  }
+  planned_bounds_.clear();
+  if (!incremental_ && std::ranges::all_of(inputs, has_plain_rows)) {
+    for (const IndexedRows* input : inputs) planned_bounds_.push_back(input->bounds());
   }
   return *plan_;
 }

@@ -38,6 +38,8 @@ class QueryRunner {
   // For a runner that will not run again, and so must not give a run up for the sake of a better order.
   void keep_order() { may_try_ = false; }
 
+  // Before its inputs are replaced by others like them. It keeps as much of its plan as still holds for those.
+  void expect_other_rows();
   // The most telling of those that it has run.
   Operator op() const { return op_; }
   // Of the partial results that it keeps between rounds.
@@ -50,6 +52,7 @@ class QueryRunner {
 
   QueryStatistics statistics(const Inputs& inputs, const Sink& out) const;
   bool is_stale(const Inputs& inputs, const Sink& out) const;
+  void review_plan(const Inputs& inputs, const Sink& out);
   bool has_empty_input(const Inputs& inputs) const;
   bool splits(const Inputs& inputs) const;
   Indexes indexes_of(const Inputs& inputs) const;
@@ -81,6 +84,8 @@ class QueryRunner {
   std::shared_ptr<const QueryPlan> plan_;
   BitmapColumns planned_forms_;  // Of the sink, and then of each atom. Empty until there is a plan.
   std::vector<std::uint64_t> planned_sizes_;
+  std::vector<RowBounds> planned_bounds_;  // By input, unless it is incremental or some input was not plain rows.
+  bool has_other_rows_ = false;
   std::unique_ptr<Halves> halves_;
   bool runs_split_ = false;
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "engine/eval/kept_plans.hpp"
 #include "engine/eval/scc_bounds.hpp"
 #include "engine/operators/functor/host_operator.hpp"
 #include "engine/partition/cluster/cluster.hpp"
@@ -111,7 +112,11 @@ class Loop {
       }
     }
     for (const auto& [id, s] : last_use) done_after_[s].push_back(id);
+    announce(true);
   }
+  Loop(const Loop&) = delete;
+  Loop& operator=(const Loop&) = delete;
+  ~Loop() { announce(false); }
 
   void run() {
     for (const std::vector<Value>& step : host_rows(database_, program_.relations[counter_].loop->source))
@@ -125,6 +130,7 @@ class Loop {
         if (!program_.relations[loop_.body[s].first()].loop) run_step(loop_.body[s]);
         for (const RelationId id : done_after_[s]) facts_.at(id).put(database_, id);
       }
+      plans_.end_iteration();
       log_.end_iteration();
     }
     for (const auto& [entry, runs] : runs_) entry->rounds = std::max(entry->rounds, runs.count);
@@ -135,6 +141,13 @@ class Loop {
     std::uint64_t count = 0;
     Value latest = 0;
   };
+
+  void announce(bool runs) {
+    database_.set_kept_plans(runs ? &plans_ : nullptr);
+    for (const RelationId id : inputs_) {
+      if (!facts_.contains(id)) database_.relation(id).set_outlasts_loop(runs);
+    }
+  }
 
   void run_step(const Scc& step) {
     const std::vector<RelationId> members = members_of(step.stratum);
@@ -154,7 +167,8 @@ class Loop {
   // A recursion keeps the rules that cannot match, since its routes take it to be strongly connected.
   Scc as_it_runs_now(const Scc& step) const {
     const auto is_empty = [&](const Atom& atom) {
-      return database_.size(atom.relation) == 0 && !program_.relations[atom.relation].mirrors_records;
+      const bool is_filled_later = atom.relation == counter_ || program_.relations[atom.relation].mirrors_records;
+      return !is_filled_later && database_.size(atom.relation) == 0;
     };
     Scc scc{step.stratum};
     for (const Rule& rule : step.rules) {
@@ -208,6 +222,8 @@ class Loop {
   std::map<RelationId, Contents> facts_;                    // What each relation holds when an iteration begins.
   std::vector<std::vector<RelationId>> done_after_;         // By step: those that no later one reads.
   std::map<RuleLog::Entry*, Runs> runs_;
+  std::vector<RelationId> inputs_ = loop_.inputs();
+  KeptPlans plans_;
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Runs a recursion with an iteration column, one iteration after another.
 //
 // An iteration is an ordinary stratified program, whose SCCs take the usual routes. The relations from before the loop
-// keep their indexes, and an iteration's rows are freed once no later one can read them.
+// keep their indexes, rules keep their plans, and an iteration's rows are freed once no later one can read them.
 #pragma once
 
 #include "engine/partition/routes.hpp"

@@ -128,6 +128,7 @@ InputProfile IndexedRows::profile() {
   std::uint32_t bits = 6;
   for (const Bounds& column : bounds_) bits += std::max(1U, bit_length(column.high - column.low));
   profile.packs = bits <= 64;
+  profile.outlasts_loop = outlasts_loop_;
   if (bounds_.size() == 2 && !profile.compact && size() != 0) profile.edge_shape = [this] { return edge_shape(); };
   return profile;
 }

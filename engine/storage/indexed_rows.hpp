@@ -99,6 +99,8 @@ class IndexedRows {
   // They must hold the rows.
   void set_bounds(RowBounds bounds);
   void drop_indexes() { indexes_.clear(); }
+  // Whether each iteration of a running loop reads it.
+  void set_outlasts_loop(bool outlasts) { outlasts_loop_ = outlasts; }
 
  private:
   struct GrowingIndex {
@@ -119,6 +121,7 @@ class IndexedRows {
   LazyMutex mutex_;  // For the map and the cardinality.
   std::map<IndexKey, GrowingIndex> indexes_;
   std::unique_ptr<Cardinality> cardinality_;
+  bool outlasts_loop_ = false;
   std::optional<EdgeShape> edge_shape_;
 };
 

@@ -11,7 +11,6 @@
 
 namespace xlog {
 
-
 Columns first_columns(std::size_t count);
 
 class Cardinality {
@@ -62,6 +61,7 @@ struct InputProfile {
   Columns indexed;        // The first columns of the indexes that are there.
   std::optional<std::uint32_t> bitmap_column;  // A scan yields it as words of 64 bits.
   bool stays_compact = false;                  // It is too large to expand, and no round changes it.
+  bool outlasts_loop = false;                  // Its indexes will serve every iteration.
   bool packs = false;                          // A row fits one word, so an index can be bitmap on any column.
   // Of a relation of two columns. It takes a pass over the rows, so it is asked only where a plan depends on it.
   std::function<EdgeShape()> edge_shape;

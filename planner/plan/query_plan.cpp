@@ -159,7 +159,7 @@ void note_compact_inputs(QueryStatistics& statistics, const CostModel& model) {
 void price_indexes(QueryStatistics& statistics, const CostModel& model) {
   for (InputProfile& input : statistics.inputs) {
     input.index_cost = (input.compact ? model.joins.compact_index_work : 1) *
-                       (statistics.incremental ? model.joins.recursive_index_share : 1);
+                       (statistics.incremental || input.outlasts_loop ? model.joins.recursive_index_share : 1);
   }
 }
 

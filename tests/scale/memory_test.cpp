@@ -58,6 +58,22 @@ TEST_CASE("the memory of a loop does not grow with its iterations") {
   CHECK(many.statistics.parked_bytes == 0);
 }
 
+TEST_CASE("a loop looks up the rows of each iteration in an index") {
+  Rows events;
+  for (std::uint64_t row = 0; row < 20'000; ++row) events.push_back(pair_row(row, row % 100));
+  const Outcome outcome =
+      run(edge_input("event") + R"(.decl seen(i: number, n: number) .decl total(n: number) .output total
+      seen(0, 0).
+      seen(i + 1, sum(n)) :- seen(i, n), i < 100.
+      seen(i + 1, sum(1)) :- seen(i, _), event(_, i).
+      total(n) :- seen(100, n).)",
+          {{"event", events}}, {.profile = true});
+  CHECK(outcome.outputs.at("total") == single(20'000));
+  CHECK(std::ranges::any_of(outcome.statistics.memory, [](const MemoryStatistics& held) {
+    return held.relation == "event" && held.index.starts_with("(to");
+  }));
+}
+
 TEST_CASE("a history that outgrows the device waits in host memory") {
   const Outcome outcome = run_on_device(rotation(199, "_"), cycle_of(2000), megabytes);
   CHECK(outcome.outputs.at("total") == single(200'000));
