@@ -52,6 +52,20 @@ void prune(Derivation& derivation) {
   derivation.nodes = std::move(kept);
 }
 
+// Some values, such as NaN, have no literal. Their rows stay as they are.
+bool follow_up(Derivation& derivation, std::vector<std::string> facts, const AskWhy& ask) {
+  // One fact alone would be the root itself.
+  if (facts.size() == 1) facts.push_back(facts[0]);
+  try {
+    const Derivation more = ask(facts);
+    if (more.holds) graft(derivation, more);
+    prune(derivation);
+    return more.holds;
+  } catch (const ProgramError&) {
+    return false;
+  }
+}
+
 class Inquiry {
  public:
   Inquiry(const Request& request, const Program& program, Accelerator* accelerator)
@@ -63,32 +77,12 @@ class Inquiry {
   }
 
   Derivation run() {
-    Derivation derivation = ask({request_.fact});
-    for (std::size_t i = 0; derivation.holds && i < most_follow_ups && !took_standard_input_; ++i) {
-      std::set<std::string> open;
-      for (const Derivation::Node& node : derivation.nodes) {
-        if (is_open(node) && open.size() < most_facts_at_once) open.insert(node.text);
-      }
-      if (open.empty() || !follow_up(derivation, {open.begin(), open.end()})) break;
-    }
-    return derivation;
+    return derive_in_full(
+        request_.fact, [&](const std::vector<std::string>& facts) { return ask(facts); },
+        [&] { return !took_standard_input_; });
   }
 
  private:
-  // Some values, such as NaN, have no literal. Their rows stay as they are.
-  bool follow_up(Derivation& derivation, std::vector<std::string> facts) {
-    // One fact alone would be the root itself.
-    if (facts.size() == 1) facts.push_back(facts[0]);
-    try {
-      const Derivation more = ask(facts);
-      if (more.holds) graft(derivation, more);
-      prune(derivation);
-      return more.holds;
-    } catch (const ProgramError&) {
-      return false;
-    }
-  }
-
   std::unique_ptr<Job> evaluate(Program program) {
     if (took_standard_input_)
       throw UsageError(
@@ -145,6 +139,18 @@ class Inquiry {
 };
 
 }  // namespace
+
+Derivation derive_in_full(const std::string& fact, const AskWhy& ask, const std::function<bool()>& may_ask_again) {
+  Derivation derivation = ask({fact});
+  for (std::size_t i = 0; derivation.holds && i < most_follow_ups && may_ask_again(); ++i) {
+    std::set<std::string> open;
+    for (const Derivation::Node& node : derivation.nodes) {
+      if (is_open(node) && open.size() < most_facts_at_once) open.insert(node.text);
+    }
+    if (open.empty() || !follow_up(derivation, {open.begin(), open.end()}, ask)) break;
+  }
+  return derivation;
+}
 
 Derivation derive_fact(const Request& request, const Program& program, Accelerator* accelerator) {
   return Inquiry(request, program, accelerator).run();

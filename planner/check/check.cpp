@@ -64,7 +64,7 @@ void ground_rules(Context& context) {
 checked::Program check_program(const syntax::Program& program, const CheckOptions& options, Diagnostics& diagnostics) {
   const std::deque<Scope> scopes = expand_components(program, diagnostics);
   if (diagnostics.failed()) return {};  // All that a missing instance declares would be reported too.
-  Context context(scopes, diagnostics);
+  Context context(scopes, diagnostics, options.known_ids);
   context.legacy = options.legacy || program.has_legacy_types;
   context.program.schema.word_size = options.word_size;
   context.program.schema.types = context.types.all();

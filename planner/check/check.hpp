@@ -10,6 +10,7 @@ namespace xlog::check {
 struct CheckOptions {
   int word_size = 64;
   bool legacy = false;
+  const KnownIds* known_ids = nullptr;  // It must last until the program is lowered.
 };
 
 // The result is good only if no error is reported. Its schema has no sources yet.

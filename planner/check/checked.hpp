@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "planner/check/known_ids.hpp"
 #include "planner/ir/expression.hpp"
 #include "planner/ir/schema.hpp"
 
@@ -85,6 +86,7 @@ struct Program {
   Schema schema;
   std::vector<Relation> relations;
   std::vector<Rule> rules;
+  const KnownIds* known_ids = nullptr;
 };
 
 }  // namespace xlog::checked

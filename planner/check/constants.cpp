@@ -46,7 +46,8 @@ std::size_t Constants::FieldsHash::operator()(const std::vector<Value>& fields) 
   return std::hash<std::string_view>{}({reinterpret_cast<const char*>(fields.data()), fields.size() * sizeof(Value)});
 }
 
-Constants::Constants(const Types& types, Schema& schema) : types_(types), schema_(schema) {
+Constants::Constants(const Types& types, Schema& schema, const KnownIds* known)
+    : types_(types), schema_(schema), known_(known) {
   for (const Type& type : types.all()) {
     if (!type.is_enumeration()) continue;
     for (std::int64_t index = 0; index < std::ssize(type.branches); ++index) record({from_signed(index)});
@@ -54,12 +55,14 @@ Constants::Constants(const Types& types, Schema& schema) : types_(types), schema
 }
 
 Value Constants::symbol(std::string_view text) {
+  if (known_ != nullptr) return known_->symbol(text);
   const auto [entry, is_new] = symbols_.try_emplace(text, schema_.symbols.size());
   if (is_new) schema_.symbols.emplace_back(text);
   return entry->second;
 }
 
 Value Constants::record(const std::vector<Value>& fields) {
+  if (known_ != nullptr) return known_->record(fields);
   const auto [entry, is_new] = records_.try_emplace(fields, schema_.records.size() + 1);
   if (is_new) schema_.records.push_back(fields);
   return entry->second;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "planner/check/known_ids.hpp"
 #include "planner/check/types.hpp"
 
 namespace xlog::check {
@@ -16,7 +17,7 @@ std::optional<Value> number_value(const syntax::Term& number, Kind kind, int wor
 class Constants {
  public:
   // The first records are the branches of the enumerations, so that a cast can compute their ids.
-  Constants(const Types& types, Schema& schema);
+  Constants(const Types& types, Schema& schema, const KnownIds* known);
 
   Value symbol(std::string_view text);  // The text must outlive this table.
   Value record(const std::vector<Value>& fields);
@@ -37,6 +38,7 @@ class Constants {
 
   const Types& types_;
   Schema& schema_;
+  const KnownIds* known_;
   std::unordered_map<std::string_view, Value> symbols_;
   std::unordered_map<std::vector<Value>, Value, FieldsHash> records_;
 };

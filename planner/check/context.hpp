@@ -31,15 +31,15 @@ struct RelationTraits {
 };
 
 struct Context {
-  Context(const std::deque<Scope>& scopes, Diagnostics& diagnostics)
-      : diagnostics(diagnostics), types(scopes, diagnostics) {}
+  Context(const std::deque<Scope>& scopes, Diagnostics& diagnostics, const KnownIds* known_ids)
+      : diagnostics(diagnostics), program{.known_ids = known_ids}, types(scopes, diagnostics) {}
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
   Diagnostics& diagnostics;
   checked::Program program;
   Types types;
-  Constants constants{types, program.schema};
+  Constants constants{types, program.schema, program.known_ids};
   NameTable relations{"relation", "declare it with `.decl`", diagnostics};
   NameTable functors{"functor", "declare it with `.functor`", diagnostics};
   std::map<TypeId, Lattice> lattices;  // By the type as it is named, which may be an alias.

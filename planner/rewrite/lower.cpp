@@ -132,6 +132,7 @@ Program lower(checked::Program program, const CompileOptions& options, Diagnosti
   std::erase_if(recursions, [&](const Recursion& recursion) { return !needed[recursion.members.begin()->first]; });
 
   Workspace workspace(std::move(program.schema), diagnostics);
+  workspace.known_ids = program.known_ids;
   if (diagnostics.failed()) return std::move(workspace.program);
   for (RelationId id = 0; id < program.relations.size(); ++id) {
     workspace.declare(program.relations[id], groups.component[id]);

@@ -68,6 +68,7 @@ RelationId Workspace::mirror(const std::vector<Kind>& fields) {
 }
 
 Value Workspace::record_constant(std::vector<Value> fields) {
+  if (known_ids != nullptr) return known_ids->record(fields);
   auto& records = program.schema.records;
   for (std::size_t i = record_ids_.size(); i < records.size(); ++i) record_ids_.emplace(records[i], i + 1);
   const auto [entry, is_new] = record_ids_.try_emplace(fields, records.size() + 1);

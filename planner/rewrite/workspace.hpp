@@ -64,6 +64,7 @@ class Workspace {
   Program program;
   std::deque<Draft> drafts;  // For each relation.
   Diagnostics& diagnostics;
+  const KnownIds* known_ids = nullptr;
   std::set<Kind> ordered_ids;  // The host must hand these out, in order.
   bool forges_ids = false;     // Only the host can then tell that a symbol does not exist.
 

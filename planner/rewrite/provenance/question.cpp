@@ -66,13 +66,11 @@ class Additions {
   std::deque<syntax::Term> terms_;
 };
 
-checked::Program check_with_goal(const std::filesystem::path& path, const std::vector<std::string>& facts,
-                                 const CompileOptions& options, const std::vector<std::string>& first_symbols,
-                                 Sources& sources, Diagnostics& diagnostics) {
-  ParseOptions parse_options{options.include_folders, options.macros, options.word_size};
-  if (!options.preprocess) parse_options.preprocessors.clear();
-  syntax::Program tree = parse_file(path, parse_options, sources, diagnostics);
-  diagnostics.throw_if_failed(sources);
+}  // namespace
+
+checked::Program check_with_goal(syntax::Program tree, const std::vector<std::string>& facts,
+                                 const check::CheckOptions& options, Sources& sources, Diagnostics& diagnostics,
+                                 const std::vector<std::string>& first_symbols) {
   std::deque<syntax::Program> asked;
   std::vector<syntax::Term> atoms;
   for (const std::string& fact : facts) {
@@ -84,20 +82,23 @@ checked::Program check_with_goal(const std::filesystem::path& path, const std::v
   Additions additions;
   additions.add_goal(tree.block, atoms);
   additions.put_first(tree.block, first_symbols);
-  return check::check_program(tree, {options.word_size, options.legacy}, diagnostics);
+  return check::check_program(tree, options, diagnostics);
 }
 
 RelationId find_goal(const checked::Program& program) {
   return std::ranges::find(program.relations, goal_name, &checked::Relation::name) - program.relations.begin();
 }
 
-}  // namespace
-
 CompiledQuestion compile_question(const std::filesystem::path& path, const std::vector<std::string>& facts,
                                   const CompileOptions& options, const std::vector<std::string>& first_symbols) {
   const auto sources = std::make_shared<Sources>();
   Diagnostics diagnostics;
-  checked::Program program = check_with_goal(path, facts, options, first_symbols, *sources, diagnostics);
+  ParseOptions parse_options{options.include_folders, options.macros, options.word_size};
+  if (!options.preprocess) parse_options.preprocessors.clear();
+  syntax::Program tree = parse_file(path, parse_options, *sources, diagnostics);
+  diagnostics.throw_if_failed(*sources);
+  checked::Program program = check_with_goal(std::move(tree), facts, {options.word_size, options.legacy}, *sources,
+                                             diagnostics, first_symbols);
   diagnostics.throw_if_failed(*sources);
   program.schema.sources = sources;
 

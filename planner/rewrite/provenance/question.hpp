@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "planner/check/check.hpp"
 #include "planner/check/checked.hpp"
 #include "planner/rewrite/compile.hpp"
 
@@ -97,6 +98,12 @@ struct CompiledQuestion {
   // Whether the program can see the numbers of symbols, so that the fact's own must not disturb them.
   bool observes_ids = false;
 };
+
+// The program with one more relation, the goal, whose rule has the facts as its body.
+checked::Program check_with_goal(syntax::Program tree, const std::vector<std::string>& facts,
+                                 const check::CheckOptions& options, Sources& sources, Diagnostics& diagnostics,
+                                 const std::vector<std::string>& first_symbols = {});
+RelationId find_goal(const checked::Program& program);
 
 // Asks why all the facts hold. Each is an atom, and may have a `_`. `first_symbols` get the first ids.
 // Throws ProgramError or UsageError.
