@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "gpu/device.hpp"
+#include "gpu/device_memory.hpp"
 #include "gpu/gpu.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "gpu/probe.hpp"
@@ -48,6 +49,8 @@ class CudaAccelerator final : public Accelerator {
     check(cudaSetDevice(device_));
     return make_gpu_backend(options);
   }
+
+  std::shared_ptr<DeviceMemory> memory() override { return make_device_memory(device_); }
 
   std::vector<std::string> visible_gpus() override {
     std::vector<std::string> uuids;

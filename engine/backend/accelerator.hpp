@@ -10,6 +10,7 @@
 namespace xlog {
 
 class Backend;
+class DeviceMemory;
 
 class Accelerator {
  public:
@@ -25,6 +26,8 @@ class Accelerator {
   // that opened it, since CUDA keeps the current device for each thread.
   virtual std::string name() const = 0;
   virtual std::unique_ptr<Backend> open(const EvaluationOptions& options) = 0;
+  // Likewise: for columns that other libraries share. Null where they cannot.
+  virtual std::shared_ptr<DeviceMemory> memory() { return nullptr; }
 
   // For ranks, which spread over a machine's GPUs: the UUID of each device that the process sees, without making a
   // context, and the choice of one of them before start(). Otherwise it is the first.

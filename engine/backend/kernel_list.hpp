@@ -31,9 +31,10 @@ class OneOf {
 // Each is called for every item.
 using MapKernel =
     OneOf<struct PackColumn, struct UnpackColumn, struct Repack, struct SortKeys, struct RankRows, struct Gather,
-          struct Merge, struct FillDirectory, struct MeasureColumn, struct MarkValues, struct Rehash, struct FillMatrix,
-          struct CountNeighbours, struct GroupRows, struct RestoreGroups, struct MarkKeys, struct NumberKeys, struct FillOffsets,
-          struct SeedBits, struct EnterIds, struct FillTree, struct CheckEdges, struct LinkNodes, struct ShareLabels,
+          struct Merge, struct FillDirectory, struct MeasureColumn, struct ImportColumn, struct ExportColumn,
+          struct MarkValues, struct Rehash, struct FillMatrix, struct CountNeighbours, struct GroupRows,
+          struct RestoreGroups, struct MarkKeys, struct NumberKeys, struct FillOffsets, struct SeedBits,
+          struct EnterIds, struct FillTree, struct CheckEdges, struct LinkNodes, struct ShareLabels,
           struct NumberIslands, struct SeedIslands, struct CloseIslands, struct FillWords, struct RejectPairs,
           struct TransposeBits, struct Address, struct Renumber>;
 

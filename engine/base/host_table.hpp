@@ -10,6 +10,8 @@
 
 namespace xlog {
 
+class DeviceMemory;
+
 // Every value lies in [low, high]. Where that span fits 32 bits, the column holds 32-bit distances from `low`.
 // Otherwise it holds the values themselves.
 class HostColumn {
@@ -46,9 +48,15 @@ class HostColumn {
   Value high_ = 0;
 };
 
+// What is known of a table's rows without sorting them. Rows that ascend are distinct too.
+enum class RowOrder : std::uint8_t { Unknown, Distinct, Ascending };
+
 struct HostTable {
   std::vector<HostColumn> columns;
   std::uint64_t rows = 0;  // Counted apart, since a table may have no columns.
+  RowOrder order = RowOrder::Unknown;
+  // If set, the entries of the columns lie there in place of the host, and only stage() may read them.
+  std::shared_ptr<DeviceMemory> device;
 
   // `values` holds `rows` rows, one after another.
   static HostTable from_rows(std::size_t arity, std::uint64_t rows, std::span<const Value> values);

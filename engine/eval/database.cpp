@@ -49,17 +49,36 @@ Database::Database(const Program& source, std::vector<std::vector<HostTable>> ro
     set(id, RowBounds(arity), no_rows());
     if (staged[id].empty()) continue;
     backend.poll();
+    const bool is_distinct = staged[id].size() == 1 && staged[id][0].order != RowOrder::Unknown;
     Table packed = pack(backend, std::exchange(staged[id], {}), arity, domains_of(id, domains));
     if (shares.relations.contains(id)) {
       const auto [share, all] = shares.sort(std::move(packed));
       set(id, share.layout->bounds(), std::make_shared<TableRows>(share));
       set_spread(id, {all, no_column, true});
     } else {
-      const Table table = sort_owned(backend, std::move(packed));
+      // Distinct rows are sorted only if a rule asks for an index.
+      const Table table = is_distinct ? packed : sort_owned(backend, std::move(packed));
       set(id, table.layout->bounds(), std::make_shared<TableRows>(table));
     }
   }
   context_->set_domains(std::move(domains));
+}
+
+Database::Database(const Program& source, Backend& backend, Dictionary& dictionary)
+    : program_(without_facts(source)),
+      dictionary_(dictionary),
+      spills_(std::make_shared<SpillStore>(backend)),
+      context_(std::make_shared<Context>(backend, dictionary)),
+      domains_(std::make_shared<Domains>(program_)),
+      host_(std::make_shared<HostOperators>(source, dictionary, backend.options())),
+      slots_(source.relations.size()),
+      forges_ids_(forges_ids(source)) {
+  for (RelationId id = 0; id < slots_.size(); ++id) set(id, RowBounds(program_.relations[id].arity()), no_rows());
+  context_->set_domains(std::vector<std::optional<Domain>>(domains_->size()));
+}
+
+void Database::restart_host_steps(const Program& source) {
+  host_ = std::make_shared<HostOperators>(source, dictionary_, backend().options());
 }
 
 Database::Database(const Database& model, std::shared_ptr<Context> context, std::shared_ptr<SpillStore> spills)

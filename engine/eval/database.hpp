@@ -37,6 +37,8 @@ class Database {
   Database(const Program& source, std::vector<std::vector<HostTable>> rows, Backend& backend, Dictionary& dictionary,
            const InputShares& shares = {});
 
+  // Empty relations without dense ids, for a caller that sets their rows, whose values may then be any.
+  Database(const Program& source, Backend& backend, Dictionary& dictionary);
   // Takes over the state of a database on the CPU. What does not fit the backend is spilled.
   Database(Database&& other, Backend& backend);
 
@@ -61,6 +63,9 @@ class Database {
   // Set while a loop runs. A fork has none.
   KeptPlans* kept_plans() const { return kept_plans_; }
   void set_kept_plans(KeptPlans* plans) { kept_plans_ = plans; }
+
+  // Host steps forget what they have seen, so that their SCCs can run again. `source` is as it was at the start.
+  void restart_host_steps(const Program& source);
 
   StoredRelation& relation(RelationId id) { return *slots_[id].stored; }
   void set(RelationId id, RowBounds bounds, std::shared_ptr<const Rows> rows);
@@ -98,6 +103,7 @@ class Database {
 
   // Runs the host step of `id` on rows of its source. The result may repeat rows.
   Table apply_host_step(RelationId id, const Rows& source);
+  ColumnDomains domains_of(RelationId id) const { return domains_of(id, context_->domains()); }
   RowBounds decoded_bounds(RelationId id, RowBounds bounds) const;
   HostTable to_host(RelationId id, const Table& table) const;
 

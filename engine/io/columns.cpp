@@ -4,7 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <utility>
+#include <numeric>
 
 #include "engine/base/numbers.hpp"
 #include "engine/base/parallel.hpp"
@@ -12,6 +12,7 @@
 #include "engine/base/wording.hpp"
 #include "engine/io/column_names.hpp"
 #include "engine/io/merged_rows.hpp"
+#include "engine/io/row_order.hpp"
 #include "engine/io/table_builder.hpp"
 #include "engine/io/value_parser.hpp"
 #include "parser/error.hpp"
@@ -45,26 +46,44 @@ std::vector<std::size_t> columns_by_position(const std::vector<std::string>& giv
   return chosen;
 }
 
-// The common cases, which need no check that a fact file's text would get.
-template <class Integer>
-std::optional<Value> plain_integer(Integer number, Kind wanted, int word_size) {
-  if (word_size != 64 && !std::in_range<std::int32_t>(number)) return std::nullopt;
-  if (wanted == Kind::Signed && std::in_range<std::int64_t>(number)) return from_signed(number);
-  if (wanted == Kind::Unsigned && std::in_range<std::uint64_t>(number)) return static_cast<Value>(number);
-  if (wanted == Kind::Float && word_size == 64) return from_float(static_cast<double>(number));
-  return std::nullopt;
+bool encode_plain_number(const Cell& cell, const NumberEncoder& encoder) {
+  if (const auto* number = std::get_if<std::int64_t>(&cell)) return encoder(*number);
+  if (const auto* number = std::get_if<std::uint64_t>(&cell)) return encoder(*number);
+  const auto* number = std::get_if<double>(&cell);
+  return number != nullptr && encoder(*number);
 }
 
-std::optional<Value> plain_number(const Cell& cell, Kind wanted, int word_size) {
-  if (const auto* number = std::get_if<std::int64_t>(&cell)) return plain_integer(*number, wanted, word_size);
-  if (const auto* number = std::get_if<std::uint64_t>(&cell)) return plain_integer(*number, wanted, word_size);
-  const auto* number = std::get_if<double>(&cell);
-  if (number == nullptr) return std::nullopt;
-  if (wanted == Kind::Float && word_size == 64) return from_float(*number);
-  // Beyond 2^53, a float has probably lost digits of the integer that it stands for.
-  const bool exact = *number >= -0x1p53 && *number <= 0x1p53;
-  if (!exact || static_cast<double>(static_cast<std::int64_t>(*number)) != *number) return std::nullopt;
-  return plain_integer(static_cast<std::int64_t>(*number), wanted, word_size);
+bool encode_run(NumberRun run, NumberEncoder encoder) {
+  bool fits = true;
+  const auto encode_each = [&](const auto& encode) {
+    for (std::uint64_t row = 0; row < run.count; ++row, ++encoder.out) fits &= encode(row);
+  };
+  // The usual types get loops that ask for no type.
+  switch (run.numbers.type) {
+    case NumberType::Int32:
+      encode_each([&](std::uint64_t row) { return encoder(std::int64_t{run.numbers.load<std::int32_t>(row)}); });
+      break;
+    case NumberType::Int64:
+      encode_each([&](std::uint64_t row) { return encoder(run.numbers.load<std::int64_t>(row)); });
+      break;
+    case NumberType::Float64:
+      encode_each([&](std::uint64_t row) { return encoder(run.numbers.load<double>(row)); });
+      break;
+    default: encode_each([&](std::uint64_t row) { return run.numbers.with_number(row, encoder); });
+  }
+  return fits;
+}
+
+// Whether all those cells are numbers that plainly fit.
+bool encode_plain_numbers(const InputColumn& column, std::uint64_t first, std::uint64_t rows, NumberEncoder encoder) {
+  if (!column.numbers || !is_numeric(encoder.kind)) return false;
+  for (const std::uint64_t end = first + rows; first < end;) {
+    const NumberRun run = column.numbers(first, end - first);
+    if (run.count == 0 || !encode_run(run, encoder)) return false;
+    first += run.count;
+    encoder.out += run.count;
+  }
+  return true;
 }
 
 Value encode_through_text(const Cell& cell, TypeId type, const IoContext& context) {
@@ -93,8 +112,21 @@ std::vector<std::size_t> choose_columns(const std::vector<std::string>& names, c
   return *named;
 }
 
-TableEncoder::TableEncoder(const Endpoint& relation, const std::vector<bool>& stored, const IoContext& context)
-    : relation_(relation), context_(context), stored_(stored), builder_(stored) {
+std::vector<std::size_t> choose_columns(const InputTable& table, const Endpoint& relation, const IoContext& context) {
+  // A table without rows often has no columns either, since there was nothing to learn them from.
+  if (table.rows == 0 && table.columns.empty()) return {};
+  std::vector<std::string> names;
+  names.reserve(table.columns.size());
+  for (const InputColumn& column : table.columns) names.push_back(column.name);
+  std::vector<std::size_t> chosen = choose_columns(names, relation, context);
+  if (std::ranges::any_of(chosen, [&](std::size_t column) { return table.columns[column].rows != table.rows; }))
+    throw ProgramError(fmt::format("error: the columns given for {} differ in length", relation.name));
+  return chosen;
+}
+
+TableEncoder::TableEncoder(const Endpoint& relation, const std::vector<bool>& stored, const IoContext& context,
+                           RowFilter filter)
+    : relation_(relation), context_(context), stored_(stored), filter_(std::move(filter)), builder_(stored) {
   for (const Attribute& attribute : relation.attributes) kinds_.push_back(context.schema.kind(attribute));
   // Records are interned one at a time, and their symbols with them.
   has_records_ = std::ranges::count(kinds_, Kind::Record) != 0;
@@ -110,7 +142,7 @@ void TableEncoder::add(const InputTable& table, std::span<const std::size_t> cho
     for (; count < wave_size_ && next < table.rows; ++count) {
       if (count == blocks_.size()) blocks_.emplace_back(context_.dictionary.symbols, access);
       blocks_[count].first = next;
-      next += blocks_[count].rows = std::min(block_rows, table.rows - next);
+      next += blocks_[count].given = std::min(block_rows, table.rows - next);
     }
     for_each_index(count, true, [&](std::size_t b) { encode_block(table, chosen, blocks_[b]); });
     // Where more tables may follow, the columns grow by doubling.
@@ -134,53 +166,108 @@ void TableEncoder::store(std::size_t count, double progress) {
 
 void TableEncoder::encode_block(const InputTable& table, std::span<const std::size_t> chosen, Block& block) const {
   const std::size_t arity = kinds_.size();
-  const std::size_t rows = block.rows;
-  block.cells.resize(rows * arity);
-  block.values.resize(rows * arity);
+  block.numbers.resize(block.given * arity);
+  block.is_plain.resize(arity);
+  for (std::size_t c = 0; c < arity; ++c) {
+    block.is_plain[c] =
+        encode_plain_numbers(table.columns[chosen[c]], block.first, block.given,
+                             {kinds_[c], context_.schema.word_size == 64, &block.numbers[c * block.given]});
+  }
+  apply_filter(block);
+  block.values.resize(block.rows * arity);
+  for (std::size_t c = 0; c < arity; ++c) {
+    if (!block.is_plain[c]) continue;
+    const Value* numbers = &block.numbers[c * block.given];
+    for (std::size_t row = 0; row < block.kept.size(); ++row) block.values[row * arity + c] = numbers[block.kept[row]];
+  }
   block.symbols.clear();
-  for (std::size_t c = 0; c < arity; ++c)
-    table.columns[chosen[c]].read(block.first, std::span(block.cells).subspan(c * rows, rows));
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (std::size_t c = 0; c < arity; ++c) {
+  encode_cells(table, chosen, block);
+}
+
+// Each range is asked only about the rows that have passed those before it.
+void TableEncoder::apply_filter(Block& block) const {
+  const auto passing = [&](std::span<const ColumnRange> ranges) {
+    std::vector<std::uint32_t> rows(block.given);
+    std::iota(rows.begin(), rows.end(), 0);
+    for (const auto& [column, low, high] : ranges) {
+      if (!block.is_plain[column]) continue;
+      const Value* numbers = &block.numbers[column * block.given];
+      std::size_t count = 0;
+      for (const std::uint32_t row : rows) {
+        rows[count] = row;
+        count += numbers[row] - low <= high - low ? 1 : 0;
+      }
+      rows.resize(low <= high ? count : 0);
+    }
+    return rows;
+  };
+  block.kept = filter_.empty() ? passing({}) : passing(filter_[0]);
+  for (std::size_t a = 1; a < filter_.size(); ++a) {
+    const std::vector<std::uint32_t> earlier = std::exchange(block.kept, {});
+    std::ranges::set_union(earlier, passing(filter_[a]), std::back_inserter(block.kept));
+  }
+  block.rows = block.kept.size();
+}
+
+// Row by row, which decides the ids of symbols, and which error is the first.
+void TableEncoder::encode_cells(const InputTable& table, std::span<const std::size_t> chosen, Block& block) const {
+  constexpr std::size_t sparse_share = 8;  // Reading one cell costs as much as so many of a run.
+  std::vector<std::size_t> columns;
+  std::vector<std::size_t> doubtful;  // Those in which a row that is left out may hold an error.
+  for (std::size_t c = 0; c < kinds_.size(); ++c) {
+    if (block.is_plain[c]) continue;
+    const InputColumn& column = table.columns[chosen[c]];
+    const bool always_fits = column.has_only_texts && kinds_[c] == Kind::Symbol;
+    if (always_fits && !stored_[c]) continue;
+    columns.push_back(c);
+    if (!always_fits) doubtful.push_back(c);
+    block.cells.resize(block.given * kinds_.size());
+    const std::span cells = std::span(block.cells).subspan(c * block.given, block.given);
+    if (always_fits && block.rows * sparse_share < block.given) {
+      for (const std::uint32_t row : block.kept) column.read(block.first + row, cells.subspan(row, 1));
+    } else {
+      column.read(block.first, cells);
+    }
+  }
+  for (std::size_t row = 0, kept = 0; row < block.given && !columns.empty(); ++row) {
+    const bool is_kept = kept < block.rows && block.kept[kept] == row;
+    for (const std::size_t c : is_kept ? columns : doubtful) {
       try {
-        encode_cell(block.cells[c * rows + row], c, block.symbols, block.values[row * arity + c]);
+        Value unused = 0;
+        encode_cell(block.cells[c * block.given + row], c, is_kept ? &block.symbols : nullptr,
+                    is_kept ? block.values[kept * kinds_.size() + c] : unused);
       } catch (const TextFault& fault) {
         block.fault = {nullptr, fmt::format("error: in row {}, column {} of {}, {}", rows_ + block.first + row + 1,
                                             relation_.attributes[c].name, relation_.name, fault.message)};
         return;
       }
     }
+    kept += is_kept ? 1 : 0;
   }
   block.symbols.look_up();
 }
 
-inline void TableEncoder::encode_cell(const Cell& cell, std::size_t column, SymbolBatch& symbols, Value& value) const {
+inline void TableEncoder::encode_cell(const Cell& cell, std::size_t column, SymbolBatch* symbols, Value& value) const {
   const auto* text = std::get_if<std::string_view>(&cell);
   if (text != nullptr && kinds_[column] == Kind::Symbol) {
-    if (!stored_[column]) return;
-    if (!has_records_) return symbols.add(*text, &value);
+    if (!stored_[column] || symbols == nullptr) return;
+    if (!has_records_) return symbols->add(*text, &value);
   }
   if (const auto* unfit = std::get_if<UnfitCell>(&cell);
       unfit && !stored_[column] && unfit->reason == UnfitCell::missing)
     return;
-  const std::optional<Value> number = plain_number(cell, kinds_[column], context_.schema.word_size);
-  value = number ? *number : encode_through_text(cell, relation_.attributes[column].type, context_);
+  if (!encode_plain_number(cell, {kinds_[column], context_.schema.word_size == 64, &value}))
+    value = encode_through_text(cell, relation_.attributes[column].type, context_);
 }
 
-HostTable encode_table(const InputTable& table, const Endpoint& relation, const std::vector<bool>& stored,
-                       const IoContext& context) {
-  TableEncoder encoder(relation, stored, context);
-  // A table without rows often has no columns either, since there was nothing to learn them from.
-  if (table.rows == 0 && table.columns.empty()) return encoder.finish();
-  std::vector<std::string> names;
-  names.reserve(table.columns.size());
-  for (const InputColumn& column : table.columns) names.push_back(column.name);
-  const std::vector<std::size_t> chosen = choose_columns(names, relation, context);
-  if (std::ranges::any_of(chosen, [&](std::size_t column) { return table.columns[column].rows != table.rows; }))
-    throw ProgramError(fmt::format("error: the columns given for {} differ in length", relation.name));
+HostTable encode_table(const InputTable& table, std::span<const std::size_t> chosen, const Endpoint& relation,
+                       const std::vector<bool>& stored, const IoContext& context, RowFilter filter) {
+  TableEncoder encoder(relation, stored, context, std::move(filter));
   encoder.add(table, chosen, true);
   HostTable rows = encoder.finish();
-  if (names.size() > chosen.size()) warn_of_merged_rows(rows, relation, relation.name, context);
+  rows.order = order_of_rows(rows);
+  if (table.columns.size() > chosen.size() && rows.order == RowOrder::Unknown)
+    warn_of_merged_rows(rows, relation, relation.name, context);
   return rows;
 }
 

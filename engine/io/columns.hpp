@@ -8,6 +8,7 @@
 #include "engine/io/input_table.hpp"
 #include "engine/io/parsed_rows.hpp"
 #include "engine/io/table_builder.hpp"
+#include "planner/ir/row_filter.hpp"
 
 namespace xlog {
 
@@ -16,11 +17,16 @@ namespace xlog {
 std::vector<std::size_t> choose_columns(const std::vector<std::string>& names, const Endpoint& relation,
                                         const IoContext& context);
 
+// Likewise, for a table. It also throws where those columns differ in length.
+std::vector<std::size_t> choose_columns(const InputTable& table, const Endpoint& relation, const IoContext& context);
+
 // Encodes one table after another, each in waves of a few blocks for each thread. Symbols get the ids that a fact file
 // of the same rows would give them.
 class TableEncoder {
  public:
-  TableEncoder(const Endpoint& relation, const std::vector<bool>& stored, const IoContext& context);
+  // It may leave out the rows that the filter does not want, but checks their values too.
+  TableEncoder(const Endpoint& relation, const std::vector<bool>& stored, const IoContext& context,
+               RowFilter filter = {});
 
   // `chosen` is as from choose_columns(). Throws ProgramError where a value does not fit.
   void add(const InputTable& table, std::span<const std::size_t> chosen, bool last);
@@ -31,16 +37,25 @@ class TableEncoder {
     using ParsedRows::ParsedRows;
 
     std::uint64_t first = 0;
-    std::vector<Cell> cells;  // Column after column.
+    std::size_t given = 0;  // Rows of the table, of which the filter keeps `rows`.
+    // These two go column after column.
+    std::vector<Value> numbers;
+    std::vector<Cell> cells;
+    std::vector<bool> is_plain;  // For each column, whether `numbers` has it.
+    std::vector<std::uint32_t> kept;
   };
 
   void encode_block(const InputTable& table, std::span<const std::size_t> chosen, Block& block) const;
-  void encode_cell(const Cell& cell, std::size_t column, SymbolBatch& symbols, Value& value) const;
+  void apply_filter(Block& block) const;
+  void encode_cells(const InputTable& table, std::span<const std::size_t> chosen, Block& block) const;
+  // Without `symbols`, it only checks the cell.
+  void encode_cell(const Cell& cell, std::size_t column, SymbolBatch* symbols, Value& value) const;
   void store(std::size_t count, double progress);
 
   const Endpoint& relation_;
   const IoContext& context_;
   std::vector<bool> stored_;
+  RowFilter filter_;
   std::vector<Kind> kinds_;
   bool has_records_;
   std::size_t wave_size_ = 1;
@@ -49,8 +64,8 @@ class TableEncoder {
   TableBuilder builder_;
 };
 
-// Chooses the columns of one table, and encodes it.
-HostTable encode_table(const InputTable& table, const Endpoint& relation, const std::vector<bool>& stored,
-                       const IoContext& context);
+// Encodes one table, and finds what it can of the order of its rows.
+HostTable encode_table(const InputTable& table, std::span<const std::size_t> chosen, const Endpoint& relation,
+                       const std::vector<bool>& stored, const IoContext& context, RowFilter filter);
 
 }  // namespace xlog

@@ -29,8 +29,13 @@ std::uint64_t count_repeated_rows(const HostTable& table) {
 
 void warn_of_merged_rows(const HostTable& table, const Endpoint& endpoint, const std::string& source,
                          const IoContext& context) {
+  warn_of_merged_rows([&] { return count_repeated_rows(table); }, endpoint, source, context);
+}
+
+void warn_of_merged_rows(const std::function<std::uint64_t()>& count_repeats, const Endpoint& endpoint,
+                         const std::string& source, const IoContext& context) {
   if (!endpoint.feeds_sum || context.schema.silenced.contains(Warning::MergedRows)) return;
-  const std::uint64_t repeated = context.share.sum('=', count_repeated_rows(table));
+  const std::uint64_t repeated = context.share.sum('=', count_repeats());
   if (repeated == 0) return;
   context.warn_of(Warning::MergedRows, fmt::format("{}: warning: {} lost {}{}: a relation is a set, and its columns "
                                                    "read only some of the fields; its sum or count "

@@ -14,5 +14,8 @@ namespace xlog {
 // Each share of a file looks only at its own rows.
 void warn_of_merged_rows(const HostTable& table, const Endpoint& endpoint, const std::string& source,
                          const IoContext& context);
+// Likewise, for rows that lie elsewhere.
+void warn_of_merged_rows(const std::function<std::uint64_t()>& count_repeats, const Endpoint& endpoint,
+                         const std::string& source, const IoContext& context);
 
 }  // namespace xlog

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -33,5 +34,10 @@ struct PackedTable {
   std::vector<PackedColumn> columns;
   std::uint64_t rows = 0;
 };
+
+struct DeviceTable;
+
+// A copy of a result that lies on the GPU.
+std::shared_ptr<PackedTable> to_host(const DeviceTable& table);
 
 }  // namespace xlog

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <fmt/ranges.h>
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -14,6 +15,7 @@
 #include "engine/partition/cluster/cluster.hpp"
 #include "engine/partition/cluster/ranks.hpp"
 #include "engine/partition/driver.hpp"
+#include "engine/storage/device_columns.hpp"
 #include "engine/storage/partitioned_rows.hpp"
 #include "parser/diagnostics.hpp"
 
@@ -152,12 +154,20 @@ struct Evaluator::State {
     return calls_functors(program) ? "the program calls user-defined functors" : "";
   }
 
+  // Then the context is there already, and the CPU could begin only after a download.
+  bool has_input_on_gpu() const {
+    const auto is_on_gpu = [](const std::vector<HostTable>& tables) {
+      return std::ranges::any_of(tables, [](const HostTable& table) { return table.device != nullptr; });
+    };
+    return std::ranges::any_of(rows, is_on_gpu) && gpu_obstacle().empty();
+  }
+
   // The backend that a run would take, and why.
   PlanDescription planned_backend() {
     if (options.backend == BackendChoice::Cpu) return {"cpu"};
     const std::string problem =
         options.backend == BackendChoice::Auto && !gpu_obstacle().empty() ? gpu_obstacle() : wait_for_gpu();
-    if (options.backend == BackendChoice::Gpu)
+    if (options.backend == BackendChoice::Gpu || has_input_on_gpu())
       return {"gpu", problem.empty() ? accelerator->name() : "a run would fail: " + problem};
     if (!problem.empty()) return {"cpu", problem};
     return {"auto",
@@ -181,7 +191,7 @@ struct Evaluator::State {
   void run() {
     if (options.cluster != nullptr) {
       run_on_ranks(*options.cluster);
-    } else if (options.backend == BackendChoice::Gpu) {
+    } else if (options.backend == BackendChoice::Gpu || has_input_on_gpu()) {
       run_on_gpu();
     } else if (options.backend == BackendChoice::Auto && gpu_obstacle().empty()) {
       run_on_both();
@@ -278,6 +288,9 @@ Evaluator::Evaluator(Program program, Dictionary& dictionary, Accelerator* accel
 
 Evaluator::~Evaluator() = default;
 
+const Program& Evaluator::program() const { return state_->program; }
+const EvaluationOptions& Evaluator::options() const { return state_->options; }
+
 void Evaluator::add(RelationId relation, HostTable rows, bool is_share) {
   state_->rows[relation].push_back(std::move(rows));
   if (is_share) state_->in_shares.insert(relation);
@@ -315,6 +328,20 @@ std::uint64_t Evaluator::size(RelationId relation) const {
 
 void Evaluator::scan(RelationId relation, const std::function<void(const HostTable&)>& consume) {
   state_->naming_limits([&] { state_->scan(relation, consume); });
+}
+
+std::optional<DeviceTable> Evaluator::export_on_gpu(RelationId relation) {
+  const State& state = *state_;
+  const std::vector<Attribute>& columns = state.program.relations[relation].columns;
+  if (state.options.cluster != nullptr || !exports_columns(*state.backend, state.program.schema, columns))
+    return std::nullopt;
+  std::optional<DeviceTable> table;
+  state.naming_limits([&] {
+    if (const std::shared_ptr<DeviceMemory> memory = state.accelerator->memory())
+      table = export_columns(state.database->relation(relation), state.program.schema, columns,
+                             state.database->domains_of(relation), memory);
+  });
+  return table;
 }
 
 Statistics Evaluator::statistics() const {

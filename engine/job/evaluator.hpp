@@ -3,9 +3,11 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "engine/backend/accelerator.hpp"
+#include "engine/base/device_table.hpp"
 #include "engine/base/host_table.hpp"
 #include "engine/base/options.hpp"
 #include "engine/base/statistics.hpp"
@@ -22,6 +24,9 @@ class Evaluator {
  public:
   Evaluator(Program program, Dictionary& dictionary, Accelerator* accelerator, EvaluationOptions options);
   ~Evaluator();
+
+  const Program& program() const;
+  const EvaluationOptions& options() const;
 
   // Rows in any order, with repeats. May be called several times for a relation, before run().
   // In a cluster all ranks add the same rows, unless all of them say that theirs are a share.
@@ -41,6 +46,9 @@ class Evaluator {
   std::uint64_t size(RelationId relation) const;
   // Hands over its distinct rows in slices, sorted by their encoded values, first column first.
   void scan(RelationId relation, const std::function<void(const HostTable&)>& consume);
+
+  // The same rows in the GPU's memory. Nothing, unless they lie there and are all numbers.
+  std::optional<DeviceTable> export_on_gpu(RelationId relation);
 
   // Also after a run() that threw.
   Statistics statistics() const;

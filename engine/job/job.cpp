@@ -4,17 +4,16 @@
 #include <map>
 
 #include "engine/backend/tuning.hpp"
-#include "engine/base/machine.hpp"
 #include "engine/base/value_printer.hpp"
-#include "engine/io/columns.hpp"
-#include "engine/io/fact_files.hpp"
 #include "engine/io/file_uses.hpp"
 #include "engine/io/output_order.hpp"
 #include "engine/io/packing.hpp"
 #include "engine/io/readers.hpp"
 #include "engine/io/text/text_writer.hpp"
 #include "engine/job/evaluator.hpp"
+#include "engine/job/loading.hpp"
 #include "engine/job/rank_files.hpp"
+#include "engine/job/table_input.hpp"
 #include "engine/show/plan.hpp"
 #include "parser/suggest.hpp"
 #include "planner/rewrite/liveness.hpp"
@@ -28,15 +27,6 @@ std::vector<std::vector<Attribute>> attributes_by_relation(const Program& progra
   attributes.reserve(program.relations.size());
   for (const Relation& relation : program.relations) attributes.push_back(relation.columns);
   return attributes;
-}
-
-Checkpoint make_checkpoint(const EvaluationOptions& options) {
-  return [cancel = options.cancel, limit = options.host_memory] {
-    if (cancel->load()) throw LimitError("error: the run was stopped while it was reading or writing files");
-    if (limit == 0 || resident_bytes() <= limit) return;
-    throw LimitError(fmt::format(
-        "error: out of memory: reading or writing files takes more than the {} bytes of --host-memory", limit));
-  };
 }
 
 EvaluationOptions with_warnings(EvaluationOptions options) {
@@ -155,22 +145,14 @@ void Job::add(std::string_view relation, const std::vector<AnyColumn>& columns) 
 
 void Job::add_table(std::string_view relation, const InputTable& table) {
   const Directive& input = state_->input(relation);
-  state_->add(input, encode_table(table, state_->plain_endpoint(input), state_->stored[input.relation], context()));
+  const Evaluator& evaluator = state_->evaluator;
+  state_->add(input, take_table(table, state_->plain_endpoint(input), state_->stored[input.relation], context(),
+                                evaluator.options(), row_filter(evaluator.program(), input.relation)));
 }
 
 void Job::add_file(std::string_view relation, const std::filesystem::path& path) {
-  Directive input = state_->input(relation);
-  if (input.parameters["IO"].empty() || input.parameters["IO"] == "stdin") input.parameters.erase("IO");
-  input.parameters.erase("dbname");
-  input.parameters.erase("fact-dir");
-  input.parameters["filename"] = path.string();
-  Diagnostics diagnostics(schema().silenced);
-  Endpoint endpoint = make_endpoint(input, attributes(input), schema(), ".", diagnostics);
-  endpoint.standard_stream = false;
-  locate_input(endpoint, Need::Required, context(), diagnostics);
-  for (const std::string& warning : diagnostics.warnings(*schema().sources)) context().warn(warning);
-  diagnostics.throw_if_failed(*schema().sources);
-  load(input, endpoint);
+  const Directive& input = state_->input(relation);
+  load(input, locate_given_file(input, attributes(input), path, context()));
 }
 
 void Job::add_text(std::string_view relation, std::string text) {
@@ -242,6 +224,12 @@ std::shared_ptr<PackedTable> Job::read_table(std::string_view relation) {
   return refusing_unprintable(relation, [&] {
     return std::make_shared<PackedTable>(pack_table(rows(output), size(output), attributes(output), context()));
   });
+}
+
+std::optional<DeviceTable> Job::read_on_gpu(std::string_view relation) {
+  const Directive& output = state_->find(relation, Directive::Action::Output);
+  state_->require(State::Stage::Evaluated);
+  return state_->evaluator.export_on_gpu(output.relation);
 }
 
 std::string Job::read_text(std::string_view relation) {

@@ -8,6 +8,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -65,6 +66,8 @@ class Job {
   std::vector<AnyColumn> read(std::string_view relation);
   // Likewise, with names, and with texts packed, as export_arrow() takes it.
   std::shared_ptr<PackedTable> read_table(std::string_view relation);
+  // Likewise, in the GPU's memory. Nothing, unless the run has ended there and the columns are all numbers.
+  std::optional<DeviceTable> read_on_gpu(std::string_view relation);
   // Likewise, as the text of a tab-separated file.
   std::string read_text(std::string_view relation);
 

@@ -34,6 +34,7 @@ class SharedGpu::Turn final : public Accelerator {
 
   std::string name() const override { return gpu_.name(); }
   std::unique_ptr<Backend> open(const EvaluationOptions& options) override { return gpu_.open(options); }
+  std::shared_ptr<DeviceMemory> memory() override { return gpu_.memory(); }
   void begin_range(const char* name) override { gpu_.begin_range(name); }
   void end_range() override { gpu_.end_range(); }
 

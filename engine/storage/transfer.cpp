@@ -1,5 +1,6 @@
 #include "engine/storage/transfer.hpp"
 #include "engine/backend/kernels/table_kernels.hpp"
+#include "engine/base/device_table.hpp"
 
 namespace xlog {
 namespace {
@@ -32,8 +33,8 @@ Table marked_distances(Backend& backend, const std::vector<StagedColumn>& column
 
 // Rows of several words sort faster once they have their dense ids, and those need every column first.
 bool sorts_on_the_way(const Backend& backend, const HostTable& table) {
-  if (table.columns.empty() || table.rows < backend.model().tables.least_streamed_rows ||
-      64 * table.rows >= backend.available())
+  if (table.columns.empty() || table.device || table.order != RowOrder::Unknown ||
+      table.rows < backend.model().tables.least_streamed_rows || 64 * table.rows >= backend.available())
     return false;
   RowBounds bounds;
   for (const HostColumn& column : table.columns) bounds.push_back({column.low(), column.high()});
@@ -88,12 +89,14 @@ StagedTable stage(Backend& backend, const Table& table) {
 }
 
 StagedTable stage(Backend& backend, const HostTable& table) {
-  StagedTable staged{.rows = table.rows};
+  StagedTable staged{.rows = table.rows, .order = table.order};
   for (const HostColumn& column : table.columns) {
     std::shared_ptr<void> storage = column.storage();
-    if (!backend.is_host()) {
-      storage = backend.allocate<char>(table.rows * column.width());
-      backend.upload(storage.get(), column.data(), table.rows * column.width());
+    if (backend.is_host() == (table.device != nullptr)) {
+      const std::uint64_t bytes = table.rows * column.width();
+      storage = backend.allocate<char>(bytes);
+      table.device ? table.device->download(storage.get(), column.data(), bytes)
+                   : backend.upload(storage.get(), column.data(), bytes);
     }
     const Bounds bounds = table.rows == 0 ? Bounds{} : Bounds{column.low(), column.high()};
     staged.columns.push_back({storage, {storage.get(), column.low(), column.narrow()}, bounds, table.rows});
@@ -153,7 +156,7 @@ Table pack(Backend& backend, std::span<const StagedTable> parts, std::size_t ari
     out += part.rows * layout->words();
   }
   // Dense ids keep the order of their values.
-  table.sorted = table.sorted || sorted;
+  table.sorted = table.sorted || sorted || (parts.size() == 1 && parts[0].order == RowOrder::Ascending);
   return table;
 }
 

@@ -18,6 +18,7 @@ struct StagedTable {
   std::vector<StagedColumn> columns;
   std::uint64_t rows = 0;
   std::optional<Table> sorted;  // If set, the columns are those of its rows.
+  RowOrder order = RowOrder::Unknown;
 };
 
 StagedTable stage(Backend& backend, const HostTable& table);

@@ -2,7 +2,11 @@
 // to it and download.
 #pragma once
 
+#include <cstring>
+
 #include "engine/backend/accelerator.hpp"
+#include "engine/base/device_table.hpp"
+#include "engine/base/host_memory.hpp"
 #include "engine/cpu/cpu_backend.hpp"
 
 namespace xlog::test {
@@ -16,6 +20,8 @@ class PretendGpu : public Accelerator {
   std::unique_ptr<Backend> open(const EvaluationOptions& options) override {
     return std::make_unique<Device>(options, launches_before_failure);
   }
+
+  std::shared_ptr<DeviceMemory> memory() override { return std::make_shared<Memory>(); }
 
   std::uint64_t launches_before_failure = UINT64_MAX;
 
@@ -57,6 +63,17 @@ class PretendGpu : public Accelerator {
 
     std::unique_ptr<Backend> cpu_;
     std::uint64_t launches_left_;
+  };
+
+  class Memory final : public DeviceMemory {
+   public:
+    int number() const override { return 0; }
+    std::shared_ptr<void> allocate(std::uint64_t bytes) override { return allocate_host_bytes(bytes); }
+    void download(void* to, const void* from, std::uint64_t bytes) override { std::memcpy(to, from, bytes); }
+    void synchronize() override {}
+    std::unique_ptr<Backend> open(const EvaluationOptions& options) override {
+      return std::make_unique<Device>(options, UINT64_MAX);
+    }
   };
 };
 

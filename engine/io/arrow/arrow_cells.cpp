@@ -1,6 +1,7 @@
 #include "engine/io/arrow/arrow_cells.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 
@@ -21,8 +22,7 @@ bool arrow_bit(const void* buffer, std::int64_t index) {
 }
 
 bool is_arrow_null(const ArrowArray& array, std::int64_t row) {
-  const bool has_bitmap = array.null_count != 0 && array.n_buffers > 0 && array.buffers[0] != nullptr;
-  return has_bitmap && !arrow_bit(array.buffers[0], array.offset + row);
+  return may_have_arrow_nulls(array) && !arrow_bit(array.buffers[0], array.offset + row);
 }
 
 template <class Entry, class Wide>
@@ -119,6 +119,26 @@ void mark_arrow_nulls(const ArrowArray& array, std::int64_t first, std::span<Cel
   for (Cell& cell : cells) {
     if (is_arrow_null(array, first++)) cell = UnfitCell{};
   }
+}
+
+bool may_have_arrow_nulls(const ArrowArray& array) {
+  return array.null_count != 0 && array.n_buffers > 0 && array.buffers[0] != nullptr;
+}
+
+std::optional<NumberView> arrow_numbers(const ArrowSchema& type, const ArrowArray& array, std::int64_t first) {
+  constexpr std::string_view formats = "csilCSILfg";  // In the order of NumberType.
+  const std::string_view format = type.format;
+  if (format.size() != 1 || formats.find(format) == std::string_view::npos || type.dictionary != nullptr ||
+      may_have_arrow_nulls(array))
+    return std::nullopt;
+  const auto number = static_cast<NumberType>(formats.find(format));
+  const NumberView all{array.buffers[1], number, width_of(number)};
+  return NumberView{all.address(array.offset + first), number, all.stride};
+}
+
+bool has_only_arrow_texts(const ArrowSchema& type, const ArrowArray& array) {
+  constexpr std::array<std::string_view, 6> formats{"u", "z", "U", "Z", "vu", "vz"};
+  return std::ranges::count(formats, type.format) != 0 && !may_have_arrow_nulls(array);
 }
 
 }  // namespace xlog

@@ -37,7 +37,7 @@ class ArrowBatches {
   }
 
   void read(std::int64_t column, std::uint64_t first, std::span<Cell> cells) const {
-    for (std::size_t b = std::ranges::upper_bound(starts_, first) - starts_.begin() - 1; !cells.empty(); ++b) {
+    for (std::size_t b = batch_of(first); !cells.empty(); ++b) {
       const std::size_t count = std::min<std::uint64_t>(cells.size(), starts_[b + 1] - first);
       read_batch(batches_[b], column, static_cast<std::int64_t>(first - starts_[b]), cells.first(count));
       cells = cells.subspan(count);
@@ -45,7 +45,26 @@ class ArrowBatches {
     }
   }
 
+  NumberRun numbers(std::int64_t column, std::uint64_t first, std::uint64_t most) const {
+    const std::size_t b = batch_of(first);
+    const ArrowArray& batch = batches_[b];
+    const std::int64_t row = static_cast<std::int64_t>(first - starts_[b]) + (is_table() ? batch.offset : 0);
+    const std::optional<NumberView> found = arrow_numbers(type(column), array_of(batch, column), row);
+    return found && !may_have_arrow_nulls(batch) ? NumberRun{*found, std::min(most, starts_[b + 1] - first)}
+                                                 : NumberRun{};
+  }
+
+  bool has_only_texts(std::int64_t column) const {
+    return std::ranges::all_of(batches_, [&](const ArrowArray& batch) {
+      return !may_have_arrow_nulls(batch) && has_only_arrow_texts(type(column), array_of(batch, column));
+    });
+  }
+
  private:
+  std::size_t batch_of(std::uint64_t row) const { return std::ranges::upper_bound(starts_, row) - starts_.begin() - 1; }
+  const ArrowArray& array_of(const ArrowArray& batch, std::int64_t column) const {
+    return is_table() ? *batch.children[column] : batch;
+  }
   bool is_table() const { return std::string_view(schema_.format) == "+s"; }
 
   void read_batch(const ArrowArray& batch, std::int64_t column, std::int64_t first, std::span<Cell> cells) const {
@@ -65,7 +84,9 @@ InputTable view_of_batches(const std::shared_ptr<const ArrowBatches>& batches) {
     const char* name = batches->type(c).name;
     table.columns.push_back(
         {name != nullptr ? name : "", table.rows,
-         [batches, c](std::uint64_t first, std::span<Cell> cells) { batches->read(c, first, cells); }});
+         [batches, c](std::uint64_t first, std::span<Cell> cells) { batches->read(c, first, cells); },
+         [batches, c](std::uint64_t first, std::uint64_t most) { return batches->numbers(c, first, most); },
+         batches->has_only_texts(c)});
   }
   return table;
 }
