@@ -20,6 +20,8 @@ xlog_layer(engine/partition USES engine/eval planner/rewrite)
 xlog_layer(engine/io USES engine/base)
 xlog_layer(engine/show USES engine/base planner/plan)
 xlog_layer(engine/job USES engine/cpu engine/io engine/partition engine/show)
+xlog_layer(engine/maintain USES engine/partition)
+xlog_layer(engine/live USES engine/job engine/maintain)
 
 set_source_files_properties(cpu/simd.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(xlog_engine_base PUBLIC TBB::tbb PRIVATE FastFloat::fast_float ${CMAKE_DL_LIBS})

@@ -11,7 +11,7 @@ add_library(xlog_plain_main STATIC support/plain_main.cpp)
 target_link_libraries(xlog_plain_main PUBLIC xlog_catch xlog_planner_rewrite xlog_planner_plan)
 
 add_library(xlog_test_support STATIC support/backend_main.cpp support/environment.cpp support/run.cpp)
-target_link_libraries(xlog_test_support PUBLIC xlog_catch xlog_engine_job xlog_gpu)
+target_link_libraries(xlog_test_support PUBLIC xlog_catch xlog_engine_live xlog_gpu)
 
 # Runs the command once for each backend. Status 77 says that there is no GPU.
 function(xlog_backend_test name)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <span>
 
@@ -16,6 +17,7 @@ namespace xlog {
 class Accelerator;
 class Backend;
 class Sink;
+struct Table;
 class StoredRelation;
 class Database;
 struct EvaluationOptions;
@@ -59,6 +61,8 @@ class RuleLog {
     new_rows_ += rows;
     if (const auto found = series_.find(relation); found != series_.end()) found->second.waiting += rows;
   }
+  // If set, it gets the rows that a recursion publishes, in their order. Other routes derive rows without it.
+  std::function<void(RelationId, const Table&)> on_delta;
   void end_round(std::uint64_t round);
   // In a loop, the iterations are what is counted and shown, in place of the rounds within them.
   void end_iteration() { count_rounds({round_, round_ + 1}); }

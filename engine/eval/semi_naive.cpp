@@ -368,6 +368,7 @@ void SemiNaive::publish(const std::vector<Member*>& members) {
 void SemiNaive::publish(Member& member) {
   const Delta delta = member.relation.publish();
   if (scc_.stratum.recursive) log_.published(member.plan.id, delta.rows);
+  if (log_.on_delta && delta.rows != 0) log_.on_delta(member.plan.id, delta.table);
   if (watcher_ && delta.rows != 0) watcher_(member.plan.id, delta.table);
 }
 

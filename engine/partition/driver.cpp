@@ -38,6 +38,12 @@ Uses find_uses(const Program& program, const std::vector<Scc>& sccs) {
   return uses;
 }
 
+void run_bounded(Routing routing, Database& database, const Scc& scc, const Uses& uses) {
+  if (std::optional<Rewritten> rewritten = with_best_values(database, scc))
+    return rewritten->run(database, scc, uses, std::bind_front(run_bounded, routing));
+  (database.backend().options().cluster != nullptr ? run_on_ranks : run_within_memory)(database, scc, uses, routing);
+}
+
 class Driver {
  public:
   Driver(Database& database, Progress& progress, Routing routing)
@@ -100,12 +106,6 @@ class Driver {
     return wave;
   }
 
-  void run_scc(Database& database, const Scc& scc, const Uses& uses) {
-    if (std::optional<Rewritten> rewritten = with_best_values(database, scc))
-      return rewritten->run(database, scc, uses, std::bind_front(&Driver::run_scc, this));
-    (database.backend().options().cluster != nullptr ? run_on_ranks : run_within_memory)(database, scc, uses, routing_);
-  }
-
   // Ranks would have to agree on the ids, and a stream keeps the rules as they were.
   void make_dense(const std::vector<std::size_t>& next) {
     if (database_.backend().options().cluster != nullptr || !progress_.routes.empty()) return;
@@ -118,13 +118,7 @@ class Driver {
   }
 
   void run_alone(std::size_t s) {
-    const SccRunner run_bounded = std::bind_front(&Driver::run_scc, this);
-    const auto run = [&] {
-      if (sccs_[s].stratum.loop) return run_loop(database_, sccs_[s], routing_.rules, run_bounded);
-      const Scc scc = with_bounds(database_, sccs_[s]);
-      if (program_.relations[scc.first()].fault) return check_fault(database_, scc, run_bounded);
-      run_bounded(database_, scc, uses_);
-    };
+    const auto run = [&] { run_scc(database_, sccs_[s], uses_, routing_); };
     if (numbers_[s] != 0) routing_.rules.time_stratum(database_, sccs_[s].stratum, numbers_[s], numbered_, run);
     runs_tasks_ = runs_tasks_ && progress_.routes.empty() && database_.spills().parked_bytes() == 0;
     finish(s);
@@ -225,6 +219,17 @@ class Driver {
 };
 
 }  // namespace
+
+bool run_scc(Database& database, const Scc& scc, const Uses& uses, Routing routing) {
+  const SccRunner run = std::bind_front(run_bounded, routing);
+  if (scc.stratum.loop) {
+    run_loop(database, scc, routing.rules, run);
+    return true;
+  }
+  const Scc bounded = with_bounds(database, scc);
+  database.program().relations[scc.first()].fault ? check_fault(database, bounded, run) : run(database, bounded, uses);
+  return bounded.stratum.plain_rounds;
+}
 
 void run_program(Database& database, RuleLog& log, Progress& progress, const OpenBackend& open_cpu) {
   Driver(database, progress, {log, progress.routes, open_cpu}).run();

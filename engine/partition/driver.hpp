@@ -15,6 +15,10 @@ struct Progress {
   std::vector<RouteStatistics> routes;
 };
 
+// Runs one SCC, which has no bounds yet, by the route that suits it. Returns whether its result may depend on the order
+// of its rounds.
+bool run_scc(Database& database, const Scc& scc, const Uses& uses, Routing routing);
+
 // All but the database must outlive it, since streams run later.
 void run_program(Database& database, RuleLog& log, Progress& progress, const OpenBackend& open_cpu);
 

@@ -1,0 +1,88 @@
+// Runs the engine's joins on relations in layers.
+//
+// An atom matches the base without its removed rows, or else the added ones. A negation holds where neither the base
+// nor the added rows match, or else on a removed row. A query runs once for each choice among those, and the choices
+// share no binding, so sums stay right.
+#pragma once
+
+#include <map>
+
+#include "engine/maintain/deadline.hpp"
+#include "engine/maintain/settings.hpp"
+#include "engine/maintain/version.hpp"
+#include "engine/operators/query_runner.hpp"
+
+namespace xlog::live {
+
+// A query with the plans that it has had. If it has a root, that atom reads rows which each call brings.
+class LayeredQuery {
+ public:
+  // `slots` are by input. That of the root is not used.
+  LayeredQuery(Query query, std::vector<Slot> slots) : query_(std::move(query)), slots_(std::move(slots)) {}
+
+ private:
+  friend class Joiner;
+
+  struct Planned {
+    std::unique_ptr<QueryRunner> runner;    // May be null.
+    std::vector<const IndexedRows*> bases;  // The large ones, whose indexes it has asked for.
+  };
+
+  Query query_;
+  std::vector<Slot> slots_;
+  std::map<std::string, Planned> planned_;  // By the shape that the layers give it.
+};
+
+struct Task {
+  LayeredQuery* query = nullptr;
+  SharedRows root;
+  const View* view = nullptr;
+};
+
+class Joiner {
+ public:
+  Joiner(Context& context, const Maintenance& settings) : context_(context), settings_(settings) {}
+
+  Backend& backend() const { return context_.backend(); }
+  const Maintenance& settings() const { return settings_; }
+
+  // What the tasks derive, as row_set() gives it. Their heads must agree in their aggregates.
+  Table collect(std::span<const Task> tasks, const RowBounds& usual);
+  // Makes the task's plan and the indexes of its bases.
+  void prepare(const Task& task);
+
+  // Of the rows, those that the version has, and those that it lacks.
+  Table present(const Table& rows, const SharedVersion& version) { return filter(rows, version, false); }
+  Table absent(const Table& rows, const SharedVersion& version) { return filter(rows, version, true); }
+  // What leads from the one to the other.
+  Edit compare(const SharedVersion& before, const SharedVersion& after);
+
+  // A plan and an index of a base serve later updates too, so their time does not count against it. May be null.
+  void set_deadline(Deadline* deadline) { deadline_ = deadline; }
+  // Whether a substring has started outside its string since the last call.
+  bool take_started_outside() { return std::exchange(started_outside_, false); }
+
+ private:
+  struct Bound;
+  struct Choice;
+
+  Bound bind(const Task& task) const;
+  Choice choose(const Bound& bound, std::uint32_t layers) const;
+  // The runner leaves its query, and keep() brings it back if its plan holds for other rows too.
+  std::unique_ptr<QueryRunner> take_runner(const Bound& bound, const Choice& choice, const Sink& out);
+  static void keep(std::unique_ptr<QueryRunner> runner, const Bound& bound, const Choice& choice, const Sink& out);
+  Status run(const Bound& bound, Sink& out);
+  std::unique_ptr<Sink> sink_for(std::span<const Bound> tasks) const;
+  Table filter(const Table& rows, const SharedVersion& version, bool negated);
+
+  Context& context_;
+  const Maintenance& settings_;
+  Deadline* deadline_ = nullptr;
+  bool started_outside_ = false;
+  std::map<std::pair<std::size_t, bool>, LayeredQuery> filters_;  // By arity.
+};
+
+// Copies the rows of input 0, which has these columns.
+Query copying_query(std::vector<Kind> kinds, std::vector<Aggregate> aggregates = {});
+
+}  // namespace xlog::live

@@ -1,0 +1,318 @@
+#include "engine/maintain/rederive.hpp"
+
+#include <algorithm>
+
+#include "engine/eval/rule_runner.hpp"
+#include "engine/maintain/stamps.hpp"
+#include "engine/storage/table_ops.hpp"
+
+namespace xlog::live {
+namespace {
+
+using Deltas = std::map<Slot, SharedRows>;
+using Tasks = std::map<RelationId, std::vector<Task>>;  // By head.
+
+// The rows that slots have gained, and those that they have lost.
+struct Sides {
+  Deltas gained;
+  Deltas lost;
+};
+
+template <class Visit>
+void for_each_due(const Triggers& triggers, const Deltas& of_atoms, const Deltas& of_negations, const Visit& visit) {
+  for (const bool negated : {false, true}) {
+    for (const auto& [slot, rows] : negated ? of_negations : of_atoms) {
+      for (auto [entry, end] = triggers.equal_range(slot); entry != end; ++entry) {
+        if (entry->second.negated == negated) visit(entry->second, rows);
+      }
+    }
+  }
+}
+
+void add_due(Tasks& tasks, const Triggers& triggers, const Deltas& of_atoms, const Deltas& of_negations,
+             const View& view) {
+  for_each_due(triggers, of_atoms, of_negations, [&](const DeltaRule& rule, const SharedRows& rows) {
+    tasks[rule.head].push_back({rule.query, rows, &view});
+  });
+}
+
+std::vector<Task> tasks_on(std::span<LayeredQuery* const> queries, const SharedRows& root, const View& view) {
+  std::vector<Task> tasks;
+  for (LayeredQuery* query : queries) tasks.push_back({query, root, &view});
+  return tasks;
+}
+
+class Rederivation {
+ public:
+  Rederivation(const DeltaRules& rules, Joiner& joiner, Database& database, const View& before, const Changes& below)
+      : rules_(rules),
+        joiner_(joiner),
+        backend_(joiner.backend()),
+        database_(database),
+        before_(before),
+        below_(below) {}
+
+  Changes run() {
+    Sides sides;
+    add_sides(sides, below_);
+    if (rules_.sums) {
+      regroup(rules_.members.begin()->first, sides);
+    } else {
+      derive(sides, doubt(sides));
+    }
+    if (rules_.has_stamps) drop_stamps();
+    std::erase_if(own_, [](const auto& entry) { return entry.second.edit->size() == 0; });
+    if (!rules_.checks.empty()) check_divisions(std::move(sides));
+    return std::move(own_);
+  }
+
+ private:
+  const MemberRules& member(RelationId id) const { return rules_.members.at(id); }
+
+  void add_sides(Sides& sides, const Changes& changes) const {
+    for (const auto& [slot, change] : changes) {
+      if (!rules_.gaining.contains(slot) && !rules_.host_steps.contains(slot)) continue;
+      if (change.edit->gained.count != 0) sides.gained[slot] = indexed(backend_, change.edit->gained);
+      if (change.edit->lost.count != 0) sides.lost[slot] = indexed(backend_, change.edit->lost);
+    }
+  }
+
+  SharedVersion current(Slot slot) const {
+    const auto found = own_.find(slot);
+    return found != own_.end() ? found->second.after : with_new_inputs_(slot);
+  }
+
+  // The tasks derive rows like those of the slot.
+  Table collect(Slot slot, std::span<const Task> tasks) { return joiner_.collect(tasks, current(slot)->bounds()); }
+
+  Table matches(RelationId id, const SharedRows& root, const View& view) {
+    return collect(member(id).slot, tasks_on({&member(id).matches, 1}, root, view));
+  }
+
+  void apply(Slot slot, const Edit& edit) {
+    if (edit.size() == 0) return;
+    const SharedVersion after = current(slot)->edited(edit, joiner_.settings().flat_rows);
+    Change& change = own_[slot];
+    change = {after, change.edit ? change.edit->then(backend_, edit) : edit};
+  }
+
+  Edit replacing(const Table& old_rows, const Table& new_rows) const {
+    return {difference(backend_, new_rows, old_rows), difference(backend_, old_rows, new_rows)};
+  }
+
+  void regroup(RelationId id, const Sides& sides) {
+    Tasks tasks;
+    add_due(tasks, rules_.losing, sides.lost, sides.gained, before_);
+    add_due(tasks, rules_.gaining, sides.gained, sides.lost, now_);
+    RowBounds usual = before_(id)->bounds();
+    for (std::size_t c = 0; c < usual.size(); ++c) {
+      if (member(id).aggregates[c] != Aggregate::None) usual[c] = {0, 0};
+    }
+    const SharedRows groups = indexed(backend_, joiner_.collect(tasks[id], usual));
+    const Table old_rows = matches(id, groups, before_);
+    apply(id, replacing(old_rows, takes_terms(id, sides)
+                                      ? adjusted_sums(id, sides, groups, old_rows)
+                                      : collect_new(id, tasks_on(member(id).rederivations, groups, now_))));
+  }
+
+  // Where two literals of a rule have changed, both would find a binding that has two changed rows.
+  bool takes_terms(RelationId id, const Sides& sides) const {
+    std::map<const Rule*, const LayeredQuery*> changed;
+    bool is_one_each = !member(id).inhabited.empty();
+    const auto note = [&](const DeltaRule& rule, const SharedRows& /*rows*/) {
+      is_one_each = is_one_each && changed.try_emplace(rule.rule, rule.query).first->second == rule.query;
+    };
+    for (const Deltas* side : {&sides.gained, &sides.lost}) for_each_due(rules_.adding, *side, *side, note);
+    return is_one_each;
+  }
+
+  // A sum of zero does not tell whether its group has lost every term.
+  Table adjusted_sums(RelationId id, const Sides& sides, const SharedRows& groups, const Table& old_rows) {
+    Tasks terms{{id, {{member(id).contributions, indexed(backend_, old_rows), &now_}}}};
+    add_due(terms, rules_.subtracting, sides.lost, sides.gained, before_);
+    add_due(terms, rules_.adding, sides.gained, sides.lost, now_);
+    Table sums = collect_new(id, terms[id]);
+    const Table inhabited = joiner_.collect(tasks_on(member(id).inhabited, groups, now_), groups->bounds());
+    if (inhabited.count == sums.count) return sums;
+    return matches(id, indexed(backend_, inhabited), [all = Version::of(backend_, sums)](Slot) { return all; });
+  }
+
+  // Of what the lost premises derived, the rows that the member still has and that may rest on them. With one
+  // aggregated column, a derivation of a worse value supports nothing. With several, it may have given any one of them.
+  Table suspects(RelationId id, const Table& derived) {
+    const std::vector<Aggregate>& aggregates = member(id).aggregates;
+    if (derived.count == 0 || (!rules_.recursive && aggregates.empty())) return derived;
+    const auto values = std::ssize(aggregates) - std::ranges::count(aggregates, Aggregate::None);
+    return rules_.has_stamps || values > 1 ? matches(id, indexed(backend_, derived), now_)
+                                           : joiner_.present(derived, current(id));
+  }
+
+  // Removes the rows that it returns.
+  std::map<RelationId, Table> doubt(const Sides& sides) {
+    // A row may be spared by a derivation that has a new premise from below, and must not outlive its other premises.
+    bool spares_anew = false;
+    for_each_due(rules_.gaining, sides.gained, sides.lost, [&](const auto&...) { spares_anew = rules_.has_stamps; });
+    std::map<RelationId, Table> doubted;
+    Tasks tasks;
+    add_due(tasks, rules_.losing, sides.lost, sides.gained, before_);
+    while (!tasks.empty()) {
+      Deltas next;
+      for (const auto& [id, due] : std::exchange(tasks, {})) {
+        const Slot slot = member(id).slot;
+        Table rows = suspects(id, collect(slot, due));
+        if (rows.count != 0)
+          rows =
+              difference(backend_, rows, collect(slot, tasks_on(member(id).supports, indexed(backend_, rows), now_)));
+        if (rows.count == 0) continue;
+        apply(slot, {no_table(rows.layout->bounds()), rows});
+        doubted[id] = own_.at(slot).edit->lost;
+        next[slot] = indexed(backend_, rows);
+      }
+      add_due(tasks, rules_.losing, next, {}, before_);
+      if (spares_anew) add_due(tasks, rules_.losing, next, {}, with_new_inputs_);
+    }
+    return doubted;
+  }
+
+  void derive(const Sides& sides, const std::map<RelationId, Table>& doubted) {
+    for (const auto& entry : rules_.members) {
+      if (rules_.has_stamps) stamp_ = std::max(stamp_, before_(entry.second.slot)->bounds().back().high);
+    }
+    Tasks tasks;
+    for (const auto& [id, rows] : doubted)
+      tasks[id] = tasks_on(member(id).rederivations, indexed(backend_, rows), now_);
+    add_due(tasks, rules_.gaining, sides.gained, sides.lost, now_);
+    for (Deltas gained = sides.gained; !gained.empty() || !tasks.empty();) {
+      Deltas next;
+      for (const auto& [source, rows] : gained) {
+        for (auto [entry, end] = rules_.host_steps.equal_range(source); entry != end; ++entry)
+          add_rows(entry->second, host_rows(entry->second, *rows), next);
+      }
+      for (const auto& [id, due] : std::exchange(tasks, {})) add_rows(id, collect_new(id, due), next);
+      gained = std::move(next);
+      add_due(tasks, rules_.gaining, gained, {}, now_);
+    }
+  }
+
+  // For derivations that are in the new state, whose warnings an evaluation would give.
+  Table collect_new(RelationId id, std::span<const Task> tasks) {
+    joiner_.take_started_outside();
+    Table rows = collect(id, tasks);
+    if (joiner_.take_started_outside())
+      database_.warn(database_.program().relations[id].location,
+                     "substr starts outside its string, and gives the empty string");
+    return rows;
+  }
+
+  Table host_rows(RelationId id, const IndexedRows& source) {
+    const Table rows = sort_owned(backend_, database_.apply_host_step(id, source.rows()));
+    return row_set(backend_, {&rows, 1}, current(id)->bounds());
+  }
+
+  void add_rows(RelationId id, const Table& derived, Deltas& gained) {
+    if (derived.count == 0) return;
+    const Table added = rules_.has_stamps               ? add_stamped(id, derived)
+                        : member(id).aggregates.empty() ? add_absent(id, derived)
+                                                        : add_better(id, derived);
+    if (added.count != 0) gained[id] = indexed(backend_, added);
+  }
+
+  // These three return the rows that they have added.
+  Table add_absent(RelationId id, const Table& derived) {
+    Table added = joiner_.absent(derived, current(id));
+    apply(id, {added, no_table(added.layout->bounds())});
+    return added;
+  }
+
+  Table add_stamped(RelationId id, const Table& derived) {
+    const Task lookup{member(id).known, indexed(backend_, derived), &now_};
+    Table added = difference(backend_, derived, joiner_.collect({&lookup, 1}, derived.layout->bounds()));
+    const RowBounds usual = current(member(id).slot)->bounds();
+    if (added.count != 0) apply(member(id).slot, {with_stamp(backend_, added, ++stamp_, usual), no_table(usual)});
+    return added;
+  }
+
+  Table add_better(RelationId id, const Table& derived) {
+    const SharedRows offered = indexed(backend_, derived);
+    const Table old_rows = matches(id, offered, now_);
+    const Task both[] = {{member(id).contributions, offered, &now_},
+                         {member(id).contributions, indexed(backend_, old_rows), &now_}};
+    const Edit edit = replacing(old_rows, old_rows.count == 0 ? derived : collect(id, both));
+    apply(id, edit);
+    return edit.gained;
+  }
+
+  // A row that was derived again has only changed its stamp.
+  void drop_stamps() {
+    for (const auto& [id, rules] : rules_.members) {
+      const auto found = own_.find(rules.slot);
+      if (found != own_.end())
+        apply(id, replacing(without_stamps(backend_, found->second.edit->lost),
+                            without_stamps(backend_, found->second.edit->gained)));
+    }
+  }
+
+  void check_divisions(Sides sides) {
+    add_sides(sides, own_);
+    for_each_due(rules_.checks, sides.gained, sides.lost, [&](const DeltaRule& check, const SharedRows& rows) {
+      const Task task{check.query, rows, &now_};
+      if (joiner_.collect({&task, 1}, {}).count != 0) throw_division_by_zero(database_.program(), *check.rule);
+    });
+  }
+
+  const DeltaRules& rules_;
+  Joiner& joiner_;
+  Backend& backend_;
+  Database& database_;
+  const View& before_;
+  const Changes& below_;
+  Changes own_;
+  Value stamp_ = 0;
+  const View with_new_inputs_ = [this](Slot slot) {
+    const auto found = below_.find(slot);
+    return found != below_.end() ? found->second.after : before_(slot);
+  };
+  const View now_ = [this](Slot slot) { return current(slot); };
+};
+
+// A few of its rows, to stand for a change.
+SharedRows few_rows(Backend& backend, const Version& version) {
+  constexpr std::size_t most = 8;
+  const std::size_t arity = version.bounds().size();
+  std::vector<Value> values = arity == 0 ? std::vector<Value>{} : version.base().rows().sample(backend);
+  // A closure's compact rows give no sample, and any row of its shape serves as well.
+  for (std::size_t c = values.empty() && version.size() != 0 ? 0 : arity; c < arity; ++c)
+    values.push_back(version.bounds()[c].low);
+  values.resize(std::min(values.size(), most * arity));
+  if (values.empty()) return indexed(backend, no_table(version.bounds()));
+  const HostTable rows = HostTable::from_rows(arity, values.size() / arity, values);
+  return indexed(backend, row_set(backend, {&rows, 1}, version.bounds()));
+}
+
+}  // namespace
+
+Changes maintain(const DeltaRules& rules, Joiner& joiner, Database& database, const View& before,
+                 const Changes& below) {
+  return Rederivation(rules, joiner, database, before, below).run();
+}
+
+void prepare_maintenance(const DeltaRules& rules, Joiner& joiner, const View& view) {
+  Deltas samples;
+  const auto prepare = [&](LayeredQuery* query, Slot root) {
+    SharedRows& rows = samples[root];
+    if (!rows) rows = few_rows(joiner.backend(), *view(root));
+    joiner.prepare({query, rows, &view});
+  };
+  for (const Triggers* triggers : {&rules.losing, &rules.gaining, &rules.adding, &rules.subtracting, &rules.checks}) {
+    for (const auto& [slot, rule] : *triggers) prepare(rule.query, slot);
+  }
+  for (const auto& entry : rules.members) {
+    const MemberRules& member = entry.second;
+    for (LayeredQuery* query : member.supports) prepare(query, member.slot);
+    for (LayeredQuery* query : member.rederivations) prepare(query, member.slot);
+    for (LayeredQuery* query : member.inhabited) prepare(query, member.slot);
+    if (member.matches != nullptr) prepare(member.matches, member.slot);
+  }
+}
+
+}  // namespace xlog::live

@@ -1,0 +1,26 @@
+// When a live database maintains a stratum, and when it computes it again. None of it changes a result.
+#pragma once
+
+#include <cstdint>
+
+namespace xlog {
+
+struct Maintenance {
+  // Of a stratum's last full evaluation. Maintenance that has taken longer is given up.
+  double time_share = 0.2;
+  double least_seconds = 1e-3;  // Less cannot be told from a pause of the process.
+  // A change of more rows than this, and of more than that share of its relation, is not worth following.
+  std::uint64_t least_sweeping_rows = 1 << 12;
+  double sweeping_share = 1.0 / 8;
+  std::uint64_t flat_rows = 1 << 9;  // A relation this small is copied for each change, which spares joins its layers.
+  double layered_share = 1.0 / 16;   // Changes that have grown to this share of a relation are merged into it.
+};
+
+// What an update did with the strata that its changes reached.
+struct UpdateStatistics {
+  std::uint64_t maintained = 0;
+  std::uint64_t recomputed = 0;
+  std::uint64_t given_up = 0;  // Of those that were recomputed.
+};
+
+}  // namespace xlog

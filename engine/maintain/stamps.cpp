@@ -1,0 +1,95 @@
+#include "engine/maintain/stamps.hpp"
+
+#include <algorithm>
+
+#include "engine/storage/table_ops.hpp"
+
+namespace xlog::live {
+namespace {
+
+// A column that comes from nowhere has the low end of its bounds.
+Table appending(Backend& backend, const Table& rows, Value stamp) {
+  RowBounds bounds = rows.layout->bounds();
+  Columns from = first_columns(bounds.size());
+  bounds.push_back({stamp, stamp});
+  from.push_back(no_column);
+  return gather_tables(backend, {&rows, 1}, make_layout(std::move(bounds)), false, from);
+}
+
+class StampedRows final : public Rows {
+ public:
+  using Parts = std::vector<std::pair<std::shared_ptr<const Rows>, Value>>;
+
+  explicit StampedRows(Parts parts) : parts_(std::move(parts)) {
+    for (const auto& part : parts_) size_ += part.first->size();
+  }
+
+  std::uint64_t size() const override { return size_; }
+
+  void scan(Backend& backend, const TableVisitor& visit) const override {
+    for (const auto& part : parts_)
+      part.first->scan(backend, [&](const Table& rows) { visit(appending(backend, rows, part.second)); });
+  }
+
+  // They are sorted into an index before any plan asks.
+  std::vector<Value> sample(Backend& /*backend*/) const override { return {}; }
+
+ private:
+  Parts parts_;
+  std::uint64_t size_ = 0;
+};
+
+}  // namespace
+
+Table with_stamp(Backend& backend, const Table& rows, Value stamp, const RowBounds& usual) {
+  if (rows.count == 0) return no_table(usual);
+  Table stamped = appending(backend, rows, stamp);
+  stamped.sorted = true;
+  return row_set(backend, {&stamped, 1}, usual);
+}
+
+Table without_stamps(Backend& backend, const Table& rows) {
+  RowBounds bounds = rows.layout->bounds();
+  bounds.pop_back();
+  if (rows.count == 0) return no_table(std::move(bounds));
+  Table plain = gather_tables(backend, {&rows, 1}, make_layout(bounds), false, first_columns(bounds.size()));
+  plain.sorted = true;
+  return plain;
+}
+
+void DeltaHistory::add(RelationId id, const Table& delta) {
+  if (bytes_of(delta) >= bytes_left_) return forget();
+  bytes_left_ -= bytes_of(delta);
+  deltas_[id].emplace_back(delta, ++stamp_);
+}
+
+void DeltaHistory::forget() {
+  deltas_.clear();
+  bytes_left_ = 0;
+}
+
+std::map<RelationId, SharedVersion> DeltaHistory::stamped(const std::map<RelationId, SharedVersion>& members) const {
+  std::map<RelationId, StampedRows::Parts> parts;
+  bool is_whole = true;
+  for (const auto& [id, version] : members) {
+    std::uint64_t size = 0;
+    if (const auto found = deltas_.find(id); found != deltas_.end()) {
+      for (const auto& [delta, stamp] : found->second) {
+        parts[id].emplace_back(std::make_shared<TableRows>(delta, count_rows(version->base().backend(), delta)), stamp);
+        size += parts[id].back().first->size();
+      }
+    }
+    is_whole = is_whole && size == version->size();
+  }
+  std::map<RelationId, SharedVersion> result;
+  for (const auto& [id, version] : members) {
+    if (!is_whole) parts[id] = {{version->base().shared_rows(), 0}};
+    RowBounds bounds = version->bounds();
+    bounds.push_back({0, is_whole ? stamp_ : 0});
+    result[id] =
+        Version::of(version->base().backend(), std::move(bounds), std::make_shared<StampedRows>(std::move(parts[id])));
+  }
+  return result;
+}
+
+}  // namespace xlog::live

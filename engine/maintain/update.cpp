@@ -1,0 +1,141 @@
+// The updates of a Resident.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/maintain/resident.hpp"
+
+namespace xlog::live {
+
+Draft Resident::draft(const std::map<RelationId, Edit>& requested) {
+  try {
+    try {
+      return try_draft(requested, true);
+    } catch (const OutOfMemory& lack) {
+      backend_.options().log(fmt::format("{}, so the update starts again without indexes", lack.what()));
+      drop_indexes();
+      return try_draft(requested, false);
+    }
+  } catch (...) {
+    recomputer_.forget_mirrors();
+    throw;
+  }
+}
+
+Draft Resident::try_draft(const std::map<RelationId, Edit>& requested, bool maintains) {
+  Draft draft;
+  Changes& changes = draft.changes;
+  const Changes none;
+  backend_.poll();
+  recomputer_.restart();
+  for (const auto& [id, rows] : requested) {
+    const Edit edit{joiner_.absent(rows.gained, input(id)),
+                    joiner_.present(difference(backend_, rows.lost, rows.gained), input(id))};
+    if (edit.size() != 0) changes[input_slot(program_, id)] = {input(id)->edited(edit, settings_.flat_rows), edit};
+  }
+  const auto merge_layers = [&](Slot slot) {
+    const auto found = changes.find(slot);
+    if (found != changes.end() && has_thick_layers(*found->second.after))
+      found->second.after = found->second.after->flattened();
+  };
+  for (const auto& entry : requested) merge_layers(input_slot(program_, entry.first));
+  if (changes.empty()) return draft;
+
+  for (Part& part : parts_) {
+    bool is_reached = part.counts;
+    bool is_swept = false;
+    for (const Slot slot : part.reads) {
+      const auto found = changes.find(slot);
+      if (found == changes.end()) continue;
+      is_reached = true;
+      is_swept = is_swept || is_sweeping(found->second);
+    }
+    if (!is_reached) continue;
+    if (part.is_input) {
+      changes[part.members[0]] = changes.at(part.reads[0]);
+      continue;
+    }
+    const bool tries = maintains && !is_swept && obstacle(part, view_with(changes)) == nullptr &&
+                       obstacle(part, view_with(none)) == nullptr;
+    if (tries && try_to_maintain(part, draft)) {
+      ++draft.statistics.maintained;
+      for (const RelationId id : part.members) {
+        merge_layers(id);
+        merge_layers(stamps_slot(program_, id));
+      }
+    } else {
+      ++draft.statistics.recomputed;
+      replace(part, draft, maintains && !is_swept);
+    }
+  }
+  backend_.wait();
+  backend_.poll();
+  return draft;
+}
+
+bool Resident::is_sweeping(const Change& change) const {
+  if (!change.edit) return true;
+  const std::uint64_t rows = change.edit->size();
+  return rows > settings_.least_sweeping_rows &&
+         static_cast<double>(rows) > settings_.sweeping_share * static_cast<double>(change.after->size());
+}
+
+bool Resident::has_thick_layers(const Version& version, std::uint64_t more) const {
+  const std::uint64_t rows = version.layered_rows() + more;
+  return rows > settings_.flat_rows &&
+         static_cast<double>(rows) > settings_.layered_share * static_cast<double>(version.base().size());
+}
+
+bool Resident::try_to_maintain(Part& part, Draft& draft) {
+  const auto aggregates = [&](RelationId id) { return !program_.relations[id].aggregates.empty(); };
+  if (part.scc.stratum.recursive && std::ranges::any_of(part.members, aggregates) &&
+      recomputer_.depends_on_order(part.scc, view_with(draft.changes)))
+    return false;
+
+  sort_bases(part);
+  const Changes none;
+  Deadline deadline(backend_, std::max(settings_.least_seconds, settings_.time_share * part.seconds));
+  joiner_.set_deadline(&deadline);
+  const std::unique_ptr<Joiner, void (*)(Joiner*)> timed(&joiner_,
+                                                         [](Joiner* joiner) { joiner->set_deadline(nullptr); });
+  try {
+    draft.changes.merge(maintain(*part.rules, joiner_, recomputer_.database(), view_with(none), draft.changes));
+    return true;
+  } catch (const Interrupted&) {
+    recomputer_.forget_mirrors();
+    ++draft.statistics.given_up;
+    backend_.options().log(fmt::format("maintaining {} takes too long", program_.relations[part.members[0]].name));
+    return false;
+  }
+}
+
+// Comparing costs a search for each row. It pays where later strata can then be maintained or left alone, and where the
+// old base can stay with its indexes.
+void Resident::replace(Part& part, Draft& draft, bool compares) {
+  const Recomputer::Result result = recompute(part, draft.changes);
+  draft.depends_on_order[&part - parts_.data()] = result.depends_on_order;
+  for (const auto& [id, rows] : result.stamped) draft.changes[stamps_slot(program_, id)] = {rows};
+  for (const auto& [id, after] : result.members) {
+    const SharedVersion& before = versions_[id];
+    const bool is_bulk = is_bulky(*before) || is_bulky(*after);
+    const bool is_small = std::max(before->size(), after->size()) <= settings_.least_sweeping_rows;
+    const bool is_searched = read_.contains(id) || (part.rules && !part.rules->has_stamps);
+    if (!listed_.contains(id) && (is_bulk || !(is_small || (compares && is_searched)))) {
+      draft.changes[id] = {after};
+      continue;
+    }
+    const Edit edit = joiner_.compare(before, after);
+    if (edit.size() == 0) continue;
+    const bool keeps_base =
+        !is_bulk && before->base().size() > settings_.flat_rows && !has_thick_layers(*before, edit.size());
+    draft.changes[id] = {keeps_base ? before->edited(edit, settings_.flat_rows) : after, edit};
+  }
+}
+
+void Resident::commit(Draft draft) noexcept {
+  for (auto& [slot, change] : draft.changes) versions_[slot] = std::move(change.after);
+  for (const auto& [part, depends] : draft.depends_on_order) parts_[part].depends_on_order = depends;
+  adopt_copies();
+}
+
+}  // namespace xlog::live

@@ -1,0 +1,1 @@
+set_target_properties(test_live PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
