@@ -1,10 +1,12 @@
 find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp shell/*.cpp)
 add_executable(xlog ${sources})
 target_compile_definitions(xlog PRIVATE XLOG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(xlog PRIVATE xlog_engine_job xlog_gpu CLI11::CLI11 spdlog::spdlog)
+target_link_libraries(xlog PRIVATE xlog_engine_live xlog_gpu CLI11::CLI11 spdlog::spdlog)
+# Only the shell edits lines. As shared libraries, these four would slow the start of every run.
+target_link_libraries(xlog PRIVATE -l:libedit.a -l:libtinfo.a -l:libbsd.a -l:libmd.a)
 
 # Where `xlog --functor-headers` finds them.
 set(functor_headers ${PROJECT_SOURCE_DIR}/engine/operators/functor/include)

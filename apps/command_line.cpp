@@ -24,6 +24,7 @@ Commands:
   xlog run PROGRAM        Evaluate the program. "run" may be left out.
   xlog explain PROGRAM    Print the plan, without running it.
   xlog why PROGRAM FACT   Print a shortest derivation of the fact, or why there is none.
+  xlog shell [PROGRAM]    Keep the results in memory, to query them and to add and remove facts.
   xlog check PROGRAM      Report errors and warnings only.
   xlog test DIR...        Compare examples with their expected results; see xlog test --help.
 )";
@@ -161,7 +162,8 @@ bool take_command(const std::string& word, CommandLine& line) {
   if (word == "check") line.request.command = Request::Command::Check;
   if (word == "why") line.request.command = Request::Command::Why;
   if (word == "test") line.suite.emplace();
-  return word == "run" || line.suite || line.request.command != Request::Command::Run;
+  line.shell = word == "shell";
+  return word == "run" || line.shell || line.suite || line.request.command != Request::Command::Run;
 }
 
 std::string hint(const std::string& word, const std::vector<std::string>& candidates) {
@@ -209,7 +211,7 @@ void take_program(std::vector<std::string> programs, bool has_command, Request& 
   }
   const bool like_command = !has_command && programs[0].find('.') == std::string::npos;
   refuse_usage(like_command ? "there is no command " + programs[0] +
-                                  hint(programs[0], {"run", "explain", "why", "check", "test"})
+                                  hint(programs[0], {"run", "explain", "why", "shell", "check", "test"})
                             : "name one program, not " + programs[0] + " and " + programs[1]);
 }
 
@@ -240,6 +242,12 @@ void refuse_misplaced_flags(const Request& request) {
   if (!request.explained.empty() && request.command != Request::Command::Explain)
     refuse_usage("--relation goes with xlog explain");
   if (why && request.facts.size() > 1) refuse_usage("xlog why takes one folder of facts");
+}
+
+void refuse_flags_of_runs(const Request& request) {
+  if (request.facts.size() > 1) refuse_usage("xlog shell takes one folder of facts");
+  if (request.output || !request.stats.empty() || !request.profile.empty() || !request.executable.empty())
+    refuse_usage("xlog shell writes no file, so -D, --stats, --profile and -o go with xlog run");
 }
 
 // Sets `line.help` where that is asked for.
@@ -299,8 +307,10 @@ void read_command(std::vector<std::string> words, CommandLine& line) {
   if (line.suite && operands.empty()) refuse_usage("name a folder of examples");
   if (line.suite) return line.suite->folders.assign(operands.begin(), operands.end());
   if (line.request.command == Request::Command::Why) take_fact(operands, line.request);
-  take_program(operands, has_command, line.request);
+  if (!line.shell || !operands.empty() || line.request.facts.size() > 1)
+    take_program(operands, has_command, line.request);
   refuse_misplaced_flags(line.request);
+  if (line.shell) refuse_flags_of_runs(line.request);
   if (!line.request.executable.empty()) defer_to_executable(flags, line);
 }
 

@@ -12,7 +12,8 @@ namespace xlog {
 struct CommandLine {
   Request request;
   std::optional<Suite> suite;  // For `xlog test`, which takes only its flags from the request.
-  double timeout = 0;          // Seconds. Zero means none.
+  bool shell = false;
+  double timeout = 0;  // Seconds. Zero means none.
   bool no_mpi = false;
   bool compile_and_run = false;  // Soufflé's -c, which matters only beside -o.
   bool quiet = false;

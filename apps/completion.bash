@@ -14,7 +14,7 @@ _xlog() {
     if [[ ${COMP_WORDS[1]} == test ]]; then command="test"; fi
     choices=$("$xlog" $command --help | grep -o -e '--[a-z-]*' | sort -u)
   elif [[ $COMP_CWORD == 1 ]]; then
-    choices="run explain why check test"
+    choices="run explain why shell check test"
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }

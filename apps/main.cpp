@@ -8,6 +8,7 @@
 
 #include "apps/command_line.hpp"
 #include "apps/console.hpp"
+#include "apps/shell/shell.hpp"
 #include "apps/signals.hpp"
 #include "engine/base/plugins.hpp"
 #include "engine/io/descriptor.hpp"
@@ -63,7 +64,7 @@ void connect_streams(CommandLine& line, Console& console) {
 // Only `xlog run` is shared among ranks, and only the first of them writes reports.
 void join_ranks(CommandLine& line, std::span<char* const> arguments, Accelerator* accelerator,
                 std::unique_ptr<Cluster>& cluster) {
-  if (line.request.command != Request::Command::Run || line.suite || line.no_mpi) return;
+  if (line.request.command != Request::Command::Run || line.suite || line.shell || line.no_mpi) return;
   cluster = join_cluster();
   if (!cluster) return;
   require_same_on_ranks(*cluster, "arguments", fmt::format("{}", fmt::join(arguments, std::string_view("\0", 1))));
@@ -91,7 +92,10 @@ int run_command(std::span<char* const> arguments, const PhaseClock& clock, std::
   watch_signals(*line.request.evaluation.cancel, line.timeout);
   Runner runner(line.request, accelerator.get(), clock);
   const auto test = [&] { return run_suite(*line.suite, line.request, accelerator.get()); };
-  const int status = line.suite ? status_of(test, print_message) : runner.run();
+  const auto converse = [&] { return shell::run_shell(line.request, accelerator.get(), console); };
+  const int status = line.suite   ? status_of(test, print_message)
+                     : line.shell ? status_of(converse, line.request.fail)
+                                  : runner.run();
   console.close();
   if (status != 0 && timed_out() && speaks)
     print_message(fmt::format("error: out of time: the run passed its --timeout of {} s", line.timeout));

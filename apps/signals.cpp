@@ -63,6 +63,14 @@ void watch_signals(std::atomic<bool>& cancel, double timeout_seconds) {
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
+void let_interrupts_only_cancel() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { cancel_flag->store(true); };
+  sigaction(SIGINT, &action, nullptr);
+}
+
+bool was_told_to_end() { return first_signal != 0; }
+
 bool timed_out() { return first_signal == SIGALRM; }
 
 void end_process(int status) {

@@ -10,7 +10,12 @@ namespace xlog {
 // Ctrl-C, is ended on the spot. A closed pipe and a file size limit become failed writes.
 void watch_signals(std::atomic<bool>& cancel, double timeout_seconds);
 
+// From now on Ctrl-C only sets the flag, which the caller may clear again.
+void let_interrupts_only_cancel();
+
 bool timed_out();
+// By a signal or the time limit.
+bool was_told_to_end();
 
 // Ends the process without running destructors. A run that a signal stopped dies of that signal, as shells expect.
 [[noreturn]] void end_process(int status);
