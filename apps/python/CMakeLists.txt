@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(xlog_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_compile_definitions(xlog_python PRIVATE XLOG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(xlog_python PRIVATE xlog_engine_job xlog_gpu)
+target_link_libraries(xlog_python PRIVATE xlog_engine_live xlog_gpu)
 # Other modules of the process may bring their own CUDA runtime, so this one shows none of its libraries' symbols.
 target_link_options(xlog_python PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -65,6 +65,10 @@ std::shared_ptr<const PackedTable> Evaluation::read(const std::string& relation)
   return threads_.execute([&] { return job_->read_table(relation); });
 }
 
+std::optional<DeviceTable> Evaluation::read_on_gpu(const std::string& relation) {
+  return threads_.execute([&] { return job_->read_on_gpu(relation); });
+}
+
 std::string Evaluation::statistics() {
   const SetReport report{.statistics = job_->statistics()};
   clock_.enter(Phase::Write);

@@ -28,6 +28,7 @@ class Evaluation {
   std::string explain();
 
   std::shared_ptr<const PackedTable> read(const std::string& relation);
+  std::optional<DeviceTable> read_on_gpu(const std::string& relation);
   std::uint64_t size(const std::string& relation) const { return job_->size(relation); }
   // As `--stats` writes them.
   std::string statistics();

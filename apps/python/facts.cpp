@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "apps/python/bindings.hpp"
+#include "apps/python/process_gpu.hpp"
 #include "engine/io/arrow.hpp"
 
 namespace xlog::python {
@@ -112,6 +113,15 @@ InputColumn with_nan_missing(InputColumn column) {
       if (const auto* number = std::get_if<double>(&cell); number != nullptr && std::isnan(*number)) cell = UnfitCell{};
     }
   };
+  if (!column.numbers) return column;
+  column.numbers = [numbers = std::move(column.numbers)](std::uint64_t first, std::uint64_t most) {
+    const NumberRun run = numbers(first, most);
+    const auto is_nan = [](auto number) { return std::isnan(number); };
+    for (std::uint64_t row = 0; run.numbers.type >= NumberType::Float32 && row < run.count; ++row) {
+      if (run.numbers.with_number(row, is_nan)) return NumberRun{};
+    }
+    return run;
+  };
   return column;
 }
 
@@ -130,6 +140,7 @@ void bind_facts(nb::module_& module) {
   nb::class_<InputTable>(module, "InputTable")
       .def(nb::init<std::vector<InputColumn>, std::uint64_t>())
       .def_prop_ro("columns", [](const InputTable& table) { return table.columns; })
+      .def_static("of_dlpack", view_of_dlpack)
       .def_static("of_arrow_stream", view_of_stream)
       .def_static("of_arrow_array", view_of_batch);
 }

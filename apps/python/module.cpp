@@ -28,6 +28,12 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
 nb::str text_to_python(std::string_view text) { return decoded(text, "surrogateescape"); }
 nb::str message_to_python(std::string_view text) { return decoded(text, "backslashreplace"); }
 
+nb::list messages_to_python(const std::vector<std::string>& messages) {
+  nb::list list;
+  for (const std::string& message : messages) list.append(message_to_python(message));
+  return list;
+}
+
 }  // namespace xlog::python
 
 NB_MODULE(_core, module) {
@@ -38,4 +44,5 @@ NB_MODULE(_core, module) {
   xlog::python::bind_facts(module);
   xlog::python::bind_results(module);
   xlog::python::bind_programs(module);
+  xlog::python::bind_database(module);
 }

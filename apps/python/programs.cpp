@@ -1,32 +1,11 @@
 // Compiling and evaluating. Whatever may take long runs without the GIL.
-#include <unistd.h>
-
 #include "apps/python/bindings.hpp"
 #include "apps/python/evaluation.hpp"
-#include "gpu/gpu.hpp"
+#include "apps/python/process_gpu.hpp"
 
 namespace xlog::python {
 
 namespace {
-
-class ProcessGpu {
- public:
-  // In a forked child, the thread that made the context is gone and cannot be waited for.
-  ~ProcessGpu() {
-    if (getpid() == process_) delete shared_;
-  }
-
-  SharedGpu& shared() const { return *shared_; }
-
-  std::optional<std::string> name() const {
-    Accelerator* gpu = shared_->accelerator();
-    return gpu != nullptr && gpu->wait().empty() ? std::optional(gpu->name()) : std::nullopt;
-  }
-
- private:
-  pid_t process_ = getpid();
-  SharedGpu* shared_ = new SharedGpu(gpu::make_accelerator());
-};
 
 using ColumnTypes = std::vector<std::pair<std::string, std::string>>;
 
@@ -43,10 +22,9 @@ std::vector<std::pair<std::string, ColumnTypes>> relations_with(const Compiled& 
   return relations;
 }
 
-nb::list messages_to_python(const std::vector<std::string>& messages) {
-  nb::list list;
-  for (const std::string& message : messages) list.append(message_to_python(message));
-  return list;
+Rows read_rows(Evaluation& evaluation, const std::string& relation, bool keep_on_gpu) {
+  std::optional<DeviceTable> on_gpu = keep_on_gpu ? evaluation.read_on_gpu(relation) : std::nullopt;
+  return on_gpu ? Rows(std::move(*on_gpu)) : Rows(evaluation.read(relation));
 }
 
 void bind_compiled(nb::module_& module) {
@@ -116,8 +94,7 @@ void bind_programs(nb::module_& module) {
       .def("add_folder", &Evaluation::add_folder, WithoutGil())
       .def("run", &Evaluation::run, WithoutGil())
       .def("explain", &Evaluation::explain, WithoutGil())
-      .def(
-          "read", [](Evaluation& self, const std::string& relation) { return Rows{self.read(relation)}; }, WithoutGil())
+      .def("read", read_rows, WithoutGil())
       .def("size", &Evaluation::size, WithoutGil())
       .def("statistics", &Evaluation::statistics, WithoutGil())
       .def("warnings", [](Evaluation& self) { return messages_to_python(self.warnings()); })

@@ -224,3 +224,23 @@ def test_lists_need_no_other_package_and_pandas_no_pyarrow(python):
         print(run(program, {"r": pandas.DataFrame({"s": ["a"], "n": [1]})})["r"].to_pandas().values.tolist())
     """)
     assert child.communicate()[0] == "[('a', 1)] set()\n[['a', 1]]\n"
+
+
+def test_arrow_batches_with_offsets_are_filtered_as_rows_are(run):
+    program = """
+        .decl sale(id: number, amount: number, rate: float, name: symbol) .input sale
+        .decl total(name: symbol, n: float) .output total
+        total(name, sum(rate)) :- sale(_id, amount, rate, name), amount >= 48, rate < 1.5.
+    """
+    rows = [(row, row * 7 % 50, row % 8 / 4, f"n{row % 3}") for row in range(30_000)]
+    types = {"id": pa.uint32(), "amount": pa.int8(), "rate": pa.float32(), "name": pa.string()}
+    whole = pa.table(dict(zip(types, zip(*rows, strict=True), strict=True)), pa.schema(types))
+    table = pa.concat_tables([whole[5:777], whole[:0], whole[777:20_001], whole[20_001:]])
+    totals = {}
+    for _, amount, rate, name in rows[5:]:
+        if amount >= 48 and rate < 1.5:
+            totals[name] = totals.get(name, 0) + rate
+    assert run(program, {"sale": table})["total"].to_list() == sorted(totals.items())
+    unwanted = pa.table({"id": [0], "amount": [0], "rate": [0], "name": [None]}, whole.schema)
+    with pytest.raises(xlog.ProgramError, match="row 29996, column name of sale, the value is missing"):
+        run(program, {"sale": pa.concat_tables([table, unwanted])})

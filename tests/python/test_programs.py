@@ -40,7 +40,10 @@ def test_examples_give_their_expected_rows(run, example):
     def field(value):
         return str(value).removesuffix(".0") if isinstance(value, float) else str(value).replace('"', "")
 
-    assert {name: ["\t".join(map(field, row)) for row in table] for name, table in result.items()} == expected
+    def line(name, row):
+        return " ".join([*row, "."]) if (example / "expected" / f"{name}.nt").exists() else "\t".join(map(field, row))
+
+    assert {name: [line(name, row) for row in table] for name, table in result.items()} == expected
 
 
 def test_a_result_has_outputs_sizes_and_statistics(run, tmp_path, monkeypatch, capfd):

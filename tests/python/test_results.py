@@ -1,6 +1,7 @@
 """Every way of taking rows."""
 
 import gc
+import html.parser
 
 import numpy as np
 import pandas as pd
@@ -88,3 +89,24 @@ def test_a_result_feeds_another_run(table, copy):
 def test_a_long_table_prints_its_first_rows(copy):
     lines = repr(copy("number_: number, s: symbol", [(n, "a") for n in range(50)])).splitlines()
     assert lines[:2] + lines[-3:] == ["number_  s", "0        'a'", "9        'a'", "...", "(50 rows)"]
+
+
+def test_html_shows_the_first_rows_with_their_text_as_text(copy):
+    class Page(html.parser.HTMLParser):
+        def __init__(self, text):
+            super().__init__()
+            self.tags, self.texts = set(), []
+            self.feed(text)
+
+        def handle_starttag(self, tag, attrs):
+            self.tags.add(tag)
+
+        def handle_data(self, data):
+            self.texts.append(data)
+
+    markup = '</td><script>alert("&amp;")</script>'
+    page = Page(copy("x: number, name: symbol", [(1, markup), (2, b"caf\xe9")])._repr_html_().encode().decode())
+    assert page.texts == ["x", "number", "name", "symbol", "1", markup, "2", "caf\\xe9", "2 rows"]
+    assert "script" not in page.tags
+    long = Page(copy("x: number", range(1000))._repr_html_())
+    assert long.texts[-2:] == ["19", "1000 rows, of which the first 20 are shown"]

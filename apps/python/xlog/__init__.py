@@ -12,12 +12,17 @@
 """
 
 from xlog._core import version as __version__
+from xlog._database import Change, Changes, Database, Derivation
 from xlog._errors import Error, LimitError, ProgramError, ProgramWarning, UsageError
 from xlog._evaluation import gpu_name
 from xlog._program import Program, Result, explain, run
 from xlog._table import Table
 
 __all__ = [
+    "Change",
+    "Changes",
+    "Database",
+    "Derivation",
     "Error",
     "LimitError",
     "Program",

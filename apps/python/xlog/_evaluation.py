@@ -28,6 +28,7 @@ class Options(TypedDict, total=False):
     host_memory: int | None
     timeout: float | None
     strict: bool
+    keep_on_gpu: bool
     libraries: Sequence[str]
     library_folders: Sequence[Path]
 
@@ -44,6 +45,10 @@ def _forget_gpu() -> None:
 os.register_at_fork(after_in_child=_forget_gpu)
 
 
+def process_gpu() -> _core.Gpu:
+    return _gpu
+
+
 def gpu_name() -> str | None:
     """The GPU that runs will use, or None where there is no usable one. It creates the CUDA context."""
     return _gpu.name()
@@ -57,12 +62,16 @@ def _count(options: Options, name: Literal["jobs", "memory", "host_memory"], lim
     return None if value is None else operator.index(value)
 
 
-def begin(compiled: _core.Compiled, name: str, options: Options) -> _core.Evaluation:
+def request_for(name: str, options: Options) -> _core.Request:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"there is no option {min(unknown)!r}; the options are {', '.join(Options.__annotations__)}")
     backend = options.get("backend", "auto")
     if backend not in _core.Backend.__members__:
         raise UsageError(f"error: backend takes 'auto', 'cpu' or 'gpu', not {backend!r}")
+    if options.get("keep_on_gpu"):
+        if backend == "cpu":
+            raise UsageError("error: keep_on_gpu does not go with backend='cpu'")
+        backend = "gpu"
     timeout = options.get("timeout")
     if timeout is not None and not timeout > 0:
         raise UsageError(f"error: timeout takes a positive number of seconds, not {timeout!r}")
@@ -75,32 +84,49 @@ def begin(compiled: _core.Compiled, name: str, options: Options) -> _core.Evalua
     request.strict = bool(options.get("strict"))
     request.libraries = options.get("libraries", [])
     request.library_folders = options.get("library_folders", [])
-    return _core.Evaluation(compiled, request, _gpu)
+    return request
 
 
-def finish(evaluation: _core.Evaluation, work: Callable[[], T], timeout: float | None) -> T:
+def begin(compiled: _core.Compiled, name: str, options: Options) -> _core.Evaluation:
+    return _core.Evaluation(compiled, request_for(name, options), _gpu)
+
+
+def stoppably(work: Callable[[], T], cancel: Callable[[], None], timeout: float | None) -> T:
     """Does the work on another thread, since Python handles signals only between the steps of its main one."""
     outcome: Future[T] = Future()
-    closed = threading.Event()
+    ended = threading.Event()
 
-    def work_and_close() -> None:
+    def work_to_end() -> None:
         try:
             outcome.set_result(work())
         except BaseException as error:
             outcome.set_exception(error)
-        evaluation.close()
-        closed.set()
+        ended.set()
 
     deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-    worker = threading.Thread(target=work_and_close, name="xlog")
+    worker = threading.Thread(target=work_to_end, name="xlog")
     try:
         worker.start()
-        while not closed.wait(min(_SIGNAL_POLL_SECONDS, deadline - time.monotonic())):
+        while not ended.wait(min(_SIGNAL_POLL_SECONDS, deadline - time.monotonic())):
             if time.monotonic() >= deadline:
-                raise LimitError(f"error: out of time: the run passed its timeout of {timeout} s")
+                cancel()
+                ended.wait()
+                # An update that has got through all the same must not be taken for one that failed.
+                if outcome.exception() is not None:
+                    raise LimitError(f"error: out of time: the run passed its timeout of {timeout} s")
     except BaseException:
-        evaluation.cancel()
+        cancel()
         if worker.is_alive():
             worker.join()
         raise
     return outcome.result()
+
+
+def finish(evaluation: _core.Evaluation, work: Callable[[], T], timeout: float | None) -> T:
+    def work_and_close() -> T:
+        try:
+            return work()
+        finally:
+            evaluation.close()
+
+    return stoppably(work_and_close, evaluation.cancel, timeout)

@@ -9,15 +9,22 @@ from typing import Any
 
 from xlog._core import InputColumn, InputTable
 from xlog._errors import ProgramError
+from xlog._evaluation import process_gpu
+from xlog._table import Table
 
 _WIDE_TYPES = {"b": "int64", "i": "int64", "u": "uint64", "f": "float64"}
+_DLPACK_HOST = 1
 
 
 def view_of_table(table: Any, relation: str) -> InputTable:
-    if _is_pandas(table, "DataFrame"):
+    if _is_of(table, "pandas", "DataFrame") or _is_of(table, "cudf", "DataFrame"):
         return _of_columns(table.items())
-    if _is_pandas(table, "Series"):
+    if _is_of(table, "pandas", "Series") or _is_of(table, "cudf", "Series"):
         return _of_columns([("", table)])
+    if isinstance(table, Table) and table.device != "cpu":
+        return _of_columns((name, table.to_dlpack(name)) for name in table.columns)
+    if array := _of_dlpack(table):
+        return array
     if arrow := _of_arrow(table):
         return arrow
     if isinstance(table, Mapping):
@@ -29,9 +36,18 @@ def view_of_table(table: Any, relation: str) -> InputTable:
     raise TypeError(f"the facts of {relation} must be a table, an array, rows or a path, not {type(table).__name__}")
 
 
-def _is_pandas(value: object, class_name: str) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, getattr(pandas, class_name))
+def _is_of(value: object, library: str, class_name: str) -> bool:
+    module = sys.modules.get(library)
+    return module is not None and isinstance(value, getattr(module, class_name))
+
+
+def _of_dlpack(array: Any) -> InputTable | None:
+    """On the host, NumPy's and Arrow's own interfaces come first, since they also know of texts and missing values."""
+    if not hasattr(array, "__dlpack__") or hasattr(array, "__arrow_c_array__") or hasattr(array, "__arrow_c_stream__"):
+        return None
+    if hasattr(array, "__array__") and array.__dlpack_device__()[0] == _DLPACK_HOST:
+        return None
+    return InputTable.of_dlpack(array, process_gpu())
 
 
 def _of_arrow(table: Any) -> InputTable | None:
@@ -91,8 +107,15 @@ def _require_shape_of_first(rows: list[Any], relation: str) -> None:
 
 
 def _column(values: Any, name: object) -> InputColumn:
-    if _is_pandas(values, "Series"):
+    if _is_of(values, "pandas", "Series"):
         return _pandas_column(values).with_nan_missing()
+    if _is_of(values, "cudf", "Series"):
+        is_plain = getattr(values.dtype, "kind", None) in _WIDE_TYPES and values.null_count == 0
+        return _column(values.to_cupy() if is_plain else values.to_arrow(), name)
+    if array := _of_dlpack(values):
+        if len(array.columns) != 1:
+            raise TypeError(f"the column {name!r} must have one dimension, not 2")
+        return array.columns[0]
     if (arrow := _of_arrow(values)) and len(arrow.columns) == 1:
         return arrow.columns[0]
     if hasattr(values, "__array__"):

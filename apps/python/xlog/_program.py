@@ -49,6 +49,25 @@ class Result(Mapping[str, Table]):
         return f"<xlog.Result {self.sizes}>"
 
 
+class Source:
+    """A program's text or file, and how to compile it."""
+
+    def __init__(self, source: Path, options: _core.CompileOptions) -> None:
+        self._text = source if isinstance(source, str) and not re.fullmatch(r"\S+\.dl", source) else None
+        self._options = options
+        self.name = os.fspath(source) if self._text is None else "program.dl"
+
+    def compiled(self) -> _core.Compiled:
+        if self._text is None:
+            return _core.Compiled.of_file(self.name, self._options)
+        return _core.Compiled.of_text(self._text, self.name, self._options)
+
+    def parsed(self) -> _core.ProgramText:
+        if self._text is None:
+            return _core.ProgramText.of_file(self.name, self._options)
+        return _core.ProgramText.of_text(self._text, self.name, self._options)
+
+
 class Program:
     """A compiled program, for any number of runs, from any number of threads.
 
@@ -79,12 +98,8 @@ class Program:
         options.word_size = word_size
         options.legacy = legacy
         options.preprocess = preprocess
-        if isinstance(source, str) and not re.fullmatch(r"\S+\.dl", source):
-            self._name = "program.dl"
-            self._compiled = _core.Compiled.of_text(source, self._name, options)
-        else:
-            self._name = os.fspath(source)
-            self._compiled = _core.Compiled.of_file(self._name, options)
+        self._source = Source(source, options)
+        self._compiled = self._source.compiled()
         self.inputs = {name: dict(columns) for name, columns in self._compiled.inputs()}
         self.outputs = {name: dict(columns) for name, columns in self._compiled.outputs()}
         warn(self._compiled.warnings())
@@ -94,7 +109,8 @@ class Program:
 
         def evaluate(evaluation: _core.Evaluation) -> Result:
             evaluation.run()
-            tables = {name: Table(evaluation.read(name), columns) for name, columns in self.outputs.items()}
+            on_gpu = bool(options.get("keep_on_gpu"))
+            tables = {name: Table(evaluation.read(name, on_gpu), columns) for name, columns in self.outputs.items()}
             sizes = {name: evaluation.size(name) for name in [*tables, *dict(self._compiled.printed_sizes())]}
             return Result(tables, sizes, json.loads(evaluation.statistics()))
 
@@ -105,7 +121,7 @@ class Program:
         return self._with_facts(facts, options, _core.Evaluation.explain)
 
     def _with_facts(self, facts: Facts, options: Options, step: Callable[[_core.Evaluation], T]) -> T:
-        evaluation = _evaluation.begin(self._compiled, self._name, options)
+        evaluation = _evaluation.begin(self._compiled, self._source.name, options)
         load = _loader(facts)
 
         def work() -> T:
@@ -140,6 +156,10 @@ def _loader(facts: Facts) -> Callable[[_core.Evaluation], None]:
     return load
 
 
+def source_of(program: Program | Path) -> Source:
+    return program._source if isinstance(program, Program) else Source(program, _core.CompileOptions())
+
+
 def _compiled(program: Program | Path) -> Program:
     return program if isinstance(program, Program) else Program(program)
 
@@ -149,14 +169,15 @@ def run(program: Program | Path, facts: Facts = None, **options: Unpack[Options]
 
     Args:
         program: The text, the path of a file, or a `Program`.
-        facts: The folder of the fact files, or for each `.input` one of: a pandas, Polars or Arrow table, a NumPy
-            array, a dict of columns, a list of rows, or the path of a file.
+        facts: The folder of the fact files, or for each `.input` one of: a pandas, Polars, Arrow or cuDF table, a
+            NumPy or DLPack array, a dict of columns, a list of rows, or the path of a file.
         backend: "auto", "cpu" or "gpu".
         jobs: The most threads to use.
         memory: The bytes that the backend may use: the device's on the GPU, the host's on the CPU.
         host_memory: The bytes that the process may use on the host.
         timeout: The seconds after which to give up.
         strict: Guess nothing about fact files.
+        keep_on_gpu: Run on the GPU, and leave the results there whose columns are all numbers.
         libraries: The shared libraries of user-defined functors, as for -l.
         library_folders: Where they are, as for -L.
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -17,12 +18,14 @@ Value = int | float | str
 
 _ROWS_AT_A_TIME = 1 << 14
 _ROWS_SHOWN = 10
+_ROWS_IN_HTML = 20
 
 
 class Table:
     """The distinct rows of one relation, in sorted order. It cannot be changed.
 
-    Any library that reads the Arrow C stream interface takes it as it is, and so does `facts`.
+    Any library that reads the Arrow C stream interface takes it as it is, and so does `facts`. Rows that lie on
+    the GPU come to the host when anything but `to_dlpack` first needs them.
     """
 
     def __init__(self, rows: _core.Rows, types: Mapping[str, str]) -> None:
@@ -34,6 +37,12 @@ class Table:
         """The name and the declared type of each column."""
         return dict(self._types)
 
+    @property
+    def device(self) -> str:
+        """Where the rows lie: "cpu", or a GPU as in "cuda:0"."""
+        number = self._rows.gpu_number()
+        return "cpu" if number is None else f"cuda:{number}"
+
     def __len__(self) -> int:
         return len(self._rows)
 
@@ -42,11 +51,22 @@ class Table:
             yield from self._slice(start, start + _ROWS_AT_A_TIME)
 
     def __repr__(self) -> str:
-        lines = [list(self._types), *([repr(value) for value in row] for row in self._slice(0, _ROWS_SHOWN))]
+        lines = [list(self._types), *([repr(value) for value in row] for row in self._head(_ROWS_SHOWN))]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         text = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines if line]
         rest = ["..."] if len(self) > _ROWS_SHOWN else []
-        return "\n".join([*text, *rest, f"({len(self)} {'row' if len(self) == 1 else 'rows'})"])
+        return "\n".join([*text, *rest, f"({self._size_text()})"])
+
+    def _repr_html_(self) -> str:
+        header = "".join(
+            f"<th>{_as_html(name)}<br><small>{_as_html(type_name)}</small></th>"
+            for name, type_name in self._types.items()
+        )
+        lines = [f"<tr>{''.join(map(_html_cell, row))}</tr>" for row in self._head(_ROWS_IN_HTML)]
+        shown = f", of which the first {_ROWS_IN_HTML} are shown" if len(self) > _ROWS_IN_HTML else ""
+        table = f"<table><thead><tr>{header}</tr></thead><tbody>{''.join(lines)}</tbody></table>"
+        # These classes keep a notebook from reading the text between two dollar signs as a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}<small>{self._size_text()}{shown}</small></div>'
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._rows.to_arrow_stream()
@@ -72,7 +92,7 @@ class Table:
         import numpy
 
         if column is not None:
-            index = {name: index for index, name in enumerate(self._types)}[column]
+            index = self._index(column)
             numbers = self._rows.to_array(index)
             if numbers is None:
                 return numpy.array(self._rows.to_list(index, 0, len(self)), object)
@@ -83,6 +103,13 @@ class Table:
             fields = [(name, array.dtype) for name, array in arrays.items()]
             return numpy.asarray(numpy.rec.fromarrays(list(arrays.values()), fields))
         return numpy.column_stack(list(arrays.values())) if arrays else numpy.empty((len(self), 0), numpy.int64)
+
+    def to_dlpack(self, column: str) -> Any:
+        """One column of numbers where it lies, for any `from_dlpack`. It is no copy, so do not write to it."""
+        numbers = self._rows.to_dlpack(self._index(column))
+        if numbers is None:
+            raise TypeError(f"DLPack holds only numbers, and the column {column} is of type {self._types[column]}")
+        return numbers
 
     def to_pandas(self) -> pandas.DataFrame:
         """A copy, which needs no pyarrow."""
@@ -101,9 +128,30 @@ class Table:
 
         return pyarrow.table(self)
 
+    def _index(self, column: str) -> int:
+        return {name: index for index, name in enumerate(self._types)}[column]
+
+    def _size_text(self) -> str:
+        place = "" if self.device == "cpu" else f" on {self.device}"
+        return f"{len(self)} {'row' if len(self) == 1 else 'rows'}{place}"
+
+    def _head(self, count: int) -> Iterator[tuple[Value, ...]]:
+        return Table(self._rows.head(count), self._types)._slice(0, count)
+
     def _arrays(self) -> dict[str, NDArray[Any]]:
         return {name: self.to_numpy(name) for name in self._types}
 
     def _slice(self, start: int, stop: int) -> Iterator[tuple[Value, ...]]:
         columns = [self._rows.to_list(index, start, stop) for index in range(len(self._types))]
         return zip(*columns, strict=True) if columns else iter([()] * len(self))
+
+
+def _as_html(text: str) -> str:
+    """A symbol that is not UTF-8 has surrogates, which no page could hold."""
+    return html.escape(text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace"))
+
+
+def _html_cell(value: Value) -> str:
+    if isinstance(value, str):
+        return f'<td style="text-align: left; white-space: pre-wrap">{_as_html(value)}</td>'
+    return f'<td style="text-align: right">{value}</td>'
