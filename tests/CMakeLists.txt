@@ -33,8 +33,11 @@ add_test(NAME layers WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND tests/layer
 if(XLOG_PYTHON)
   xlog_backend_test(python ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
   add_test(NAME docs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-           COMMAND ${Python_EXECUTABLE} tests/docs/snippets.py docs/python.md docs/recipes.md docs/seeing.md docs/tutorial.md)
-  set_tests_properties(python.cpu python.gpu docs PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION
+           COMMAND ${Python_EXECUTABLE} tests/docs/snippets.py docs/live.md docs/python.md docs/recipes.md
+                   docs/seeing.md docs/tutorial.md)
+  add_test(NAME benchmark.python
+           COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/benchmark/from_python.py --rows 20000 --runs 1)
+  set_tests_properties(python.cpu python.gpu docs benchmark.python PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION
     "PATH=path_list_prepend:${PROJECT_BINARY_DIR};PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python")
 endif()
 

@@ -84,6 +84,12 @@ class Bench:
             megabytes_per_second=speed,
         )
 
+    def with_updates(self, workload: Workload, updates: int) -> str:
+        """The report of time_updates, which fails if the last state differs in size from a fresh run."""
+        job = self.fresh_job(workload)
+        tool = self.xlog.with_name("time_updates")
+        return self.timed([tool, job / "program.dl", "--facts", job, "--updates", str(updates), *self.flags])[0]
+
     def on_duckdb(self, graph: str, sql: str, threads: int | None) -> tuple[int, float]:
         """The answer, and the milliseconds from reading the file to having it."""
         script = Path(__file__).with_name("duckdb_query.py")

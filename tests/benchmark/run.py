@@ -82,6 +82,17 @@ def check_answers(results: list[Result]) -> bool:
     return not wrong
 
 
+def time_updates(bench: Bench, workloads: list[Workload], small: bool) -> int:
+    status = 0
+    for workload in workloads:
+        try:
+            print(f"{workload.name}: {bench.with_updates(workload, 3 if small else 50)}", flush=True)
+        except Failure as failure:
+            print(f"{workload.name}: FAIL {failure}", flush=True)
+            status = 1
+    return status
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("xlog", type=Path, help="the binary, with generate_graph beside it")
@@ -89,6 +100,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--backend", choices=["auto", "cpu", "gpu"], default="auto")
     parser.add_argument("--jobs", type=int, help="threads, for xlog and DuckDB alike")
     parser.add_argument("--small", action="store_true", help="tiny graphs, to check the answers in seconds")
+    parser.add_argument("--updates", action="store_true", help="time updates of a live database, in place of runs")
     parser.add_argument("--runs", type=int, default=1, help="report the run with the median evaluation")
     parser.add_argument("--limit", type=float, default=120, help="seconds for one process")
     parser.add_argument("--no-duckdb", action="store_true", help="leave DuckDB out, even where it is installed")
@@ -97,7 +109,10 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_intermixed_args()
     if options.runs < 1:
         parser.error("--runs must be at least 1")
-    for binary in (options.xlog, options.xlog.with_name("generate_graph")):
+    if options.updates and options.json:
+        parser.error("--json does not go with --updates")
+    tools = ["generate_graph", *(["time_updates"] if options.updates else [])]
+    for binary in (options.xlog, *map(options.xlog.with_name, tools)):
         if not options.list and not binary.is_file():
             parser.error(f"there is no {binary}; `scripts/build all` builds it")
     return options
@@ -115,9 +130,11 @@ def main() -> int:
         return 0
     flags = ["--backend", options.backend, *(["--jobs", str(options.jobs)] if options.jobs else [])]
     results = []
-    print(HEADER)
     with tempfile.TemporaryDirectory(prefix="xlog-benchmark-") as folder:
         bench = Bench(options.xlog.absolute(), Path(folder), flags, options.limit)
+        if options.updates:
+            return time_updates(bench, chosen, options.small)
+        print(HEADER)
         for workload in chosen:
             results.append(measure(bench, workload, options))
             print(results[-1].line(), flush=True)
