@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 namespace xlog::shell {
 namespace {
@@ -49,6 +50,14 @@ LineEditor::LineEditor()
   el_set(editor, EL_BIND, "^I", "complete-name", nullptr);
   el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
   el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
+  // While a line is typed, Ctrl-C is a key. As a signal it would be lost whenever it came between two reads.
+  el_set(editor, EL_SETTY, "-d", "-intr", nullptr);
+  el_set(
+      editor, EL_ADDFN, "drop-line", "Give up the statement", +[](EditLine* from, int /*key*/) -> unsigned char {
+        owner_of(from).is_dropped_ = true;
+        return CC_EOF;
+      });
+  el_set(editor, EL_BIND, "^C", "drop-line", nullptr);
   el_source(editor, nullptr);
 }
 
@@ -60,9 +69,11 @@ LineEditor& LineEditor::owner_of(editline* editor) {
 
 LineEditor::Event LineEditor::read(std::string prompt, std::string& line) {
   prompt_ = std::move(prompt);
+  // libedit would print the prompt first, and lose a Ctrl-D that came before the terminal was ready.
+  el_set(editor_.get(), EL_PREP_TERM, 1);
   int count = 0;
   const char* typed = el_gets(editor_.get(), &count);
-  const bool is_interrupted = count < 0 && errno == EINTR;
+  const bool is_interrupted = std::exchange(is_dropped_, false) || (count < 0 && errno == EINTR);
   if (typed != nullptr) line = typed;
   if (typed == nullptr) std::fputc('\n', stdout);
   std::fflush(stdout);

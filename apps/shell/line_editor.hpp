@@ -32,6 +32,7 @@ class LineEditor {
   std::unique_ptr<editline, void (*)(editline*)> editor_;
   std::filesystem::path history_file_;  // Empty where the user has no home.
   std::string prompt_;
+  bool is_dropped_ = false;
   std::vector<std::string> words_;
 };
 

@@ -5,6 +5,7 @@ import pty
 import select
 import shutil
 import signal
+import termios
 import time
 
 import pytest
@@ -114,6 +115,8 @@ def test_ctrl_c_stops_only_the_statement(start):
     time.sleep(0.5)
     assert "stopped" in shell.type("\x03")
     shell.type("half a line", until="half a line")
+    # A signal could come between two reads, and be lost.
+    assert termios.tcgetattr(shell.terminal)[6][termios.VINTR] != b"\x03"
     shell.type("\x03")
     assert shell.type("n = count : distance(_, _)?\n").endswith("2\n(1 row)\n")
     assert shell.end() == 0
