@@ -46,8 +46,12 @@ class WarpLog {
     holds_ = set_bits_of(sink, key, bits);
   }
 
-  // The compiler turns this into one atomic for all the lanes that are here.
-  XLOG_INLINE static std::uint64_t reserve(const SinkView& sink) { return atomic_add(&sink.control->logged, 1); }
+  // The compiler gives a list one atomic for all the lanes that are here.
+  template <class Key, class ValueOf>
+  XLOG_INLINE static void add_wide(const SinkView& sink, const Key& key, const ValueOf& value_of, Value weight) {
+    if (sink.form == SinkView::Form::Append) return append_row(sink, atomic_add(&sink.control->logged, 1), key);
+    enter_row(sink, key, value_of, weight);
+  }
 
   __device__ __forceinline__ void gather(const SinkView& sink) {
     const std::uint32_t mask = __ballot_sync(all_lanes, holds_);

@@ -45,6 +45,7 @@ void shrink_tables(CostModel& model, std::uint64_t rows) {
   model.sinks.least_hard_work = static_cast<double>(64 * rows);
   model.sinks.hard_work_per_row = 2;
   model.sinks.free_groups = 1;
+  model.sinks.least_sorted_rows = 4 * rows;
   model.sinks.groups_per_row = 0;
   model.tables.least_streamed_rows = 8;
   model.tables.least_renumbered_rows = 1;

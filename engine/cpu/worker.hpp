@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/backend/kernels/batch.hpp"
+#include "engine/cpu/wide_rows.hpp"
 
 namespace xlog::cpu {
 
@@ -30,11 +31,15 @@ class BatchLog {
     hold(sink, {key & ~Value{63}, bits, cell});
   }
 
-  static std::uint64_t reserve(const SinkView& sink) { return atomic_add(&sink.control->logged, 1); }
+  template <class Key, class ValueOf>
+  XLOG_INLINE void add_wide(const SinkView& sink, const Key& key, const ValueOf& value_of, Value weight) {
+    wide_.add(sink, key, value_of, weight);
+  }
 
   void flush(const SinkView& sink) {
     enter_held(sink);
     write_batch(sink);
+    wide_.flush(sink);
   }
 
  private:
@@ -74,6 +79,7 @@ class BatchLog {
     batch_count_ = 0;
   }
 
+  WideRows wide_;
   std::array<Held, 64> held_;
   std::array<Value, 512> batch_;
   std::uint64_t held_count_ = 0;
@@ -96,6 +102,20 @@ struct Batch {
   XLOG_INLINE Value& at(Register reg, std::uint32_t row) const { return values[std::size_t{reg} * rows + row]; }
 };
 
+XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows) {
+  if (sink.words > 1 || count_ones(rows) < 8) {
+    for (; rows != 0; rows &= rows - 1) emitter.emit(RowOf<Batch>{batch, first_one(rows)});
+    return;
+  }
+  std::array<Value, Batch::rows> keys{};
+  for (const auto [field, reg] : std::span(sink.columns, sink.key_columns)) {
+    for (std::uint32_t i = 0; i < Batch::rows; ++i) keys[i] |= (batch.at(reg, i) - field.low) << field.shift;
+  }
+  for (Value rest = sink.form == SinkView::Form::DenseGroups ? rows : 0; rest != 0; rest &= rest - 1)
+    __builtin_prefetch(sink.cells + keys[first_one(rest)] * sink.cell_words, 1);
+  for (; rows != 0; rows &= rows - 1) emitter.emit_key(keys[first_one(rows)], RowOf<Batch>{batch, first_one(rows)});
+}
+
 // Hands the sink the `rows` of a batch. Those of one group are first combined, which needs no branch.
 XLOG_INLINE void emit_batch(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows) {
   bool is_one_sum = sink.combines && sink.accumulators[0].aggregate == Aggregate::Sum && rows != 0;
@@ -104,10 +124,8 @@ XLOG_INLINE void emit_batch(const SinkView& sink, Emitter<BatchLog>& emitter, co
     is_one_sum = (rows & rows_where<Batch>(
                              [&](std::uint32_t i) { return batch.at(reg, i) != batch.at(reg, first_one(rows)); })) == 0;
   }
-  if (!is_one_sum) {
-    for (; rows != 0; rows &= rows - 1) emitter.emit(RowOf<Batch>{batch, first_one(rows)});
-    return;
-  }
+  if (!is_one_sum) return emit_rows(sink, emitter, batch, rows);
+
   const Accumulator sum = sink.accumulators[0];
   Value total = 0;
   for (std::uint32_t i = 0; i < Batch::rows; ++i) total += sum.plain(batch.at(sum.reg, i)) & (0 - ((rows >> i) & 1));

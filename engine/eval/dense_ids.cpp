@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/eval/database.hpp"
+#include "engine/storage/partitioned_rows.hpp"
 
 namespace xlog {
 namespace {
@@ -83,15 +84,19 @@ bool Database::make_dense(const Scc& scc, const std::function<bool(RelationId)>&
   return changed;
 }
 
-// Nothing changes until all the new tables exist, so a lack of memory only leaves the values as they are.
+// Rows that are held as bits are expanded, if they are few. Nothing changes until all the new tables exist, so a lack
+// of memory only leaves the values as they are.
 bool Database::make_dense(DomainId domain, double dense_share) try {
   const Domains::Facts& facts = domains_->facts(domain);
   std::vector<StagedColumn> columns;
   std::map<RelationId, std::vector<StagedTable>> staged;
   for (const RelationId id : facts.holders) {
-    if (relation(id).rows().compact() || relation(id).rows().is_bitmap()) return false;
+    const Rows& rows = relation(id).rows();
+        if (dynamic_cast<const PartitionedRows*>(&rows) != nullptr) return false;
+    if ((rows.compact() || rows.is_bitmap()) && rows.size() > backend().model().tables.slice_rows / 8) return false;
     relation(id).scan([&](const Table& table) {
-      const StagedTable& own = staged[id].emplace_back(stage(backend(), table));
+      const StagedTable& own = staged[id].emplace_back(
+          stage(backend(), table.view().is_bitmap() ? expand_bitmaps(backend(), table) : table));
       for (std::size_t c = 0; c < own.columns.size(); ++c) {
         if (domains_->of(id, c) == domain) columns.push_back(own.columns[c]);
       }

@@ -116,11 +116,16 @@ Status evaluate_scc(Database& database, const Scc& scc, RuleLog& log, const CanP
     run_lone_host_step(database, scc.first(), *host, log);
     return {};
   }
+  const bool has_facts = database.relation(scc.first()).size() != 0;
   const Status status = scc.stratum.recursive && makes_ids(scc) ? run_with_few_ids(database, scc, log, can_partition)
                                                                 : plan_and_run(database, scc, log, can_partition);
   for (const auto& entry : scc.bounds) {
     if (status.done()) tighten(database, entry.first);
   }
+  IndexedRows& first = database.relation(scc.first());
+  if (status.done() && !has_facts && first.size() >= database.backend().model().tables.least_renumbered_rows &&
+      mirrors_its_rows(database.program(), scc))
+    first.set_edge_shape(EdgeShape::Symmetric);
   return status;
 }
 

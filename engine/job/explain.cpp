@@ -214,7 +214,10 @@ class Explainer {
     DescribedRule result{rule.location, to_string(source_, rule), name(rule.head.relation)};
     result.backend = plan_.backend;
     for (const Atom& atom : rule.atoms) result.reads.push_back(name(atom.relation));
-    for (const Atom& atom : rule.negations) result.negates.push_back(name(atom.relation));
+    for (std::size_t n = 0; n < rule.negations.size(); ++n) {
+      const bool is_range = std::ranges::count(rule.ranges, n, &RangeAggregate::negation) != 0;
+      (is_range ? result.reads : result.negates).push_back(name(rule.negations[n].relation));
+    }
     return result;
   }
 
@@ -306,6 +309,8 @@ class Explainer {
     set_operators(result, operators);
     result.pattern = shape_name(rule.query);
     result.method = method_of(plan.op);
+    if (!rule.query.summaries.empty())
+      result.reasons.emplace_back("its aggregates read a range of an index, without a visit to its rows");
     if (plan.rewrite) {
       // Its queries are planned when their inputs exist.
       set_operators(result, {plan.op, Operator::Wcoj, Operator::Scan, Operator::Join});

@@ -70,6 +70,7 @@ Program Compilation::lower(checked::Program program) {
   // Questions and updates add to the dictionary between any two joins, so the host must be its only writer.
   CompileOptions options = text_.options();
   options.host_makes_ids = true;
+  options.inlines_ranges = false;
   Program lowered = xlog::lower(std::move(program), options, diagnostics_);
   diagnostics_.throw_if_failed(*sources_);
   return lowered;

@@ -47,11 +47,12 @@ class GraphBuilder {
 
   std::optional<ClosureGraph> build() {
     if (seeds_.empty()) return ClosureGraph{};
-    if (std::ranges::any_of(closure_.steps, [&](const Closure::Step& step) { return grows_too_much(step); }))
-      return std::nullopt;
+
     const auto [source, state] = layouts();
     const Pairs seeds = pairs_of(seeds_, source, state);
     if (seeds.count() == 0) return ClosureGraph{.seed_operators = operators_};
+    const auto is_too_large = [&](const Closure::Step& step) { return grows_too_much(step, seeds.count()); };
+    if (std::ranges::any_of(closure_.steps, is_too_large)) return std::nullopt;
     const Pairs steps = closure_.steps.empty() ? seeds : pairs_of(steps_, state, state);
     if (seeds.count() + 2 * steps.count() >= most_edges) return std::nullopt;
 
@@ -65,8 +66,7 @@ class GraphBuilder {
       graph.seed_values = {seeds.firsts.table, seeds.rest};
       graph.step_values = {steps.firsts.table, steps.rest};
       graph.is_symmetric = closure_.labels->form.only_copies() && graph.sources.count == 1 &&
-                           closure_.state_width() == 1 && steps.count() != 0 &&
-                           shape_of_edges(backend_, Index(backend_, steps.firsts.table)) == EdgeShape::Symmetric;
+                           closure_.state_width() == 1 && steps.count() != 0 && shape_of(steps) == EdgeShape::Symmetric;
     }
     graph.seeds = graph_of(seeds, sources, states);
     return graph;
@@ -88,16 +88,25 @@ class GraphBuilder {
     if (!bounds[0].empty()) parts.push_back({rule.rule, rule.query, inputs, bounds});
   }
 
-  bool grows_too_much(const Closure::Step& step) const {
+  // Few seeds may reach few of the steps, and rounds would make only those.
+  bool grows_too_much(const Closure::Step& step, std::uint64_t seeds) const {
     if (!step.multiplies) return false;
     const Inputs inputs = inputs_of_(step);
     std::uint64_t rows = 0;
     for (const Atom& atom : step.query.atoms) rows += inputs[atom.relation]->size();
     // A join may be costly although few of its bindings match.
+    const std::uint64_t growth = backend_.model().closures.most_step_growth;
     const std::uint64_t most =
-        std::min(backend_.model().closures.most_step_growth * rows + 4096, backend_.available() / 128);
+        std::min(std::min(growth * rows, rows + growth * seeds) + 4096, backend_.available() / 128);
     return count_bindings(context_, step.query, inputs, 16 * most, 8.0 * static_cast<double>(most))
                .value_or(UINT64_MAX) > most;
+  }
+
+  EdgeShape shape_of(const Pairs& steps) const {
+    const Part& first = steps_[0];
+    if (steps_.size() == 1 && as_permutation(first.query))
+      return first.inputs[first.query.atoms[0].relation]->profile().shape();
+    return shape_of_edges(backend_, Index(backend_, steps.firsts.table));
   }
 
   // A state's bounds hold every step, even from a state that no source reaches.

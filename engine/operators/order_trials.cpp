@@ -35,9 +35,10 @@ bool QueryRunner::has_rivals(const Inputs& inputs) const {
   });
 }
 
-// The work that the order would take for all of its root. If the limit stopped it, that is a guess above what is known.
-std::pair<Status, double> QueryRunner::try_order(const Order& order, const Inputs& inputs, Output out,
-                                                 double limit) const {
+// The work that the order would take for all of its root. The trial takes at most `limit`, and stops where that would
+// pass `to_beat`. It then ends as OverLimit, with the work that is known so far.
+std::pair<Status, double> QueryRunner::try_order(const Order& order, const Inputs& inputs, Output out, double limit,
+                                                 double to_beat) const {
   Backend& backend = context_.backend();
   QueryRunner trial(context_, query_, incremental_);
   trial.may_try_ = trial.remembers_ = false;
@@ -57,18 +58,17 @@ std::pair<Status, double> QueryRunner::try_order(const Order& order, const Input
   IndexedRows sample(backend, inputs[root]->bounds(), sample_entries(backend, rows, share));
   Inputs sampled = inputs;
   sampled[root] = &sample;
+  const double scale = static_cast<double>(rows.size()) / static_cast<double>(sample.size());
   for (;;) {
     sink.expect(0);
     QueryPlan plan = trial.plan(inputs, sink);
-    plan.least_split_roots *= static_cast<double>(sample.size()) / static_cast<double>(rows.size());
+    plan.least_split_roots /= scale;
     trial.plan_ = std::make_shared<QueryPlan>(std::move(plan));
-    Effort effort{.limit = static_cast<std::uint64_t>(std::min(limit, 0x1p62))};
+    Effort effort{.limit = static_cast<std::uint64_t>(std::min({limit, to_beat / scale + 1, 0x1p62}))};
     const Status status = trial.run_plan(sampled, {sink, effort});
     if (status.code == Status::Code::Full || (status.code == Status::Code::NeedsIds && context_.dictionary().grow()))
       continue;
-    const double scale =
-        (status.done() ? 1 : 4) * static_cast<double>(rows.size()) / static_cast<double>(sample.size());
-    return {status.code == Status::Code::OverLimit ? Status{} : status, scale * static_cast<double>(effort.work + 1)};
+    return {status, scale * static_cast<double>(effort.work + 1)};
   }
 }
 
@@ -81,9 +81,12 @@ Status QueryRunner::try_rivals(const Inputs& inputs, Output out, double least_wo
   double best = CostModel::never;
   for (const Order& order : orders) {
     const bool is_current = &order == orders.data();
-    auto [status, work] = try_order(order, inputs, out, std::min(allowed / 8, best));
-    if (!status.done()) return status;
-    if (is_current) work = std::max(work, 2 * least_work);
+    auto [status, work] = try_order(order, inputs, out, allowed / 8, best);
+    const bool was_stopped = status.code == Status::Code::OverLimit;
+    if (!status.done() && !was_stopped) return status;
+    // A rival that was stopped may be worse by any factor. It gets more room in the next trial.
+    if (was_stopped && !is_current) continue;
+    if (is_current) work = std::max((was_stopped ? 4 : 1) * work, 2 * least_work);
     if ((is_current ? 1 : handicap) * work >= best) continue;
     best = work;
     if (!is_current) planned_forms_.clear();

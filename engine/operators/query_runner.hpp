@@ -73,7 +73,8 @@ class QueryRunner {
   double allowance(const Inputs& inputs) const;
   bool has_rivals(const Inputs& inputs) const;
   Status try_rivals(const Inputs& inputs, Output out, double least_work);
-  std::pair<Status, double> try_order(const Order& order, const Inputs& inputs, Output out, double limit) const;
+  std::pair<Status, double> try_order(const Order& order, const Inputs& inputs, Output out, double limit,
+                                      double to_beat) const;
 
   Context& context_;
   Query query_;

@@ -93,6 +93,14 @@ EdgeShape IndexedRows::edge_shape() {
   return edge_shape_.emplace(shape);
 }
 
+bool IndexedRows::is_key(const Columns& columns) {
+  Columns order = first_columns(bounds_.size());
+  std::ranges::stable_partition(order, [&](std::uint32_t c) { return std::ranges::count(columns, c) != 0; });
+  const Table rows = index({order})[0].table();
+  return backend_->count(rows.count, GroupStarts{rows.view(), rows.field(order[columns.size() - 1])}).total ==
+         rows.count;
+}
+
 void IndexedRows::set_bounds(RowBounds bounds) {
   bounds_ = std::move(bounds);
   indexes_.clear();
@@ -130,6 +138,7 @@ InputProfile IndexedRows::profile() {
   profile.packs = bits <= 64;
   profile.outlasts_loop = outlasts_loop_;
   if (bounds_.size() == 2 && !profile.compact && size() != 0) profile.edge_shape = [this] { return edge_shape(); };
+  if (!profile.compact) profile.is_key = [this](const Columns& columns) { return is_key(columns); };
   return profile;
 }
 

@@ -102,6 +102,9 @@ class IndexedRows {
   // Whether each iteration of a running loop reads it.
   void set_outlasts_loop(bool outlasts) { outlasts_loop_ = outlasts; }
 
+  // Spares the pass over the rows that would find it.
+  void set_edge_shape(EdgeShape shape) { edge_shape_ = shape; }
+
  private:
   struct GrowingIndex {
     std::vector<Index> runs;  // Empty until it is built.
@@ -112,6 +115,7 @@ class IndexedRows {
   };
 
   EdgeShape edge_shape();
+  bool is_key(const Columns& columns);
   void build(GrowingIndex& index, const IndexKey& key);
   void catch_up(GrowingIndex& index, bool in_runs);
 

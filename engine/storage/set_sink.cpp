@@ -18,6 +18,7 @@ class SetSink final : public Sink {
       : backend_(backend),
         model_(backend.model().sinks),
         form_(plan.forms[0]),
+        recurs_(plan.recursive),
         passing_(plan.may_become(Operator::DenseDelta) ? plan.passing_columns : Columns{}),
         matrix_bytes_(plan.may_become(Operator::DenseDelta) &&
                               matrix_bytes(plan.bounds, passing_, plan.may_reorder) <= model_.most_matrix_bytes
@@ -42,6 +43,7 @@ class SetSink final : public Sink {
 
   // Witnesses may far outnumber rows, so a hint alone never makes a large table, nor asks for memory.
   void expect(std::uint64_t rows) override {
+    hint_ = std::min(rows, model_.most_expected_rows);
     if (!successor_) {
       const std::uint64_t guess = std::min(backend_.model().tables.small_rows, backend_.available() / 1024);
       const std::uint64_t wanted =
@@ -63,8 +65,10 @@ class SetSink final : public Sink {
     work_ += static_cast<double>(control.work);
     if ((control.stop & Control::full) == 0)
       return is_worked_hard() && change_form() ? Status::full(Status::Redo::Query) : Status{};
-    const bool roomy = table_->bytes_for(model_.growth * table_->capacity()) < backend_.available() / 16;
-    return make_room((roomy ? model_.growth : 2) * table_->capacity());
+    // An overflow bears the hint out, and each one costs a slice's work.
+    const std::uint64_t grown = model_.growth * table_->capacity();
+    const std::uint64_t wanted = recurs_ ? grown : std::clamp<std::uint64_t>(hint_, grown, 8 * grown);
+    return make_room(table_->bytes_for(wanted) < backend_.available() / 16 ? wanted : 2 * table_->capacity());
   }
 
   std::uint64_t collected() const override {
@@ -176,11 +180,13 @@ class SetSink final : public Sink {
   Backend& backend_;
   const CostModel::Sinks& model_;
   Operator form_;
+  bool recurs_;
   Columns passing_;
   double matrix_bytes_;
   SharedLayout layout_;
   std::optional<HashTable> table_;
   std::uint64_t published_ = 0;
+  std::uint64_t hint_ = 0;
   std::unique_ptr<Sink> successor_;
   double work_ = 0;  // Of the joins into it.
   double next_look_ = model_.least_hard_work;

@@ -125,7 +125,8 @@ std::uint64_t count_rows(Backend& backend, const Table& table) {
 
 Bounds measure_column(Backend& backend, const Table& table, std::uint32_t column) {
   const Array<Value> extremes = backend.allocate(2, Backend::Fill::Zero);
-  backend.for_each(table.count, MeasureColumn{table.view(), table.field(column), extremes.get()});
+  backend.for_each(divide_up(table.count, MeasureColumn::grain),
+                   MeasureColumn{table.view(), table.field(column), extremes.get()});
   const std::vector<Value> found = backend.to_host(extremes.get(), 2);
   return {~found[0], found[1]};
 }

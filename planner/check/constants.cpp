@@ -97,7 +97,7 @@ bool Constants::append_plain(std::span<const syntax::Term> terms, const std::vec
   for (std::size_t i = 0; i < terms.size(); ++i) {
     const std::optional<Value> value = plain(terms[i], attributes[i].type, scope);
     if (!value) {
-      values.resize(values.size() - i);
+      values.erase(values.end() - static_cast<std::ptrdiff_t>(i), values.end());
       return false;
     }
     values.push_back(*value);

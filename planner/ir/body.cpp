@@ -78,6 +78,8 @@ std::vector<std::uint32_t> count_occurrences(const Rule& rule) {
   for_each_variable(rule.atoms, count);
   for_each_variable(rule.negations, count);
   for_each_variable(rule.conditions, count);
+  for (const RangeAggregate& range : rule.ranges)
+    for_each_variable(Atom{0, {range.lower.term, range.upper.term, range.result}}, count);
   return counts;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "planner/ir/body.hpp"
+#include "planner/ir/expressions.hpp"
 
 namespace xlog {
 namespace {
@@ -155,6 +156,29 @@ std::string to_string(const Program& program, const Expression& expression, Name
   return fmt::format("{}({})", function_name(program.schema, expression), joined(expression.operands, show));
 }
 
+namespace {
+
+std::string range_text(const Program& program, const Rule& rule, const RangeAggregate& range,
+                       std::vector<std::string> names) {
+  Atom atom = rule.negations[range.negation];
+  const auto name = [&](std::uint32_t column) {
+    atom.terms[column] = Term::variable(names.size());
+    return names.emplace_back("@" + program.relations[atom.relation].columns[column].name);
+  };
+  const auto show = [&](Term term) {
+    return to_string(program, lowering::to_expression(term, program.kind(atom.relation, range.limited)), names);
+  };
+  std::string limits = name(range.limited);
+  const std::string function =
+      !range.column ? "count"
+                    : std::array{"", "sum ", "min ", "max "}[static_cast<std::size_t>(range.how)] + name(*range.column);
+  if (range.lower.term != Term{}) limits.insert(0, show(range.lower.term) + (range.lower.strict ? " < " : " <= "));
+  if (range.upper.term != Term{}) limits += (range.upper.strict ? " < " : " <= ") + show(range.upper.term);
+  return fmt::format("{} = {} : {{ {}, {} }}", show(range.result), function, atom_text(program, atom, names), limits);
+}
+
+}  // namespace
+
 std::string to_string(const Program& program, const Rule& rule) {
   constexpr std::array signs{"=", "!=", "<", "<="};
   std::vector<std::string> names = rule.variables;
@@ -165,7 +189,11 @@ std::string to_string(const Program& program, const Rule& rule) {
   std::vector<std::string> body;
   body.reserve(rule.atoms.size() + rule.negations.size() + rule.conditions.size());
   for (const Atom& atom : rule.atoms) body.push_back(atom_text(program, atom, names));
-  for (const Atom& atom : rule.negations) body.push_back("!" + atom_text(program, atom, names));
+  for (std::size_t n = 0; n < rule.negations.size(); ++n) {
+    const auto range = std::ranges::find(rule.ranges, n, &RangeAggregate::negation);
+    body.push_back(range != rule.ranges.end() ? range_text(program, rule, *range, names)
+                                              : "!" + atom_text(program, rule.negations[n], names));
+  }
   for (const Condition& condition : rule.conditions) {
     body.push_back(fmt::format("{} {} {}", to_string(program, condition.left, names),
                                signs[static_cast<std::size_t>(condition.comparison)],

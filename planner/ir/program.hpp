@@ -32,8 +32,31 @@ struct Atom {
   bool operator==(const Atom&) const = default;
 };
 
-// Every variable that occurs is bound by an atom, or by a chain of equalities from such variables and constants.
-// No condition needs the host. A binding whose integer divisor is zero does not match.
+// How the values that reach one group combine in a column. The columns with None are the group.
+// Each distinct binding of all of a rule's body variables contributes once. A count is a sum of ones.
+enum class Aggregate : std::uint8_t { None, Sum, Min, Max };
+
+// An aggregate over the rows that agree with one of a rule's negations, and lie within limits in one more column. That
+// negation tests nothing. It tells whatever orders or divides the work which rows are read.
+struct RangeAggregate {
+  struct Limit {
+    Term term;  // A wildcard where there is none.
+    bool strict = false;
+  };
+
+  std::size_t negation = 0;
+  std::uint32_t limited = 0;
+  Limit lower;
+  Limit upper;
+  Aggregate how = Aggregate::Sum;
+  std::optional<std::uint32_t> column;  // Without one, the rows are counted.
+  Term result;                          // A variable that only this binds.
+  Kind kind = Kind::Signed;
+  bool may_be_empty = false;  // The result is then zero. Otherwise an empty range does not match.
+};
+
+// Every variable that occurs is bound by an atom, a range, or by a chain of equalities from such variables and
+// constants. No condition needs the host. A binding whose integer divisor is zero does not match.
 struct Rule {
   Atom head;
   std::vector<Atom> atoms;
@@ -51,11 +74,8 @@ struct Rule {
   std::vector<std::vector<RelationId>> suggested_orders;
   // Host relations whose arguments this very body implies. Each binding has its row there once the host step has run.
   std::vector<RelationId> lookups;
+  std::vector<RangeAggregate> ranges;  // Only outside recursions, and only once lowering has ended.
 };
-
-// How the values that reach one group combine in a column. The columns with None are the group.
-// Each distinct binding of all of a rule's body variables contributes once. A count is a sum of ones.
-enum class Aggregate : std::uint8_t { None, Sum, Min, Max };
 
 // A relation that the host computes from the new rows of another, in place of rules.
 struct HostStep {

@@ -26,7 +26,7 @@ CostModel CostModel::for_gpu() {
                      .least_streamed_rows = 12 << 20,
                      .merge_grain = 4,
                      .offsets_grain = 1},
-          .closures = {.most_lone_steps = unlimited, .bucket_width = 32},
+          .closures = {.least_share_for_bits = 1.0 / 256, .most_lone_steps = unlimited, .bucket_width = 32},
           .patterns = {.most_cycle_ids = 1 << 20, .most_lane_bits = 5},
           .rounds = {.runs_tasks = false, .batches_stages = true, .most_squared_rows = 1 << 20},
           .partitions = {.most_fetches = 16, .most_sweeps = 64, .most_wide_misses = 4}};

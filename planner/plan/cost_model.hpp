@@ -53,8 +53,9 @@ struct CostModel {
   } trials;
 
   struct Sinks {
-    bool hashes = true;                  // Else a set is sorted runs from the start.
-    std::uint64_t least_hash_rows = 64;  // Growing costs a launch and a wait on a GPU.
+    std::uint64_t least_sorted_rows = 1 << 14;  // For each rule that copies rows into a set, to sort and not hash them.
+    bool hashes = true;                         // Else a set is sorted runs from the start.
+    std::uint64_t least_hash_rows = 64;         // Growing costs a launch and a wait on a GPU.
     std::uint64_t least_log_rows = 256;
     std::uint64_t most_expected_rows = unlimited;  // How far an estimate may size a sink.
     std::uint32_t quarters_full = 3;               // A CPU finds the next slots in the same cache line.

@@ -37,6 +37,12 @@ void for_each_term(const Program& program, SomeRule& rule, const Visit& visit) {
       for (std::size_t c = 0; c < atom.terms.size(); ++c) visit(atom.terms[c], atom.relation, c);
     }
   }
+  for (auto& range : rule.ranges) {
+    const RelationId relation = rule.negations[range.negation].relation;
+    visit(range.lower.term, relation, range.limited);
+    visit(range.upper.term, relation, range.limited);
+    if (range.how != Aggregate::Sum) visit(range.result, relation, range.column.value_or(0));
+  }
 }
 
 bool compares_variables(const Condition& condition) {
@@ -108,6 +114,12 @@ Domains::Domains(const Program& program) {
       facts.joined |= rule.atoms.size() > 1;
       if (term.is_constant()) facts.constants.push_back(term.value);
     });
+    for (const RangeAggregate& range : rule.ranges) {
+      if (range.how != Aggregate::Sum) continue;
+      facts_[domain_[first_variable_[r] + range.result.id()]].computed_by.insert(rule.head.relation);
+      if (range.column)
+        facts_[of(rule.negations[range.negation].relation, *range.column)].computed_by.insert(rule.head.relation);
+    }
     for (const Condition& condition : rule.conditions) {
       if (compares_variables(condition) || condition.comparison == Comparison::NotEqual) continue;
       for (const auto& [side, other] :

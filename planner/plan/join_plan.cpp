@@ -153,6 +153,7 @@ class Compiler {
     plan_.accesses.push_back(std::move(access));
     return add_step({.action = summary.op == Op::Constant ? Step::Action::Count : Step::Action::Summarize,
                      .op = summary.op,
+                     .comparison = summary.may_be_empty ? Comparison::LessEqual : Comparison::Less,
                      .kind = call.kind,
                      .out = fresh(),
                      .a = static_cast<Register>(plan_.accesses.size() - 1)});
@@ -390,6 +391,7 @@ class Compiler {
     Step step{.action = use.negated ? Step::Action::Absent : Step::Action::Exists};
     if (use.done && !use.negated && query_.counts_rows_of(*use.atom) && known_columns < terms.size()) {
       step.action = Step::Action::Count;
+      step.kind = Kind::Unsigned;
       weights_.push_back(step.out = fresh());
     }
     step.a = plan_.accesses.size();

@@ -24,7 +24,7 @@ struct Step {
     Text,    // out = op(a, b), for an operator on texts. A text lies in two registers: its address, then its length.
     Exists,  // Passes if access number a finds a row.
     Absent,
-    Count,      // out = how many rows access number a finds. Passes if there are any.
+    Count,      // out = how many rows access number a finds. Passes if there are any, or if `comparison` is LessEqual.
     Summarize,  // Likewise, but out = `op` over the last column that the access lists, by its tree.
     HasBit,     // As Exists and Absent, in a bitmap index, with the member in b.
     LacksBit,

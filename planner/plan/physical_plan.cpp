@@ -6,6 +6,8 @@
 #include "planner/ir/body.hpp"
 #include "planner/ir/square.hpp"
 #include "planner/plan/bit_matrix.hpp"
+#include "planner/plan/literals.hpp"
+#include "planner/plan/order.hpp"
 #include "planner/plan/parts.hpp"
 
 namespace xlog {
@@ -221,7 +223,35 @@ Columns arriving_bitmaps(const MemberPlan& member, const SccStatistics& statisti
   return {};
 }
 
-void size_sink(MemberPlan& member, bool is_chosen_from, const Scc& scc, const SccStatistics& statistics,
+// Whether distinct bindings give distinct rows. A group of an aggregate relation has only one row.
+bool derives_rows_once(const Program& program, const RuleQuery& rule) {
+  const Query& query = rule.query;
+  if (query.keeps_every_variable()) return true;
+  std::vector<bool> known = variables_of({0, query.head}, query.variables);
+  for (std::size_t count = SIZE_MAX; std::exchange(count, listed(known).size()) != listed(known).size();) {
+    for (const Atom& atom : query.atoms) {
+      const Relation& relation = program.relations[rule.inputs[atom.relation]];
+      Atom group = atom;
+      for (std::size_t c = 0; c < relation.aggregates.size() && !relation.loop; ++c)
+        group.terms[c] = relation.aggregates[c] == Aggregate::None ? atom.terms[c] : Term{};
+      if (all_bound(group, known)) for_each_variable(atom.terms, [&](VariableId v) { known[v] = true; });
+    }
+  }
+  return std::ranges::all_of(query.atoms, [&](const Atom& atom) { return all_bound(atom, known); });
+}
+
+// A sort removes the few repeats of large copies sooner than a hash set, and leaves the rows as an index wants them.
+bool suits_a_sort(const Program& program, const MemberPlan& member, const SccStatistics& statistics,
+                  const CostModel& model) {
+  std::uint64_t rows = 0;
+  for (const RulePlan& rule : member.rules) {
+    if (rule.whole.query.atoms.size() != 1 || !derives_rows_once(program, rule.whole)) return false;
+    rows += statistics.rows(rule.whole.inputs[0]);
+  }
+  return member.sink.forms[0] != Operator::DenseDelta && rows / model.sinks.least_sorted_rows >= member.rules.size();
+}
+
+void size_sink(const Program& program, MemberPlan& member, const Scc& scc, const SccStatistics& statistics,
                const CostModel& model) {
   SinkPlan& sink = member.sink;
   const std::uint64_t facts = statistics.rows(member.id);
@@ -230,11 +260,14 @@ void size_sink(MemberPlan& member, bool is_chosen_from, const Scc& scc, const Sc
   sink.may_reorder = !sink.recursive;
   sink.forms = sink_forms(sink, model);
   // A list would hold one by one the rows that arrive as bitmaps, or the many that a choice takes few of.
-  const bool had_better_be_compact =
-      !sink.passing_columns.empty() || (is_chosen_from && sink.may_become(Operator::DenseDelta));
-  sink.distinct = scc.distinct.contains(member.id) ||
-                  (!sink.recursive && sink.merge == MergeRule::Set && facts == 0 && !had_better_be_compact &&
-                   member.rules.size() == 1 && member.rules[0].whole.query.keeps_every_variable());
+  const bool had_better_be_compact = !sink.passing_columns.empty() || (program.relations[member.id].is_chosen_from &&
+                                                                       sink.may_become(Operator::DenseDelta));
+  const bool may_list = !sink.recursive && sink.merge == MergeRule::Set && !had_better_be_compact;
+  sink.distinct = scc.distinct.contains(member.id) || (may_list && facts == 0 && member.rules.size() == 1 &&
+                                                       derives_rows_once(program, member.rules[0].whole));
+  if (may_list && !member.rules.empty() && suits_a_sort(program, member, statistics, model)) {
+    sink.forms = {Operator::SortedRuns};
+  }
   if (sink.aggregates.empty()) return;
   sink.expected_rows = facts;
   for (const RulePlan& rule : member.rules) {
@@ -341,7 +374,7 @@ SccPlan plan_scc(const Program& program, const Scc& scc, const SccStatistics& st
   add_rules(plan, program, scc, model);
   plan.may_take_long_tail = only_grows(program, scc.stratum);
   for (MemberPlan& member : plan.members) {
-    size_sink(member, program.relations[member.id].is_chosen_from, scc, statistics, model);
+    size_sink(program, member, scc, statistics, model);
     const bool passes = member.sink.merge != MergeRule::Set || program.relations[member.id].size_limit;
     plan.has_passing_states = plan.has_passing_states || (scc.stratum.recursive && passes);
     plan.loses_rows = plan.loses_rows || member.sink.loses_rows();

@@ -1,4 +1,6 @@
 #include "planner/plan/query.hpp"
+#include "planner/ir/expressions.hpp"
+#include "planner/plan/cardinality.hpp"
 
 #include <algorithm>
 
@@ -32,6 +34,31 @@ void remove_plain_equalities(Query& query) {
     query.conditions.erase(query.conditions.begin() + i);
     substitute(query, left->id(), *right);
   }
+}
+
+// Each takes the place of its negation.
+void add_ranges(Query& query, const std::vector<RangeAggregate>& ranges) {
+  std::vector<RelationId> read;
+  for (const RangeAggregate& range : ranges) {
+    const Atom& atom = query.negations[range.negation];
+    Summary summary{read.emplace_back(atom.relation), first_columns(atom.terms.size())};
+    std::ranges::stable_sort(summary.order, {}, [&](std::uint32_t c) {
+      return c == range.limited ? 1 : atom.terms[c] == Term{} ? 2 : 0;
+    });
+    Expression call{Op::Summary, range.kind, query.summaries.size()};
+    for (; summary.order[summary.keys] != range.limited; ++summary.keys)
+      call.operands.push_back(lowering::to_expression(atom.terms[summary.order[summary.keys]], Kind::Unsigned));
+    for (const auto& [limit, side] : {std::pair{range.lower, &summary.lower}, {range.upper, &summary.upper}}) {
+      if (limit.term == Term{}) continue;
+      *side = limit.strict ? Comparison::Less : Comparison::LessEqual;
+      call.operands.push_back(lowering::to_expression(limit.term, Kind::Unsigned));
+    }
+    if (range.column) std::tie(summary.op, summary.column) = std::pair(combining_op(range.how), *range.column);
+    summary.may_be_empty = range.may_be_empty;
+    query.summaries.push_back(std::move(summary));
+    query.conditions.push_back(lowering::equality(lowering::to_expression(range.result, range.kind), std::move(call)));
+  }
+  std::erase_if(query.negations, [&](const Atom& atom) { return std::ranges::count(read, atom.relation) != 0; });
 }
 
 // An id that is made for a binding which then fails would stay in the dictionary for nothing.
@@ -106,6 +133,7 @@ Query make_query(const Program& program, const Rule& rule, bool with_head) {
   RelationId input = 0;
   for (Atom& atom : query.atoms) atom.relation = input++;
   for (Atom& atom : query.negations) atom.relation = input++;
+  add_ranges(query, rule.ranges);
   remove_plain_equalities(query);
   postpone_new_ids(query);
   return query;

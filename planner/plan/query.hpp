@@ -11,7 +11,8 @@ namespace xlog {
 using Columns = std::vector<std::uint32_t>;
 
 // What an Op::Summary reads: the rows of an input that have some keys, and lie within limits in one more column. Its
-// operands are the keys, and then the limits. It has no value where there is no such row.
+// operands are the keys, and then the limits. Where there is no such row it is zero if it `may_be_empty`, and else has
+// no value.
 struct Summary {
   RelationId input = 0;
   Columns order;  // The keys, the limited column, and all the others.
@@ -20,7 +21,12 @@ struct Summary {
   std::optional<Comparison> upper;
   Op op = Op::Constant;  // Add, Min or Max of `column`. Else the rows are counted.
   std::uint32_t column = 0;
+  bool may_be_empty = false;
 };
+
+constexpr Op combining_op(Aggregate how) {
+  return how == Aggregate::Sum ? Op::Add : how == Aggregate::Min ? Op::Min : Op::Max;
+}
 
 // Unlike in a rule, an atom's `relation` indexes the query's own list of inputs, so that two atoms of one relation can
 // read different parts of it.

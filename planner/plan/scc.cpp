@@ -1,4 +1,6 @@
 #include "planner/plan/scc.hpp"
+#include "planner/ir/body.hpp"
+#include "planner/plan/closure.hpp"
 
 #include <algorithm>
 
@@ -56,6 +58,27 @@ bool makes_ids(const Scc& scc) {
 bool reads_own_records(const Program& program, const Scc& scc) {
   return scc.stratum.recursive && makes_ids(scc) &&
          std::ranges::any_of(scc.inputs(), [&](RelationId id) { return program.relations[id].mirrors_records; });
+}
+
+bool mirrors_its_rows(const Program& program, const Scc& scc) {
+  constexpr std::size_t most_rules = 16;
+  const Relation& relation = program.relations[scc.first()];
+  if (scc.stratum.recursive || relation.arity() != 2 || !relation.aggregates.empty() || scc.rules.empty() ||
+      scc.rules.size() > most_rules)
+    return false;
+  // Variables are numbered in the order of the text, which may start with the head.
+  const auto normal_form = [&](const Rule& rule, bool turned) {
+    Query query = make_query(program, rule);
+    if (turned) std::swap(query.head[0], query.head[1]);
+    const std::vector<VariableId> order = lowering::Variables::of(query.atoms).list();
+    for (VariableId v = 0; v < order.size(); ++v) substitute(query, order[v], Term::variable(UINT32_MAX - v));
+    return std::tuple(rule_query(program, rule).inputs, query.head, query.atoms, query.negations, query.conditions);
+  };
+  return std::ranges::all_of(scc.rules, [&](const Rule& rule) {
+    const auto wanted = normal_form(rule, true);
+    return !rule.erases && rule.ranges.empty() &&
+           std::ranges::any_of(scc.rules, [&](const Rule& twin) { return normal_form(twin, false) == wanted; });
+  });
 }
 
 bool only_grows(const Program& program, const Stratum& stratum) {

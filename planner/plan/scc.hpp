@@ -34,6 +34,9 @@ bool makes_ids(const Rule& rule);
 bool makes_ids(const Scc& scc);
 // Whether its rules take apart the records that they make. No copy of the database can then run it.
 bool reads_own_records(const Program& program, const Scc& scc);
+// Whether it is one relation of two columns outside a recursion, each of whose rules has a twin with the head turned
+// over.
+bool mirrors_its_rows(const Program& program, const Scc& scc);
 // Whether its members are sets whose rows may be derived in any order.
 bool only_grows(const Program& program, const Stratum& stratum);
 

@@ -19,6 +19,7 @@ struct CompileOptions {
   bool keep_all_relations = false;  // Compute every declared relation whole, whether or not a directive names it.
   bool legacy = false;              // Subtypes may be mixed, as old versions of Soufflé let them.
   bool host_makes_ids = false;      // No join makes a symbol or a record, so that every process gives it the same id.
+  bool inlines_ranges = true;       // Rules may have a RangeAggregate.
   bool preprocess = true;
   std::vector<std::string> preprocessor;  // A command and its options, in place of cpp and mcpp.
   std::vector<std::string> pragmas;       // KEY or KEY:VALUE. Each takes the place of the program's with that key.

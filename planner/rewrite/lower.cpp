@@ -8,6 +8,7 @@
 #include "planner/rewrite/linear.hpp"
 #include "planner/rewrite/liveness.hpp"
 #include "planner/rewrite/magic_sets.hpp"
+#include "planner/rewrite/range_aggregates.hpp"
 #include "planner/rewrite/recursion/growing_sums.hpp"
 #include "planner/rewrite/recursion/recursions.hpp"
 #include "planner/rewrite/relation_rewrites.hpp"
@@ -158,6 +159,7 @@ Program lower(checked::Program program, const CompileOptions& options, Diagnosti
   if (apply_magic_sets(workspace, results)) schedule(workspace.program, results);
   if (make_squares_linear(workspace)) schedule(workspace.program, results);
   if (share_joins(workspace)) schedule(workspace.program, results);
+  if (options.inlines_ranges && inline_range_aggregates(workspace)) schedule(workspace.program, results);
   std::ranges::stable_sort(workspace.program.rules, {}, &Rule::location);
   return std::move(workspace.program);
 }

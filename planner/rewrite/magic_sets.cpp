@@ -36,17 +36,17 @@ class MagicSets {
   MagicSets(Workspace& workspace, const std::vector<RelationId>& results)
       : workspace_(workspace), program_(workspace.program), whole_(results.begin(), results.end()) {
     for (Rule& rule : std::exchange(program_.rules, {})) add(std::move(rule));
-for (const Stratum& stratum : program_.strata) {
-  for (const std::vector<RelationId>& stage : stratum.stages) {
-    if (stratum.loop) in_loops_.insert(stage.begin(), stage.end());
-  }
-}
+    for (const Stratum& stratum : program_.strata) {
+      for (const std::vector<RelationId>& stage : stratum.stages) {
+        if (stratum.loop) in_loops_.insert(stage.begin(), stage.end());
+      }
+    }
     for (const Relation& relation : program_.relations) {
       if (!relation.host && !relation.loop) continue;
       const RelationId source = relation.host ? relation.host->source : relation.loop->source;
       whole_.insert(source);
       read_by_[source].insert(&relation - program_.relations.data());
-}
+    }
   }
 
   bool run() {
@@ -143,7 +143,7 @@ for (const Stratum& stratum : program_.strata) {
   // From the narrowest atom that is complete before the recursion begins.
   bool collect_derived(const Rule& reader, Term term, Seeds& seeds) const {
     if (in_loops_.contains(reader.head.relation)) return false;
-const Atom* best = nullptr;
+    const Atom* best = nullptr;
     for (const Atom& atom : reader.atoms) {
       const bool holds_it =
           std::ranges::count(atom.terms, term) != 0 && !program_.relations[atom.relation].mirrors_records;
@@ -151,12 +151,12 @@ const Atom* best = nullptr;
           (best == nullptr || atom.terms.size() < best->terms.size()))
         best = &atom;
     }
-    if (best != nullptr)
-      seeds.derived.push_back({.head = {0, {term}},
-                               .atoms = {*best},
-                               .variables = reader.variables,
-                               .location = reader.location,
-                               .origin = reader.origin});
+    if (best != nullptr) {
+      Rule& rule = seeds.derived.emplace_back(
+          Rule{.variables = reader.variables, .location = reader.location, .origin = reader.origin});
+      rule.head.terms = {term};
+      rule.atoms = {*best};
+    }
     return best != nullptr;
   }
 
@@ -316,9 +316,9 @@ const Atom* best = nullptr;
   std::map<RelationId, std::vector<Rule>> rules_;
   std::map<RelationId, std::set<RelationId>> read_by_;  // May also name heads that no longer read it.
   // It is recursive, or reads one that is. Any other is restricted only to constants.
-std::vector<bool> above_recursion_;
+  std::vector<bool> above_recursion_;
   std::set<RelationId> in_loops_;
-std::set<RelationId> dependents_;  // Of the group in hand. Empty if no derived values may restrict it.
+  std::set<RelationId> dependents_;  // Of the group in hand. Empty if no derived values may restrict it.
   bool changed_ = false;
 };
 

@@ -18,9 +18,19 @@ struct Common {
   explicit Common(const Rule& rule) : body{rule.atoms} {
     const Variables held = Variables::of(rule.atoms);
     Variables needed = Variables::of(rule.head);
-    for (const Atom& atom : rule.negations) held.covers(atom) ? body.negations.push_back(atom) : needed.add(atom);
-    for (const Condition& condition : rule.conditions)
+    const std::vector<std::uint32_t> uses = count_occurrences(rule);
+    const auto is_for_head = [&](const Expression& side) {
+      return side.is_variable() && !held.covers(side) &&
+             uses[side.value] == 1 + std::ranges::count(rule.head.terms, Term::variable(side.value));
+    };
+    for (const Atom& atom : rule.negations) {
+      is_whole = is_whole && held.covers(atom);
+      body.negations.push_back(atom);
+    }
+    for (const Condition& condition : rule.conditions) {
       held.covers(condition) ? body.conditions.push_back(condition) : needed.add(condition);
+      is_whole = is_whole && (held.covers(condition) || is_for_head(condition.left) || is_for_head(condition.right));
+    }
     std::ranges::copy_if(needed.list(), std::back_inserter(columns), [&](VariableId v) { return held.has(v); });
     variables = rule.variables.size();
   }
@@ -28,6 +38,7 @@ struct Common {
   Body body;
   std::vector<VariableId> columns;
   std::size_t variables = 0;
+  bool is_whole = true;  // What it leaves out only computes for the head, so it has no more matches than the rule.
 };
 
 // Finds the common part in a rule, under another name for each variable.
@@ -96,9 +107,9 @@ std::map<RelationId, std::set<std::size_t>> plain_readers(const Program& program
   std::vector<bool> is_plain(program.relations.size());
   for (const Stratum& stratum : program.strata) {
     const auto is_set = [&](RelationId id) { return program.relations[id].aggregates.empty(); };
-    const bool plain = !stratum.plain_rounds && !stratum.loop && std::ranges::all_of(stratum.stages, [&](const auto& stage) {
-      return std::ranges::all_of(stage, is_set);
-    });
+    const bool plain =
+        !stratum.plain_rounds && !stratum.loop &&
+        std::ranges::all_of(stratum.stages, [&](const auto& stage) { return std::ranges::all_of(stage, is_set); });
     for (const std::vector<RelationId>& stage : stratum.stages) {
       for (const RelationId id : stage) is_plain[id] = plain;
     }
@@ -129,6 +140,7 @@ bool share_joins(Workspace& workspace) {
   for (const auto& [width, r] : by_width) {
     if (taken.contains(r)) continue;
     const Common common(rules[r]);
+    if (!common.is_whole) continue;
     const RelationId shared = workspace.program.relations.size();
     const auto rarest =
         std::ranges::min(common.body.atoms, {}, [&](const Atom& atom) { return readers.at(atom.relation).size(); });

@@ -57,6 +57,21 @@ def distinct_relations(name: str, body: str, variables: str, graph: str) -> list
     ]
 
 
+def labelled(graph: str) -> list[Workload]:
+    """Triangles whose edges have a third column: unread, the same on each edge, or summed."""
+
+    def body(labels: str) -> str:
+        return "edge(a, b, {}), edge(b, c, {}), edge(a, c, {})".format(*labels.split())
+
+    weighted = GROUPS + f"by_node(a, sum(p + q + s)) :- {body('p q s')}."
+    return [
+        Workload("triangles-large-unread", in_head(body("_p _q _s")), graph, "unread labels"),
+        Workload("triangles-large-label", in_head(body("l l l")), graph, "one label"),
+        Workload("triangles-large-weights", weighted, graph, "weights"),
+        Workload("triangles-large-weights-wcoj", weighted, graph, "weights", operator="wcoj"),
+    ]
+
+
 def triangles(small: bool) -> list[Workload]:
     rmat, large = ("rmat 7 8", "rmat 8 8") if small else ("rmat 16 16", "rmat 19 16")
     graph = rmat + " --ordered"
@@ -70,6 +85,7 @@ def triangles(small: bool) -> list[Workload]:
         Workload("triangles-rows", as_rows(TRIANGLE, "abc"), graph, "triangles"),
         Workload("triangles-large", in_head(TRIANGLE), large + " --ordered", "large triangles"),
         Workload("triangles-large-body", in_body(TRIANGLE), large + " --ordered", "large triangles"),
+        *labelled(large + " --ordered --weights"),
         *aggregates("triangles", TRIANGLE, graph),
         *distinct_relations("triangles", TRIANGLE, "abc", graph),
     ]

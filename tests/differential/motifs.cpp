@@ -60,12 +60,19 @@ std::size_t ascending_graph(Sketch& s) {
 
 Program motif_program(Random& random, std::size_t nodes) {
   Sketch s(random, nodes);
-  const std::size_t edge = random.percent(65) ? s.symmetric_graph() : random.percent(60) ? ascending_graph(s) : s.graph();
+  const std::size_t edge = random.percent(65)   ? s.symmetric_graph()
+                           : random.percent(60) ? ascending_graph(s)
+                                                : s.graph();
   std::vector<std::string> motif = random_motif(random);
   while (random.percent(35)) spoil(random, motif);
+  // The labels are unread, or else the same on each edge.
+  const std::size_t labelled = random.percent(25) ? s.labelled_graph(distinct_values(random, s.key, 2)) : edge;
+  const char* label = random.one_of({"_", "l"});
   Body body;
   for (const std::string& word : motif) {
-    if (word.size() == 2) {
+    if (word.size() == 2 && labelled != edge) {
+      body.push_back(s.at(labelled, word + (random.percent(95) ? label : "_")));
+    } else if (word.size() == 2) {
       body.push_back(s.at(random.percent(97) ? edge : s.graph(), word));
     } else {
       body.push_back(compare(s.var(word[0]), word[1] == '<' ? "<" : word[1] == '!' ? "!=" : "<=", s.var(word[2])));

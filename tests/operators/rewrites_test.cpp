@@ -98,6 +98,31 @@ TEST_CASE("triangles with labelled edges take the tuned join") {
   CHECK(outcome.outputs.at("r") == single(27 * triples_of(n)));
 }
 
+TEST_CASE("labels that are unread or the same on each edge leave plain edges") {
+  const auto count = [](const std::string& labels, const std::string& body, const std::string& words, bool is_taken) {
+    const Query query{
+        ".decl w(x: number, y: number, label: number)\n"
+        "w(x, y, l) :- e(x, y), l = range(0, " +
+            labels +
+            ").\n"
+            ".decl r(n: number) .output r\nr(count(a)) :- " +
+            body + ".",
+        {{"e", edges_where(n, std::less{})}}};
+    const Rows rows = run(edge_input("e") + query.rules, query.inputs).outputs.at("r");
+    Relations given{{"w", run(edge_input("e") + query.rules + "\n.output w", query.inputs).outputs.at("w")}};
+    const Query direct{
+        ".decl w(x: number, y: number, label: number) .input w\n.decl r(n: number) .output r\nr(count(a)) :- " + body +
+            ".",
+        given};
+    CHECK(direct.expect(words, is_taken).outputs.at("r") == rows);
+    return rows;
+  };
+  const std::string unread = "w(a, b, _p), w(b, c, _q), w(a, c, _s)";
+  CHECK(count("1", unread, "are dropped", true) == single(triples_of(n)));
+  CHECK(count("2", unread, "are dropped", false) == single(8 * triples_of(n)));
+  CHECK(count("3", "w(a, b, l), w(b, c, l), w(a, c, l)", "is folded", true) == single(3 * triples_of(n)));
+}
+
 TEST_CASE("an aggregate under an inequality reads a range of an index") {
   const auto total = [](const std::string& aggregate) {
     const Query query{".decl r(x: number, v: number)\nr(x, " + aggregate + ") :- e(x, _), e(t, w), x < t.\n" +
@@ -108,6 +133,34 @@ TEST_CASE("an aggregate under an inequality reads a range of an index") {
   CHECK(total("count(t)") == single(pairs_of(100)));
   CHECK(total("min(w)") == single(3 * pairs_of(100)));
   CHECK(total("sum(w)") == single(3 * 99 * 100 * 199 / 6));
+}
+
+TEST_CASE("a rule takes an aggregate in its body from the index itself") {
+  const Query query{R"(.decl r(x: number, above: number, total: number, next: number) .output r
+    r(x, above, total, next) :- e(x, y), above = count : { e(_, t), t > y }, above < 3,
+        total = sum w : { e(s, w), s < x, s >= x - 2 }, next = max v : { e(_, v), v < y }.)",
+                    triples(100),
+                    {}};
+  CHECK(query.expect("count : {").outputs.at("r") == Rows{"97\t2\t573\t288", "98\t1\t579\t291", "99\t0\t585\t294"});
+}
+
+TEST_CASE("a product finds the greatest key of a full word") {
+  const std::string program =
+      R"(.decl wide(k: unsigned, v: unsigned) .decl pair(k: unsigned, w: unsigned) .input wide, pair
+    .decl r(v: unsigned, w: unsigned) .output r
+    r(v, w) :- pair(k, w), wide(k, v).)";
+  const std::string last = std::to_string(UINT64_MAX >> 1);
+  const Relations inputs{{"wide", {"0\t0", last + "\t1"}}, {"pair", {last + "\t5"}}};
+  CHECK(run(program, inputs, {.tuning = {{"dense-delta"}, 16}}).outputs.at("r") == Rows{"1\t5"});
+}
+
+TEST_CASE("rules that are linked by computed values share no cross product") {
+  const Query query{
+      ".decl a(x: number) .decl b(x: number) .printsize a, b\n"
+      "a(x) :- e(x, w), e(y, _), e(z, _), s = x + w, y = s + 1, z = s + 2.\n"
+      "b(x) :- e(x, w), e(y, _), e(z, _), s = x - w, y = s + 50, z = s + 51.",
+      triples(100)};
+  CHECK(query.expect("@shared", false).sizes == std::map<std::string, std::uint64_t>{{"a", 25}, {"b", 26}});
 }
 
 TEST_CASE("an equality that cannot be solved gets a stored key") {

@@ -36,7 +36,9 @@ struct Planned {
 };
 
 ClosureProfile graph_reaching(double reached, std::uint64_t available_bytes = 1U << 30) {
-  return {10'000, 10'000, available_bytes, [reached](double share) { return reached >= share; }};
+  return {.sources = 10'000, .states = 10'000, .available_bytes = available_bytes, .reaches = [reached](double share) {
+            return reached >= share;
+          }};
 }
 
 }  // namespace

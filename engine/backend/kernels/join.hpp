@@ -207,8 +207,9 @@ XLOG_INLINE bool run_search(const AccessView& access, const Step& step, const Re
     const bool has = !range.empty() && ((access.table.rows[range.begin][1] >> (registers[step.b] % 64)) & 1) != 0;
     return has == (step.action == Step::Action::HasBit);
   }
-  if (range.empty() != (step.action == Step::Action::Absent)) return false;
-  if (step.action == Step::Action::Count) registers[step.out] = range.size();
+  if (step.action < Step::Action::Count) return range.empty() == (step.action == Step::Action::Absent);
+  if (range.empty() && step.comparison != Comparison::LessEqual) return false;
+  if (step.action == Step::Action::Count) registers[step.out] = arithmetic::from_machine(step.kind, range.size());
   if (step.action == Step::Action::Summarize) {
     const Field column = access.columns[access.column_count - 1].field;
     registers[step.out] = summarize({access.table.rows, column, access.table.tree, step.op, step.kind}, range);

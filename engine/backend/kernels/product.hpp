@@ -22,7 +22,7 @@ struct Factor {
     if (index.rows.data == nullptr) return {0, 1};
     const Value distance = root_value - key.low;
     if (distance > key.mask) return {};
-    return index.narrow({}, 0, distance << key.shift, (distance << key.shift) | low_bits(key.shift));
+    return index.narrow({0, index.rows.count}, 0, distance << key.shift, (distance << key.shift) | low_bits(key.shift));
   }
 
   XLOG_INLINE Value value_at(std::uint64_t row) const { return value.get(index.rows[row]); }

@@ -279,8 +279,33 @@ XLOG_INLINE void flag_group(const SinkView& sink, std::uint64_t group, bool chan
     sink.changed[atomic_add(&sink.control->changed, 1)] = group;
 }
 
+// `value_of` gives the term of each accumulator, by its place.
+template <class ValueOf>
+XLOG_INLINE void update_group(const SinkView& sink, std::uint64_t group, const ValueOf& value_of, Value weight) {
+  if (group == no_entry) return;
+  Value* cell = sink.cells + group * sink.cell_words;
+  bool changed = false;
+  for (std::uint32_t i = 0; i < sink.accumulator_count; ++i)
+    changed |= accumulate(sink, sink.accumulators[i], cell, value_of(i), weight);
+  flag_group(sink, group, changed);
+}
+
+// A list that is full goes on counting.
+template <class Key>
+XLOG_INLINE void append_row(const SinkView& sink, std::uint64_t place, const Key& key) {
+  for (std::uint32_t w = 0; place < sink.capacity && w < sink.words; ++w) sink.log[place * sink.words + w] = key(w);
+}
+
+// Into a WideSet or a table of groups.
+template <class Key, class ValueOf>
+XLOG_INLINE void enter_row(const SinkView& sink, const Key& key, const ValueOf& value_of, Value weight) {
+  const std::uint64_t group = sink.form == SinkView::Form::DenseGroups ? key(0) : locate(sink, key);
+  if (sink.form != SinkView::Form::WideSet) update_group(sink, group, value_of, weight);
+}
+
 // Hands rows to a sink for one worker. `Log` enters keys of one word, by insert_key() or set_bits(), and logs the new
-// ones, in the way that suits the backend. finish() must be called at the end.
+// ones, in the way that suits the backend. It also takes all other rows, by add_wide(). finish() must be called at the
+// end.
 template <class Log>
 class Emitter {
  public:
@@ -304,8 +329,7 @@ class Emitter {
     } else if (sink_.combines) {
       combine(key, registers[sink_.accumulators[0].reg]);
     } else {
-      const std::uint64_t group = group_of(key);
-      if (sink_.form != SinkView::Form::WideSet) update_from(group, registers);
+      add_from([&](std::uint32_t) { return key; }, registers);
     }
   }
 
@@ -334,14 +358,11 @@ class Emitter {
   }
 
  private:
-  XLOG_INLINE std::uint64_t group_of(Value key) const {
-    return sink_.form == SinkView::Form::DenseGroups ? key : locate(sink_, [&](std::uint32_t) { return key; });
-  }
-
   XLOG_INLINE void release() {
     if (holds_)
-      update(
-          group_of(key_), [&](const Accumulator& a) { return a.plain(value_); }, 1);
+      log_.add_wide(
+          sink_, [&](std::uint32_t) { return key_; },
+          [&](std::uint32_t i) { return sink_.accumulators[i].plain(value_); }, 1);
     holds_ = false;
   }
 
@@ -353,32 +374,14 @@ class Emitter {
       const Column& column = sink_.columns[c];
       key(column.field.word) |= column.field.bits_of(registers[column.reg]);
     }
-    if (sink_.form == SinkView::Form::Append) {
-      const std::uint64_t place = Log::reserve(sink_);
-      for (std::uint32_t w = 0; place < sink_.capacity && w < sink_.words; ++w)
-        sink_.log[place * sink_.words + w] = key(w);
-      return;
-    }
-    const std::uint64_t group = locate(sink_, key);
-    if (sink_.form == SinkView::Form::HashGroups) update_from(group, registers);
+    add_from(key, registers);
   }
 
-  template <class Registers>
-  XLOG_INLINE void update_from(std::uint64_t group, const Registers& registers) const {
+  template <class Key, class Registers>
+  XLOG_INLINE void add_from(const Key& key, const Registers& registers) {
     const Value weight = sink_.weight_reg == UINT32_MAX ? 1 : registers[sink_.weight_reg];
-    update(
-        group, [&](const Accumulator& a) { return registers[a.reg]; }, weight);
-  }
-
-  template <class ValueOf>
-  XLOG_INLINE void update(std::uint64_t group, const ValueOf& value_of, Value weight) const {
-    if (group == no_entry) return;
-    Value* cell = sink_.cells + group * sink_.cell_words;
-    bool changed = false;
-    for (std::uint32_t i = 0; i < sink_.accumulator_count; ++i) {
-      changed |= accumulate(sink_, sink_.accumulators[i], cell, value_of(sink_.accumulators[i]), weight);
-    }
-    flag_group(sink_, group, changed);
+    log_.add_wide(
+        sink_, key, [&](std::uint32_t i) { return registers[sink_.accumulators[i].reg]; }, weight);
   }
 
   const SinkView& sink_;

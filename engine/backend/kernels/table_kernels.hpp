@@ -191,9 +191,17 @@ struct MeasureColumn {
   Field field;
   Value* out = nullptr;
 
-  XLOG_INLINE void operator()(std::uint64_t row) const {
-    raise_to(out, ~field.get(rows[row]));
-    raise_to(out + 1, field.get(rows[row]));
+  static constexpr std::uint32_t grain = 32;  // Rows for one item, which spares most of the atomics.
+
+  XLOG_INLINE void operator()(std::uint64_t item) const {
+    Value low = ~Value{0};
+    Value high = 0;
+    for (std::uint64_t row = item * grain; row < least((item + 1) * grain, rows.count); ++row) {
+      low = least(low, field.get(rows[row]));
+      high = greatest(high, field.get(rows[row]));
+    }
+    raise_to(out, ~low);
+    raise_to(out + 1, high);
   }
 };
 

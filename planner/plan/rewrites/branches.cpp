@@ -245,13 +245,8 @@ class RangeBranch {
     } else {
       const Atom part{input_.input_of_part(0), columns};
       for (std::uint32_t c = first; c < columns.size(); ++c) {
-        const Aggregate how = branch_.body.aggregates[c];
         if (branch_.body.kinds[c] >= Kind::Symbol) return std::nullopt;  // Ids do not ascend with their texts.
-        add_summary(part, columns[c],
-                    {.op = how == Aggregate::Sum   ? Op::Add
-                           : how == Aggregate::Min ? Op::Min
-                                                   : Op::Max,
-                     .column = c},
+        add_summary(part, columns[c], {.op = combining_op(branch_.body.aggregates[c]), .column = c},
                     branch_.body.kinds[c]);
       }
       result.parts = {{branch_.body}};

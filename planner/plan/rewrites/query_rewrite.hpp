@@ -6,8 +6,8 @@
 
 #include <span>
 
-#include "planner/plan/cost_model.hpp"
 #include "planner/plan/cardinality.hpp"
+#include "planner/plan/cost_model.hpp"
 
 namespace xlog {
 
@@ -49,6 +49,14 @@ std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input);
 // Where comparisons only pick one of a pattern's symmetric copies, any order of the nodes gives the same count. The
 // order by degree makes the lists that are intersected short.
 std::optional<QueryRewrite> order_by_degree(const RewriteInput& input);
+
+// Both leave a cyclic body with plain edges, for the tuned joins and the other rewrites. The first drops the columns
+// that nothing reads and that the ends of an edge determine. The second folds a label that all edges share into the
+// nodes:
+//
+//   e(x, y, l), e(y, z, l), e(x, z, l)    becomes   part(u, v), part(v, w), part(u, w),   where u stands for (l, x)
+std::optional<QueryRewrite> drop_unread_labels(const RewriteInput& input);
+std::optional<QueryRewrite> fold_common_label(const RewriteInput& input);
 
 // Eager aggregation. A branch of the body that hangs on one atom is aggregated first, and its counts multiply:
 //

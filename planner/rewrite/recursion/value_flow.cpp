@@ -20,7 +20,7 @@ std::string spelled(Location place) { return fmt::format("{}:{}:{}", place.file,
 std::string spelled(const checked::Rule& rule, const Expression& expression) {
   if (expression.is_variable()) return rule.variables[expression.value].name;
   std::string text = fmt::format("({} {}", static_cast<int>(expression.op), expression.value);
-  for (const Expression& operand : expression.operands) text += " " + spelled(rule, operand);
+  for (const Expression& operand : expression.operands) text.append(" ").append(spelled(rule, operand));
   return text + ")";
 }
 
