@@ -1,47 +1,14 @@
-// The general join on the CPU: depth first, with any long range of candidates opened up to idle threads.
-#include <optional>
+// The general join on the CPU. It walks a few bindings depth first, and many in batches, level by level. Any long range
+// of candidates is opened up to idle threads.
+#include <memory>
 
-#include "engine/base/parallel.hpp"
+#include "engine/cpu/batch_search.hpp"
+#include "engine/cpu/frontier.hpp"
 #include "engine/cpu/operators.hpp"
-#include "engine/cpu/worker.hpp"
+#include "engine/cpu/tail.hpp"
 
 namespace xlog::cpu {
 namespace {
-
-// A last level that only copies at most one column, and perhaps its word's bits, into a key of one word.
-// Under an aggregate, all its rows bring one term to their groups.
-struct Tail {
-  bool applies = false;
-  FieldMove move{};
-  bool reads_bits = false;
-  std::vector<Column> fixed;
-
-  explicit Tail(const JoinView& join) {
-    const Level& level = join.levels[join.level_count - 1];
-    const SinkView& sink = join.sink;
-    const bool is_set = sink.form == SinkView::Form::Append || sink.form == SinkView::Form::KeySet ||
-                        sink.form == SinkView::Form::Matrix;
-    if (level.form != Level::Form::Scan || level.steps != 0 || level.distinct || sink.words != 1) return;
-    const bool is_fixed_term = sink.accumulator_count == 1 && sink.accumulators[0].reg < level.own &&
-                               sink.accumulators[0].kind != Kind::Symbol &&
-                               (sink.weight_reg == no_register || sink.weight_reg < level.own);
-    if (!is_set && (sink.form != SinkView::Form::DenseGroups || !is_fixed_term)) return;
-    const AccessView& access = join.accesses[level.first_access];
-    std::size_t moves = 0;
-    for (const Column& column : std::span(sink.columns, sink.key_columns)) {
-      const std::span read(access.columns + access.prefix, access.column_count - access.prefix);
-      const auto from = std::ranges::find(read, column.reg, &Column::reg);
-      if (from == read.end()) {
-        fixed.push_back(column);
-      } else {
-        move = {from->field, column.field};
-        ++moves;
-      }
-    }
-    reads_bits = sink.bits_reg != no_register && sink.bits_reg >= level.own;
-    applies = moves == 1;
-  }
-};
 
 constexpr std::int64_t between_polls = 16384;  // Steps.
 
@@ -53,19 +20,20 @@ class Walker {
         join_(join),
         tail_(tail),
         bank_(std::move(registers)),
-        registers_(bank_.data()),
         share_from_(share_from),
         emitter_(join.sink) {}
 
   // Waking other threads costs more than a small join. So it takes the first roots alone, which also shows how many are
   // worth a task.
   void run_roots(Range roots) {
-    constexpr std::uint64_t task_steps = 384;
-    constexpr std::uint64_t largest_grain = 128;
+    constexpr std::uint64_t trial_steps = 384;
+    constexpr std::uint64_t task_steps = 1024;
+    constexpr std::uint64_t largest_grain = 256;
     const std::uint64_t first = roots.begin;
-    for (std::uint64_t size = 1; !roots.empty() && steps() < task_steps && !stopped(); size *= 2) {
+    for (std::uint64_t size = 1; !roots.empty() && steps() < trial_steps && !stopped(); size *= 2) {
       const Range part{roots.begin, std::min(roots.begin + size, roots.end)};
       walk(0, part);
+      drain();
       roots.begin = part.end;
     }
     finish();
@@ -78,39 +46,35 @@ class Walker {
 
  private:
   std::uint64_t steps() const { return earlier_steps_ + (between_polls - patience_); }
+  bool is_last(std::uint32_t depth) const { return depth + 1 == join_.level_count; }
+
+  std::uint32_t steps_per_candidate(std::uint32_t depth) const {
+    return 1 + join_.levels[depth].steps + (is_last(depth) ? 0 : join_.levels[depth + 1].accesses);
+  }
 
   void finish() {
+    drain();
     emitter_.finish();
     if (!stopped_) note_work(join_, between_polls - patience_);
   }
 
   void share(std::uint32_t depth, Range range, std::uint64_t grain, std::uint64_t share_from) {
     earlier_steps_ += range.size();
+    const std::vector<Value> registers(registers_, registers_ + join_.registers);
     in_parallel(range, grain, [&](Range part) {
-      Walker walker(backend_, join_, tail_, bank_, share_from);
+      Walker walker(backend_, join_, tail_, registers, share_from);
       if (!walker.stopped()) walker.walk(depth, part);
       walker.finish();
     });
   }
 
+  bool is_shared(std::uint32_t depth, Range range) const {
+    return range.size() >= (is_last(depth) ? 16384 : share_from_) && depth < join_.deciding_levels;
+  }
+
   bool stopped() {
     if (backend_.stopping()) atomic_or(&join_.sink.control->stop, Control::cancelled);
     return stopped_ = atomic_load(&join_.sink.control->stop) != 0;
-  }
-
-  // Whether a row was emitted, which matters only below the deciding levels.
-  XLOG_INLINE bool descend(std::uint32_t depth) {
-    if (depth == join_.level_count) {
-      emitter_.emit(registers_);
-      return true;
-    }
-    const Range range = open(join_, join_.levels[depth], registers_);
-    if (range.empty()) return false;
-    const std::uint64_t least_shared = depth + 1 == join_.level_count ? 16384 : share_from_;
-    if (depth == deepest_call_) return walk_without_calls(depth, range);
-    if (range.size() < least_shared || depth >= join_.deciding_levels) return walk(depth, range);
-    share(depth, range, depth + 1 == join_.level_count ? 4096 : 16, 4096);
-    return true;
   }
 
   XLOG_INLINE bool tired(std::uint64_t work) {
@@ -123,22 +87,39 @@ class Walker {
     return stopped_;
   }
 
+  // This and the next three return whether a row was emitted, which matters only below the deciding levels.
+  XLOG_INLINE bool descend(std::uint32_t depth) {
+    if (depth < join_.level_count) return enter(depth, open(join_, join_.levels[depth], registers_));
+    emitter_.emit(registers_);
+    return true;
+  }
+
+  XLOG_INLINE bool enter(std::uint32_t depth, Range range) {
+    if (range.empty()) return false;
+    if (depth == deepest_call_) return walk_without_calls(depth, range);
+    if (!is_shared(depth, range)) return walk(depth, range);
+    share(depth, range, is_last(depth) ? 4096 : 16, 4096);
+    return true;
+  }
+
   XLOG_CLONED bool walk(std::uint32_t depth, Range range) {
     const Level& level = join_.levels[depth];
     const bool first_will_do = depth >= join_.deciding_levels;
-    if (level.form == Level::Form::Bits) {
+    if (tail_.applies() && is_last(depth)) {
+      if (!tired(range.size())) tail_.copy(range, registers_, emitter_);
+    } else if (!first_will_do && suits_batches(range)) {
+      const SingleRow binding{registers_};
+      Frontier& frontier = frontier_at(depth);
+      add_candidates(depth, frontier, binding, 0, range);
+      frontier.inherit(binding);
+    } else if (level.form == Level::Form::Bits) {
       if (tired(count_ones(registers_[level.word]) * (2 + level.steps))) return false;
       for (Value bits = registers_[level.word]; bits != 0; bits &= bits - 1) {
         registers_[level.own] = registers_[level.word + 1] + first_one(bits);
         if (run_steps(join_, level, registers_) && descend(depth + 1) && first_will_do) return true;
       }
-    } else if (tail_.applies && depth + 1 == join_.level_count) {
-      if (!tired(range.size())) copy_tail(join_.accesses[level.first_access].table.rows, range);
-    } else if (range.size() >= 2 * Batch::rows && suits_batches(depth)) {
-      walk_in_batches(level, range);
     } else {
-      const std::uint32_t steps =
-          1 + level.steps + (depth + 1 < join_.level_count ? join_.levels[depth + 1].accesses : 0);
+      const std::uint32_t steps = steps_per_candidate(depth);
       for (; !range.empty() && !tired(steps); range.begin = advance(join_, level, registers_, range)) {
         if (take<true>(join_, level, registers_, range.begin) && descend(depth + 1) && first_will_do) return true;
       }
@@ -169,65 +150,95 @@ class Walker {
     return false;
   }
 
-  bool suits_batches(std::uint32_t depth) const {
+  // Batches take a microsecond to set up, and 512 bytes for each register of each level.
+  bool suits_batches(Range range) const {
+    constexpr std::uint32_t most_registers = 512;
+    constexpr std::uint64_t least_rows = 16;
+    return (range.size() >= least_rows || steps() >= 32 * least_rows) && join_.registers <= most_registers;
+  }
+
+  Frontier& frontier_at(std::uint32_t depth) {
+    if (frontiers_.empty()) frontiers_.resize(join_.level_count);
+    if (!frontiers_[depth]) frontiers_[depth] = std::make_unique<Frontier>(join_, depth);
+    return *frontiers_[depth];
+  }
+
+  template <class Parents>
+  XLOG_INLINE void add_candidates(std::uint32_t depth, Frontier& frontier, const Parents& parents, std::uint32_t parent,
+                                  Range range) {
     const Level& level = join_.levels[depth];
-    return depth + 1 == join_.level_count && depth < join_.deciding_levels && level.form == Level::Form::Scan &&
-           !level.distinct && level.steps != 0;
-  }
-
-  XLOG_CLONED void walk_in_batches(const Level& level, Range range) {
-    if (!batch_bank_) batch_bank_.emplace(join_);
-    const Batch batch = batch_bank_->batch();
-    for (Register reg = 0; reg < level.own; ++reg) std::fill_n(&batch.at(reg, 0), Batch::rows, registers_[reg]);
-    const AccessView access = join_.accesses[level.first_access];
-    for (std::uint64_t next = range.begin; next < range.end && !tired(Batch::rows); next += Batch::rows) {
-      // The last batch overlaps the one before it.
-      const std::uint64_t first = std::min(next, range.end - Batch::rows);
-      for (const Column column : std::span(access.columns + access.prefix, access.column_count - access.prefix)) {
-        for (std::uint32_t i = 0; i < Batch::rows; ++i)
-          batch.at(column.reg, i) = column.field.get(access.table.rows[first + i]);
+    const RowOf<Parents> registers{parents, parent};
+    const auto run_gathered = [&] {
+      frontier.inherit(parents);
+      run_batch(depth, frontier.batch(), frontier.bind());
+    };
+    const auto add = [&](Value candidate) {
+      if (frontier.add(parent, candidate)) run_gathered();
+    };
+    if (level.form == Level::Form::Bits) {
+      for (Value bits = registers[level.word]; bits != 0; bits &= bits - 1)
+        add(registers[level.word + 1] + first_one(bits));
+    } else if (level.form == Level::Form::Intersect) {
+      Level without_steps = level;
+      without_steps.steps = 0;
+      for (; !range.empty() && !tired(1); range.begin = advance(join_, level, registers, range)) {
+        if (take<true>(join_, without_steps, registers, range.begin)) add(registers[level.own]);
       }
-      emit_batch(join_.sink, emitter_, batch, run_steps_on_batch(join_, level, batch) & ~low_bits(next - first));
-    }
-  }
-
-  // A float is taken apart only once. A thread that is alone needs no atomic instruction.
-  template <class Key>
-  XLOG_INLINE void add_to_groups(Range range, const Key& key) {
-    const SinkView& sink = join_.sink;
-    const Accumulator accumulator = sink.accumulators[0];
-    const Value term = registers_[accumulator.reg];
-    const Value weight = sink.weight_reg == no_register ? 1 : registers_[sink.weight_reg];
-    const std::optional<exact_sum::Limbs> limbs =
-        accumulator.is_plain() || weight != 1 ? std::nullopt : exact_sum::limbs_of(sink.window, term);
-    const std::uint64_t hot = accumulator.offset + (limbs ? limbs->offset : 0);
-    for (std::uint64_t row = range.begin; row < range.end; ++row) {
-      if (row + 8 < range.end) __builtin_prefetch(sink.cells + key(row + 8) * sink.cell_words + hot, 1);
-      const Value group = key(row);
-      Value* cell = sink.cells + group * sink.cell_words;
-      if (limbs) exact_sum::add_limbs(cell + hot, *limbs, is_alone_);
-      flag_group(sink, group, limbs || accumulate(sink, accumulator, cell, term, weight));
-    }
-  }
-
-  XLOG_INLINE void copy_tail(RowsView rows, Range range) {
-    const SinkView& sink = join_.sink;
-    const FieldMove move = tail_.move;
-    Value base = 0;
-    for (const Column& column : tail_.fixed) base |= column.field.bits_of(registers_[column.reg]);
-    const auto key = [&](std::uint64_t row) { return base | move.to.bits_of(move.from.get(rows[row])); };
-    if (sink.form == SinkView::Form::DenseGroups) {
-      add_to_groups(range, key);
-    } else if (sink.form != SinkView::Form::Matrix) {
-      for (std::uint64_t row = range.begin; row < range.end; ++row) emitter_.emit_row(key(row));
-    } else if (tail_.reads_bits) {
-      for (std::uint64_t row = range.begin; row < range.end; ++row) emitter_.emit_word(key(row), rows[row][1]);
-    } else if (sink.bits_reg != no_register) {
-      const Value bits = registers_[sink.bits_reg];
-      for (std::uint64_t row = range.begin; row < range.end; ++row) emitter_.emit_word(key(row), bits);
+    } else if (level.distinct) {
+      const AccessView& access = join_.accesses[level.first_access];
+      for (; !range.empty() && !stopped_; range.begin = advance(join_, level, registers, range)) {
+        if (range.begin == 0 || !read_alike(access, range.begin - 1, range.begin)) add(range.begin);
+      }
     } else {
-      for (std::uint64_t row = range.begin; row < range.end; ++row)
-        emitter_.emit_word(key(row), Value{1} << (key(row) & 63));
+      if (range.size() >= 2 * Batch::rows) {
+        if (!frontier.empty()) run_gathered();
+        frontier.inherit_all(parents, parent);
+        for (; range.size() >= Batch::rows && !stopped_; range.begin += Batch::rows) {
+          frontier.bind_run(range.begin);
+          run_batch(depth, frontier.batch(), ~Value{0});
+        }
+      }
+      for (; !range.empty() && !stopped_; ++range.begin) add(range.begin);
+    }
+  }
+
+  // The `alive` rows hold candidates of the level.
+  XLOG_CLONED void run_batch(std::uint32_t depth, Batch batch, Value alive) {
+    if (tired(std::uint64_t{count_ones(alive)} * steps_per_candidate(depth))) return;
+    alive = filter_batch(join_, join_.levels[depth], batch, alive);
+    if (is_last(depth)) return emit_batch(join_.sink, emitter_, batch, alive);
+    const Level& level = join_.levels[++depth];
+    const bool is_tail = tail_.applies() && is_last(depth);
+    const bool goes_on_alone = depth >= join_.deciding_levels || depth == deepest_call_;
+    Frontier* frontier = is_tail || goes_on_alone ? nullptr : &frontier_at(depth);
+    for (alive = open_batch(join_, level, batch, alive); alive != 0 && !stopped_; alive &= alive - 1) {
+      const RowOf<Batch> row{batch, first_one(alive)};
+      const Range range = level.form == Level::Form::Bits ? Range{0, count_ones(row[level.word])}
+                                                          : Range{row[level.state], row[level.state + 1]};
+      if (goes_on_alone || is_shared(depth, range)) {
+        enter_alone(depth, row, range);
+      } else if (frontier != nullptr) {
+        add_candidates(depth, *frontier, batch, row.row, range);
+      } else if (!tired(range.size())) {
+        tail_.copy(range, row, emitter_);
+      }
+    }
+    if (frontier != nullptr) frontier->inherit(batch);
+  }
+
+  // The binding that fills the batches keeps its registers. The spare ones never start a batch of this walker.
+  __attribute__((noinline)) void enter_alone(std::uint32_t depth, const RowOf<Batch>& row, Range range) {
+    if (spare_.empty()) spare_ = bank_;
+    registers_ = spare_.data();
+    for (Register reg = 0; reg < join_.levels[depth].own; ++reg) registers_[reg] = row[reg];
+    enter(depth, range);
+    registers_ = bank_.data();
+  }
+
+  void drain() {
+    for (std::uint32_t depth = 0; depth < frontiers_.size() && !stopped_; ++depth) {
+      const std::unique_ptr<Frontier>& frontier = frontiers_[depth];
+      if (frontier && !frontier->empty()) run_batch(depth, frontier->batch(), frontier->bind());
     }
   }
 
@@ -235,21 +246,17 @@ class Walker {
   const JoinView& join_;
   const Tail& tail_;
   std::vector<Value> bank_;
-  Value* registers_;
-  std::optional<BatchBank> batch_bank_;
+  std::vector<Value> spare_;
+  Value* registers_ = bank_.data();
+  std::vector<std::unique_ptr<Frontier>> frontiers_;
   std::uint64_t share_from_;
   // Each level that is walked by a call takes kilobytes of the stack, and a body may have thousands.
   std::uint32_t deepest_call_ = backend_.model().kernels.deepest_call;
   std::int64_t patience_ = between_polls;
   std::uint64_t earlier_steps_ = 0;
   bool stopped_ = false;
-  bool is_alone_ = tail_.applies && join_.sink.accumulator_count != 0 && thread_count() == 1;
   Emitter<BatchLog> emitter_;
 };
-
-}  // namespace
-
-namespace {
 
 void walk(const Backend& backend, const Join& join) {
   const Tail tail(join.view);

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/backend/kernels/label_kernels.hpp"
+#include "engine/base/radix_sort.hpp"
 #include "engine/cpu/operators.hpp"
 
 namespace xlog::cpu {
@@ -18,15 +19,17 @@ class Buckets {
     bucket = std::min(std::max(bucket, current_), nowhere - 1);
     if (waits_in_[state] <= bucket) return;
     waits_in_[state] = bucket;
-    buckets_[bucket].push_back(state);
+    if (bucket - current_ < near_.size()) {
+      near_[bucket % near_.size()].push_back(state);
+    } else {
+      far_[bucket].push_back(state);
+    }
   }
 
   template <class Visit>
   XLOG_INLINE void drain(const Backend& backend, const Visit& visit) {
-    while (!buckets_.empty() && !backend.stopping()) {
-      const auto bucket = buckets_.extract(buckets_.begin());
-      current_ = bucket.key();
-      for (const NodeId state : bucket.mapped()) {
+    while (take_best() && !backend.stopping()) {
+      for (const NodeId state : taken_) {
         if (waits_in_[state] != current_) continue;
         waits_in_[state] = nowhere;
         visit(state);
@@ -38,8 +41,24 @@ class Buckets {
  private:
   static constexpr Value nowhere = ~Value{0};
 
+  bool take_best() {
+    Value ahead = 0;
+    while (ahead < near_.size() && near_[(current_ + ahead) % near_.size()].empty()) ++ahead;
+    taken_.clear();
+    if (ahead < near_.size() && (far_.empty() || current_ + ahead <= far_.begin()->first)) {
+      taken_.swap(near_[(current_ += ahead) % near_.size()]);
+    } else if (!far_.empty()) {
+      auto bucket = far_.extract(far_.begin());
+      current_ = bucket.key();
+      taken_ = std::move(bucket.mapped());
+    }
+    return !taken_.empty();
+  }
+
   std::vector<Value> waits_in_;
-  std::map<Value, std::vector<NodeId>> buckets_;
+  std::array<std::vector<NodeId>, 16> near_;  // A ring of the buckets from the current one on.
+  std::map<Value, std::vector<NodeId>> far_;
+  std::vector<NodeId> taken_;
   Value current_ = 0;
 };
 
@@ -49,6 +68,7 @@ void search_one(const Backend& backend, const LabelSearch& search, NodeId source
   const auto improve = [&](NodeId state, Value merit) {
     if (merit <= merits[state]) return;
     merits[state] = merit;
+    __builtin_prefetch(steps.graph.offsets + state);
     buckets.put(state, search.bucket(merit));
   };
   for (std::uint32_t at = search.seeds.offsets[source]; at < search.seeds.offsets[source + 1]; ++at)
@@ -67,6 +87,7 @@ class VectorSearch {
 
   // The same step for every lane: `from < limit ? max((from & kept) + addend, floor) : far`.
   struct Step {
+    NodeId origin;
     NodeId target;
     std::int32_t addend;
     std::int32_t floor;
@@ -83,8 +104,10 @@ class VectorSearch {
       return static_cast<std::int32_t>(std::min<Value>(search.reached.high - merit, far));
     };
     std::vector<Step> result(steps.graph.edges);
-    for (std::uint32_t e = 0; e < result.size(); ++e) {
-      result[e] = {steps.graph.targets[e], 0, steps.form.has_floor ? below(steps.merit(steps.floors.get(e))) : 0, far};
+    for (std::uint32_t e = 0, origin = 0; e < result.size(); ++e) {
+      while (steps.graph.offsets[origin + 1] <= e) ++origin;
+      result[e] = {origin, steps.graph.targets[e], 0,
+                   steps.form.has_floor ? below(steps.merit(steps.floors.get(e))) : 0, far};
       if (steps.form.adds) result[e].addend = std::abs(static_cast<std::int32_t>(steps.addends.get(e)));
       if (!steps.form.has_limit) continue;
       const Value least = steps.merit(steps.limits.get(e)) + (steps.form.is_strict ? 1 : 0);
@@ -93,10 +116,23 @@ class VectorSearch {
     return result;
   }
 
+  // Where each step gives a fixed value that is worse than any that lets it pass, as a timetable does, one scan in
+  // order of those values takes each after all that can enable it. This is the connection scan algorithm.
+  static bool sort_for_one_scan(const LabelSearch& search, std::vector<Step>& steps) {
+    if (search.steps.form.keeps || std::ranges::any_of(steps, [](Step step) { return step.limit > step.floor; }))
+      return false;
+    std::vector<Value> order(steps.size());
+    for (std::size_t s = 0; s < steps.size(); ++s) order[s] = static_cast<Value>(steps[s].floor) << 32 | s;
+    radix_sort(order, 1);
+    const std::vector<Step> unsorted = steps;
+    for (std::size_t s = 0; s < steps.size(); ++s) steps[s] = unsorted[order[s] & UINT32_MAX];
+    return true;
+  }
+
   explicit VectorSearch(const LabelSearch& search)
       : search_(search), labels_(search.steps.graph.nodes), buckets_(labels_.size()) {}
 
-  XLOG_CLONED void run(const Backend& backend, const std::vector<Step>& steps, Range sources) {
+  XLOG_CLONED void run(const Backend& backend, const std::vector<Step>& steps, bool is_one_scan, Range sources) {
     for (Labels& labels : labels_) labels.lane.fill(far);
     const Csr& seeds = search_.seeds;
     for (std::uint64_t source = sources.begin; source < sources.end; ++source) {
@@ -104,8 +140,15 @@ class VectorSearch {
         const Value merit = search_.steps.merit(search_.seed_values.get(at));
         std::int32_t& label = labels_[seeds.targets[at]].lane[source - sources.begin];
         label = std::min(label, static_cast<std::int32_t>(search_.reached.high - merit));
-        buckets_.put(seeds.targets[at], search_.bucket(merit));
+        if (!is_one_scan) buckets_.put(seeds.targets[at], search_.bucket(merit));
       }
+    }
+    for (std::size_t s = 0; is_one_scan && s < steps.size(); ++s) {
+      const Step step = steps[s];
+      const Labels from = labels_[step.origin];
+      Labels& to = labels_[step.target];
+      for (std::uint32_t i = 0; i < lanes; ++i)
+        to.lane[i] = least(to.lane[i], from.lane[i] < step.limit ? step.floor : far);
     }
     const std::uint32_t* offsets = search_.steps.graph.offsets;
     const std::int32_t kept = search_.steps.form.keeps ? -1 : 0;
@@ -164,12 +207,14 @@ Control run(Backend& backend, const LabelSearch& search) {
     });
     return {};
   }
-  const std::vector<VectorSearch::Step> steps = VectorSearch::steps_of(search);
+  std::vector<VectorSearch::Step> steps = VectorSearch::steps_of(search);
+  const bool is_one_scan = VectorSearch::sort_for_one_scan(search, steps);
   PerThread<VectorSearch> searches;
   in_parallel({0, divide_up(sources, VectorSearch::lanes)}, 1, [&](Range part) {
     for (std::uint64_t first = part.begin * VectorSearch::lanes; first < part.end * VectorSearch::lanes;
          first += VectorSearch::lanes)
-      searches.get(search).run(backend, steps, {first, std::min(first + VectorSearch::lanes, sources)});
+      if (!backend.stopping())
+        searches.get(search).run(backend, steps, is_one_scan, {first, std::min(first + VectorSearch::lanes, sources)});
   });
   return {};
 }

@@ -57,6 +57,27 @@ XLOG_CLONED void write_items(const Kernel kernel, Range items, std::uint64_t pla
   }
 }
 
+// Both tables ascend, so each search goes on from the last.
+template <class Visit>
+XLOG_INLINE void for_each_unknown(const Subtract& kernel, Range items, const Visit& visit) {
+  const RowsView rows = kernel.rows;
+  const RowsView known = kernel.known;
+  for (std::uint64_t row = items.begin, at = 0; row < items.end; ++row) {
+    at = gallop(at, known.count, [&](std::uint64_t i) { return key_less(known[i], rows[row], rows.words); });
+    if (at == known.count || !key_equal(known[at], rows[row], rows.words)) visit(row);
+  }
+}
+
+std::uint64_t count_items(const Subtract kernel, Range items) {
+  std::uint64_t total = 0;
+  for_each_unknown(kernel, items, [&](std::uint64_t) { ++total; });
+  return total;
+}
+
+void write_items(const Subtract kernel, Range items, std::uint64_t place) {
+  for_each_unknown(kernel, items, [&](std::uint64_t row) { kernel.write(row, place++); });
+}
+
 void for_tiles(const Backend& backend, std::uint64_t items, std::uint64_t tile,
                const std::function<void(std::uint64_t, Range)>& body) {
   in_parallel_until_interrupted(backend, {0, divide_up(items, tile)}, 1, [&](Range tiles) {

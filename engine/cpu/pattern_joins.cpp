@@ -5,6 +5,7 @@
 #include "engine/cpu/operators.hpp"
 #include "engine/cpu/simd.hpp"
 #include "engine/cpu/worker.hpp"
+#include "engine/base/radix_sort.hpp"
 
 namespace xlog::cpu {
 namespace {
@@ -64,11 +65,33 @@ class Marks {
   List list_;
 };
 
-void count_triangles(const TriangleJoin& join, Range edges, Marks& marks) {
+// An edge whose y has far more neighbours than its x is left for count_at_hubs(), as y above the edge's place.
+void count_triangles(const TriangleJoin& join, Range edges, Marks& marks, std::vector<Value>& left) {
   for (std::uint64_t e = edges.begin; e < edges.end; ++e) {
     if (e + 4 < edges.end) __builtin_prefetch(join.yz.targets + join.yz.offsets[join.ys[e + 4]]);
-    marks.set(list_of(join.xz, join.xs[e]));
-    join.counts[e] = marks.count(list_of(join.yz, join.ys[e]));
+    const List xz = list_of(join.xz, join.xs[e]);
+    const List yz = list_of(join.yz, join.ys[e]);
+    if (yz.size() > 2 * xz.size() + 64 && e <= UINT32_MAX) {
+      left.push_back(Value{join.ys[e]} << 32 | e);
+    } else {
+      marks.set(xz);
+      join.counts[e] = marks.count(yz);
+    }
+  }
+}
+
+// Edges into one hub lie together, so its list is marked once and their short ones stream past it.
+void count_at_hubs(const TriangleJoin& join, std::span<const Value> edges, Marks& marks) {
+  constexpr std::size_t least_edges = 8;
+  for (std::size_t first = 0, end = 0; first < edges.size(); first = end) {
+    while (end < edges.size() && edges[end] >> 32 == edges[first] >> 32) ++end;
+    const List yz = list_of(join.yz, edges[first] >> 32);
+    const bool marks_hub = end - first >= least_edges;
+    for (const Value edge : edges.subspan(first, end - first)) {
+      const List xz = list_of(join.xz, join.xs[edge & UINT32_MAX]);
+      marks.set(marks_hub ? yz : xz);
+      join.counts[edge & UINT32_MAX] = marks.count(marks_hub ? xz : yz);
+    }
   }
 }
 
@@ -213,13 +236,28 @@ void in_parts(const Backend& backend, Range range, std::uint64_t size, const std
 }  // namespace
 
 Control run(Backend& backend, const TriangleJoin& triangles) {
+    if (triangles.matches.present()) {
+    PerThread<TriangleBatch> batches;
+    in_parts(backend, triangles.edges, 1024, [&](Range edges) {
+      if (atomic_load(&triangles.matches.join.sink.control->stop) == 0) batches.get(triangles).run(edges);
+    });
+    return *triangles.matches.join.sink.control;
+  }
+  // A run of edges at a time, which bounds the list of those that are left.
+  constexpr std::uint64_t run_edges = 1 << 22;
   PerThread<Marks> marks;
-  PerThread<TriangleBatch> batches;
-  in_parts(backend, triangles.edges, 1024, [&](Range edges) {
-    if (!triangles.matches.present()) return count_triangles(triangles, edges, marks.get(triangles.z_count));
-    if (atomic_load(&triangles.matches.join.sink.control->stop) == 0) batches.get(triangles).run(edges);
-  });
-  return triangles.matches.present() ? *triangles.matches.join.sink.control : Control{};
+  for (std::uint64_t first = triangles.edges.begin; first < triangles.edges.end; first += run_edges) {
+    std::vector<std::vector<Value>> left(thread_count());
+    in_parts(backend, {first, std::min(first + run_edges, triangles.edges.end)}, 1024, [&](Range edges) {
+      count_triangles(triangles, edges, marks.get(triangles.z_count), left[thread_index()]);
+    });
+    for (std::size_t t = 1; t < left.size(); ++t) left[0].insert(left[0].end(), left[t].begin(), left[t].end());
+    radix_sort(left[0], 1);
+    in_parts(backend, {0, left[0].size()}, 4096, [&](Range part) {
+      count_at_hubs(triangles, std::span(left[0]).subspan(part.begin, part.size()), marks.get(triangles.z_count));
+    });
+  }
+  return {};
 }
 
 Control run(Backend& backend, const CycleCount& cycles) {

@@ -1,0 +1,179 @@
+// Searches an index for 64 bindings at once. Their keys are made by vector instructions, and they wait for memory
+// together: first for the directory, then for the rows.
+#pragma once
+
+#include <array>
+#include <span>
+#include <type_traits>
+
+#include "engine/cpu/operators.hpp"
+#include "engine/cpu/worker.hpp"
+
+namespace xlog::cpu {
+
+template <class Visit>
+XLOG_INLINE void for_each_row(Value rows, const Visit& visit) {
+  for (; rows != 0; rows &= rows - 1) visit(first_one(rows));
+}
+
+// As search(), but with no branch that the rows decide, so that the searches of several bindings overlap.
+template <class Before>
+XLOG_INLINE std::uint64_t bisect(Range range, const Before& before) {
+  if (range.empty()) return range.begin;
+  for (std::uint64_t size = range.size(); size > 1; size -= size / 2)
+    range.begin += (size / 2) & (0 - static_cast<std::uint64_t>(before(range.begin + size / 2 - 1)));
+  return range.begin + static_cast<std::uint64_t>(before(range.begin));
+}
+
+// The rows of the range whose `value` is from `first` to `last`. They are mostly few or all.
+template <class ValueOf>
+XLOG_INLINE Range rows_between(Range range, Value first, Value last, const ValueOf& value) {
+  if (first != 0) range.begin = bisect(range, [&](std::uint64_t row) { return value(row) < first; });
+  const auto within = [&](std::uint64_t row) { return value(row) <= last; };
+  if (range.empty() || within(range.end - 1)) return range;
+  if (!within(range.begin)) return {};
+  return {range.begin, within(range.begin + 1) ? bisect({range.begin + 2, range.end}, within) : range.begin + 1};
+}
+
+// Narrows the ranges of the `alive` rows by the word of the prefix that its `columns` fill. Returns those that are
+// left.
+XLOG_INLINE Value search_word(const SortedView table, std::span<const Column> columns, const Batch& batch, Value alive,
+                              std::array<Range, Batch::rows>& ranges) {
+  constexpr std::uint64_t cached_rows = 1 << 12;
+  std::array<Value, Batch::rows> keys{};
+  for (const auto [field, reg] : columns) {
+    const Value* values = &batch.at(reg, 0);
+    for (std::uint32_t i = 0; i < Batch::rows; ++i) keys[i] |= (values[i] - field.low) << field.shift;
+    alive &= rows_where<Batch>([&, field = field](std::uint32_t i) { return values[i] - field.low <= field.mask; });
+  }
+  const Field last = columns.back().field;
+  const Value rest = low_bits(last.shift);
+  const bool has_directory = last.word == 0 && table.directory != nullptr;
+  const auto entry = [&](Value key) { return table.directory + least(key >> table.bucket_shift, table.buckets); };
+  if (has_directory && table.rows.count > cached_rows)
+    for_each_row(alive, [&](std::uint32_t i) { __builtin_prefetch(entry(keys[i])); });
+  for_each_row(has_directory ? alive : 0, [&](std::uint32_t i) {
+    ranges[i] = {*entry(keys[i]),
+                 table.directory[least((keys[i] | rest) >> table.bucket_shift, table.buckets - 1) + 1]};
+    __builtin_prefetch(table.rows[ranges[i].begin]);
+  });
+  const bool is_done = has_directory && last.shift >= table.bucket_shift;
+  const auto word = [&](std::uint64_t row) { return table.rows[row][last.word]; };
+  Value found = 0;
+  for_each_row(alive, [&](std::uint32_t i) {
+    if (!is_done) ranges[i] = rows_between(ranges[i], keys[i], keys[i] | rest, word);
+    found |= static_cast<Value>(!ranges[i].empty()) << i;
+  });
+  return found;
+}
+
+// As candidates(), for the `alive` rows of the batch. Returns those that have any.
+XLOG_CLONED inline Value search_batch(const AccessView& access, const Batch batch, Value alive,
+                                      std::array<Range, Batch::rows>& ranges) {
+  const RowsView rows = access.table.rows;
+  if (rows.count == 0) return 0;
+  ranges.fill({0, rows.count});
+  for (std::uint32_t first = 0, end = 0; first < access.prefix && alive != 0; first = end) {
+    while (end < access.prefix && access.columns[end].field.word == access.columns[first].field.word) ++end;
+    alive = search_word(access.table, {access.columns + first, end - first}, batch, alive, ranges);
+  }
+  const Limits limits = access.limits;
+  if (limits.lower == no_register && limits.upper == no_register) return alive;
+  const Field field = access.columns[access.prefix].field;
+  const auto value = [&](std::uint64_t row) { return field.get(rows[row]); };
+  Value found = 0;
+  for_each_row(alive, [&](std::uint32_t i) {
+    const Value lower = limits.lower == no_register ? 0 : batch.at(limits.lower, i);
+    const Value upper = limits.upper == no_register ? ~Value{0} : batch.at(limits.upper, i);
+    if ((limits.strict_lower && lower == ~Value{0}) || (limits.strict_upper && upper == 0)) return;
+    ranges[i] =
+        rows_between(ranges[i], lower + (limits.strict_lower ? 1 : 0), upper - (limits.strict_upper ? 1 : 0), value);
+    found |= static_cast<Value>(!ranges[i].empty()) << i;
+  });
+  return found;
+}
+
+// As open(), for the `alive` rows. It leaves each range in the level's state, and returns the rows that have one.
+XLOG_INLINE Value open_batch(const JoinView& join, const Level& level, const Batch& batch, Value alive) {
+  if (level.form == Level::Form::Bits) return alive;
+  std::array<Range, Batch::rows> ranges;
+  for (std::uint32_t a = 0; a < level.accesses && alive != 0; ++a) {
+    alive = search_batch(join.accesses[level.first_access + a], batch, alive, ranges);
+    for_each_row(alive, [&](std::uint32_t i) {
+      const RowOf<Batch> row{batch, i};
+      const Range range = ranges[i];
+      if (level.form == Level::Form::Intersect) {
+        row[level.state + 3 + 2 * a] = range.begin;
+        row[level.state + 4 + 2 * a] = range.end;
+        if (a > 0 && range.size() >= row[level.state + 1] - row[level.state]) return;
+        row[level.state + 2] = a;
+      }
+      row[level.state] = range.begin;
+      row[level.state + 1] = range.end;
+    });
+  }
+  return alive;
+}
+
+// For the steps from Exists to LacksBit, but not Summarize.
+XLOG_INLINE Value probe_batch(const AccessView& access, const Step& step, const Batch& batch, Value alive) {
+  using Action = Step::Action;
+  const bool counts = step.action == Action::Count;
+  if (counts) std::fill_n(&batch.at(step.out, 0), Batch::rows, arithmetic::from_machine(step.kind, 0));
+  std::array<Range, Batch::rows> ranges;
+  Value found = search_batch(access, batch, alive, ranges);
+  for_each_row(step.action >= Action::Count ? found : 0, [&](std::uint32_t i) {
+    if (counts) {
+      batch.at(step.out, i) = arithmetic::from_machine(step.kind, ranges[i].size());
+    } else {
+      found ^= (~access.table.rows[ranges[i].begin][1] >> (batch.at(step.b, i) % 64) & 1) << i;
+    }
+  });
+  if (step.action == Action::Absent || step.action == Action::LacksBit) return alive & ~found;
+  return counts && step.comparison == Comparison::LessEqual ? alive : found;
+}
+
+// False for an operator that is not among the common ones.
+XLOG_INLINE bool apply_to_floats(const Step& step, const Batch& batch, Value alive) {
+  if (step.action != Step::Action::Apply || step.kind != Kind::Float) return false;
+  const auto each = [&](auto op) {
+    for_each_row(alive, [&](std::uint32_t i) {
+      const Value a = batch.at(step.a, i);
+      batch.at(step.out, i) = op() == Op::Convert
+                                  ? arithmetic::convert(Kind::Float, step.operand_kind, a)
+                                  : from_float(arithmetic::on_floats(op(), to_float(a), to_float(batch.at(step.b, i))));
+    });
+    return true;
+  };
+  switch (step.op) {
+    case Op::Add: return each(std::integral_constant<Op, Op::Add>());
+    case Op::Subtract: return each(std::integral_constant<Op, Op::Subtract>());
+    case Op::Multiply: return each(std::integral_constant<Op, Op::Multiply>());
+    case Op::Divide: return each(std::integral_constant<Op, Op::Divide>());
+    case Op::Convert: return each(std::integral_constant<Op, Op::Convert>());
+    default: return false;
+  }
+}
+
+// Those of the `alive` rows that pass the level's steps. The other rows may hold anything.
+XLOG_INLINE Value filter_batch(const JoinView& join, const Level& level, const Batch& batch, Value alive) {
+  using Action = Step::Action;
+  for (std::uint32_t s = level.first_step; s < level.first_step + level.steps && alive != 0; ++s) {
+    const Step step = join.steps[s];
+    if (step.action == Action::Compare) {
+      alive &= compare_batch(step, batch);
+    } else if (step.action == Action::Decode) {
+      const Value* values = join.domains[step.b].data;
+      for_each_row(alive, [&](std::uint32_t i) { batch.at(step.out, i) = values[batch.at(step.a, i)]; });
+    } else if (step.action >= Action::Exists && step.action <= Action::LacksBit && step.action != Action::Summarize) {
+      alive = probe_batch(join.accesses[step.a], step, batch, alive);
+    } else if (!apply_to_integers(step, batch) && !apply_to_floats(step, batch, alive)) {
+      for_each_row(alive, [&](std::uint32_t i) {
+        if (!run_step(join, step, RowOf<Batch>{batch, i})) alive &= ~(Value{1} << i);
+      });
+    }
+  }
+  return alive;
+}
+
+}  // namespace xlog::cpu
