@@ -57,7 +57,7 @@ void converse(Session& session, const Request& request) {
     const LineEditor::Event event = editor.read(pending.empty() ? "xlog> " : "  ... ", line);
     if (event == LineEditor::Event::End || was_told_to_end()) return;
     cancel = false;
-    pending = event == LineEditor::Event::Line ? pending + line : "";
+    event == LineEditor::Event::Line ? pending.append(line) : pending.erase();
     const std::optional<std::vector<Statement>> statements = read_statements(pending);
     if (!statements) continue;
     if (!statements->empty()) editor.remember(std::string(trim(pending, " \t\r\n")));

@@ -1,7 +1,9 @@
-// The search for best labels on the CPU: for one source at a time, or for sixteen in the lanes of a vector.
+// The search for best labels on the CPU: for one source at a time, for sixteen in the lanes of a vector, or for 64 in
+// the bits of a word.
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 
 #include "engine/backend/kernels/label_kernels.hpp"
 #include "engine/base/radix_sort.hpp"
@@ -62,7 +64,8 @@ class Buckets {
   Value current_ = 0;
 };
 
-void search_one(const Backend& backend, const LabelSearch& search, NodeId source, Buckets& buckets) {
+// The search is taken by value, so that the compiler knows that no label can change it.
+void search_one(const Backend& backend, const LabelSearch search, NodeId source, Buckets& buckets) {
   const LabelSteps steps = search.steps;
   Value* merits = search.merits + std::uint64_t{source} * steps.graph.nodes;
   const auto improve = [&](NodeId state, Value merit) {
@@ -78,6 +81,61 @@ void search_one(const Backend& backend, const LabelSearch& search, NodeId source
       improve(steps.graph.targets[at], steps.offer(at, merits[state]));
   });
 }
+
+// Where all seeds have one value and all steps add the same, it is a breadth-first search, for 64 sources in a word.
+class BitSearch {
+ public:
+  static bool suits(const LabelSearch& search) {
+    const LabelSteps& steps = search.steps;
+    const auto is_uniform = [](ColumnView column, std::uint64_t rows) {
+      return std::ranges::all_of(std::views::iota(std::uint64_t{0}, rows),
+                                 [&](std::uint64_t row) { return column.get(row) == column.get(0); });
+    };
+    return search.seeds.nodes >= 16 && steps.graph.edges != 0 && steps.form.keeps && steps.form.adds &&
+           !steps.form.has_floor && !steps.form.has_limit && is_uniform(search.seed_values, search.seeds.edges) &&
+           is_uniform(steps.addends, steps.graph.edges);
+  }
+
+  explicit BitSearch(const LabelSearch& search)
+      : search_(search), seen_(search.steps.graph.nodes), arriving_(seen_.size()) {}
+
+  void run(const Backend& backend, Range sources) {
+    const Csr seeds = search_.seeds;
+    const Csr graph = search_.steps.graph;
+    std::ranges::fill(seen_, 0);
+    for (std::uint64_t source = sources.begin; source < sources.end; ++source) {
+      for (std::uint32_t at = seeds.offsets[source]; at < seeds.offsets[source + 1]; ++at)
+        reach(seeds.targets[at], Value{1} << (source - sources.begin));
+    }
+    Value* merits = search_.merits + sources.begin * seen_.size();
+    for (Value merit = search_.steps.merit(search_.seed_values.get(0)); !next_.empty() && !backend.stopping();
+         merit = search_.steps.offer(0, merit)) {
+      level_.clear();
+      for (const NodeId state : next_) level_.emplace_back(state, std::exchange(arriving_[state], 0));
+      next_.clear();
+      for (const auto& [state, members] : level_) {
+        for (Value rest = members; rest != 0; rest &= rest - 1) merits[first_one(rest) * seen_.size() + state] = merit;
+        for (std::uint32_t at = graph.offsets[state]; at < graph.offsets[state + 1]; ++at)
+          reach(graph.targets[at], members);
+      }
+    }
+  }
+
+ private:
+  XLOG_INLINE void reach(NodeId state, Value members) {
+    members &= ~seen_[state];
+    if (members == 0) return;
+    if (arriving_[state] == 0) next_.push_back(state);
+    arriving_[state] |= members;
+    seen_[state] |= members;
+  }
+
+  const LabelSearch& search_;
+  std::vector<Value> seen_;
+  std::vector<Value> arriving_;  // At the next level, in the states of `next_`.
+  std::vector<NodeId> next_;
+  std::vector<std::pair<NodeId, Value>> level_;
+};
 
 // A lane holds how far its merit is below the best that there can be.
 class VectorSearch {
@@ -199,6 +257,14 @@ class VectorSearch {
 
 Control run(Backend& backend, const LabelSearch& search) {
   const std::uint64_t sources = search.seeds.nodes;
+  if (BitSearch::suits(search)) {
+    PerThread<BitSearch> searches;
+    in_parallel({0, divide_up(sources, 64)}, 1, [&](Range part) {
+      for (std::uint64_t first = 64 * part.begin; first < 64 * part.end; first += 64)
+        searches.get(search).run(backend, {first, std::min(first + 64, sources)});
+    });
+    return {};
+  }
   if (!VectorSearch::suits(search)) {
     PerThread<Buckets> buckets;
     in_parallel({0, sources}, 1, [&](Range part) {

@@ -1,4 +1,6 @@
 // Runs map kernels and expanding kernels over their items.
+#include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "engine/backend/kernels/closure_kernels.hpp"
@@ -54,6 +56,23 @@ XLOG_CLONED void write_items(const Kernel kernel, Range items, std::uint64_t pla
     const std::uint64_t count = kernel.count(i);
     if (count != 0) kernel.write(i, place);
     place += count;
+  }
+}
+
+// Rows of one word are moved a column at a time, by vector instructions.
+XLOG_CLONED void map_items(const Repack& kernel, Range items) {
+  if (kernel.rows.stride != 1 || kernel.words != 1 || kernel.to_bitmaps) return map_items<Repack>(kernel, items);
+  constexpr std::uint64_t block = 512;
+  for (std::uint64_t first = items.begin; first < items.end; first += block) {
+    const std::uint64_t count = std::min(block, items.end - first);
+    const Value* rows = kernel.rows[first];
+    std::array<Value, block> words{};
+    for (std::uint32_t m = 0; m < kernel.moves.size; ++m) {
+      const auto [from, to] = kernel.moves[m];
+      for (std::uint64_t i = 0; i < count; ++i)
+        words[i] |= to.bits_of(from.low + ((rows[i] >> from.shift) & from.mask));
+    }
+    std::copy_n(words.begin(), count, kernel.out + first);
   }
 }
 

@@ -38,7 +38,7 @@ Query shaped(const Query& query, const std::string& shape, std::size_t inputs) {
 // A solved inequality relies on the bounds of the inputs, and so do the plans of two halves once they have run.
 bool holds_for_any_rows(const QueryPlan& plan, const IndexedRows& root) {
   return std::ranges::none_of(plan.query.conditions, &Condition::never_wraps) &&
-         !(plan.split && static_cast<double>(root.size()) >= plan.least_split_roots);
+         (!plan.split || static_cast<double>(root.size()) < plan.least_split_roots);
 }
 
 Query filtering_query(std::size_t arity, bool negated) {

@@ -67,7 +67,7 @@ class SetSink final : public Sink {
       return is_worked_hard() && change_form() ? Status::full(Status::Redo::Query) : Status{};
     // An overflow bears the hint out, and each one costs a slice's work.
     const std::uint64_t grown = model_.growth * table_->capacity();
-    const std::uint64_t wanted = recurs_ ? grown : std::clamp<std::uint64_t>(hint_, grown, 8 * grown);
+    const std::uint64_t wanted = recurs_ ? grown : std::clamp<std::uint64_t>(hint_, grown, 32 * grown);
     return make_room(table_->bytes_for(wanted) < backend_.available() / 16 ? wanted : 2 * table_->capacity());
   }
 

@@ -89,7 +89,7 @@ class StepBuilder {
     const Expression& other = e.operands[is_first ? 1 : 0];
     if (e.op == (form.is_max ? Op::Min : Op::Max) && !floor_ && !addend_) {
       floor_ = other;
-    } else if ((e.op == Op::Add || (e.op == Op::Subtract && is_first)) && !(addend_ && form.kind == Kind::Float)) {
+    } else if ((e.op == Op::Add || (e.op == Op::Subtract && is_first)) && (!addend_ || form.kind != Kind::Float)) {
       const Expression zero = lowering::small_number(0, form.kind);
       addend_ = !addend_ && e.op == Op::Add ? other : apply_to(e.op, form.kind, {addend_.value_or(zero), other});
     } else {

@@ -36,7 +36,7 @@ std::optional<QueryRewrite> narrowed_negation(const Query& query, const QuerySta
     const InputProfile& input = statistics.inputs[atom.relation];
     const bool is_whole = std::ranges::count(atom.terms, Term::Form::Wildcard, &Term::form) == 0;
     return input.stays_compact &&
-           !(input.is_probed_by_bit() && is_whole && input.rows < statistics.available_bytes / 8);
+           (!input.is_probed_by_bit() || !is_whole || input.rows >= statistics.available_bytes / 8);
   });
   if (negation == query.negations.end()) return std::nullopt;
   return narrow_negation(query, negation - query.negations.begin(), statistics.inputs.size());

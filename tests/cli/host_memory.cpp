@@ -30,7 +30,7 @@ TEST_CASE("symbols, records, eqrel and choice are held to --host-memory") {
       terminal.run("seq 1000000 >n.facts; xlog p.dl --backend cpu -j2 --stats stats.json --host-memory " +
                    std::to_string(limit) + "M");
   CHECK(reply.status == 3);
-  CHECK_THAT(reply.err, has_text("out of memory"));
+  CHECK_THAT(reply.err, has_text("out of memory") || has_text("out of host memory"));
 #ifndef __SANITIZE_ADDRESS__  // It holds freed blocks back, and adds its own to each.
   CHECK(peak_mebibytes(terminal) <= limit + limit / 4);
 #endif

@@ -22,9 +22,9 @@ Term next_value(Sketch& s, Type type, bool is_max, Body& body) {
   const char* limit = is_max ? s.random.one_of({">", ">="}) : s.random.one_of({"<", "<="});
   if (s.random.percent(20)) body.push_back(compare(read, limit, weight));
   switch (s.random.below(6)) {
-    case 0: return read;
+    case 0: return {read};
     case 1: return call(s.random.percent(85) == is_max ? "min" : "max", type, {read, weight});
-    case 2: body.push_back(compare(read, limit, weight)); return weight;
+    case 2: body.push_back(compare(read, limit, weight)); return {weight};
     default: return call(is_max ? "-" : "+", type, {read, weight});
   }
 }
@@ -35,7 +35,8 @@ std::size_t best_labels(Sketch& s) {
   const bool is_max = s.random.percent(30);
   const std::size_t best = s.declare({s.key, s.key, type});
   const Term source = s.random.percent(60) ? s.var('x') : s.some_node();
-  s.rule(atom(best, {source, s.var('x'), constant(s.random.pick(weights))}), {s.at(s.subset(s.random.one_of({0, 30})), "x")});
+  s.rule(atom(best, {source, s.var('x'), constant(s.random.pick(weights))}),
+         {s.at(s.subset(s.random.one_of({0, 30})), "x")});
   const std::size_t road = s.labelled_graph(weights);
   do {
     Body body{s.at(best, "xyd"), s.at(road, s.random.one_of({"yzw", "zyw"}))};
@@ -55,9 +56,9 @@ std::size_t best_with_witness(Sketch& s) {
   Body body{s.at(best, "ypd"), s.at(s.labelled_graph(weights), "yzw")};
   const Term value = next_value(s, type, is_max, body);
   s.filtered_rule(atom(best, {s.var('z'), s.var(s.random.one_of({'y', 'p'})), value}), body, "pyz", 15);
-  s.subsumption(s.at(best, "ypd"), s.at(best, "yqe"), {compare(s.var('e', type), is_max ? ">" : "<", s.var('d', type))});
-  if (s.random.percent(25))
-    s.subsumption(s.at(best, "ypd"), s.at(best, "yqd"), {compare(s.var('q'), "<", s.var('p'))});
+  s.subsumption(s.at(best, "ypd"), s.at(best, "yqe"),
+                {compare(s.var('e', type), is_max ? ">" : "<", s.var('d', type))});
+  if (s.random.percent(25)) s.subsumption(s.at(best, "ypd"), s.at(best, "yqd"), {compare(s.var('q'), "<", s.var('p'))});
   return best;
 }
 
@@ -119,8 +120,9 @@ std::size_t closure_of_computed_nodes(Sketch& s) {
 
 Program disguised_program(Random& random, std::size_t nodes) {
   Sketch sketch(random, nodes);
-  const auto make = random.one_of({best_labels, best_labels, best_with_witness, best_with_witness, closure_through_copies,
-                                   closure_in_triples, rules_with_a_common_join, closure_of_computed_nodes});
+  const auto make =
+      random.one_of({best_labels, best_labels, best_with_witness, best_with_witness, closure_through_copies,
+                     closure_in_triples, rules_with_a_common_join, closure_of_computed_nodes});
   sketch.add_readers(make(sketch));
   return sketch.finish();
 }

@@ -37,6 +37,7 @@ std::string results_text(const Program& program, const xlog::Tuning& tuning, boo
     if (!is_input(program, index)) continue;
     const Relation& relation = program.relations[index];
     std::vector<xlog::AnyColumn> columns;
+    columns.reserve(relation.columns.size());
     for (std::size_t c = 0; c < relation.columns.size(); ++c)
       columns.push_back(typed_column(relation.facts, c, relation.columns[c]));
     std::string text;

@@ -1,4 +1,5 @@
 // What updates promise beyond the right rows, which the differential tests check.
+#include "engine/base/machine.hpp"
 #include "engine/show/plan.hpp"
 #include "tests/live/fixture.hpp"
 
@@ -156,6 +157,8 @@ TEST_CASE("an error anywhere in an update leaves the database as it was") {
 TEST_CASE("an update beyond the memory limit fails, and a smaller one then works") {
   LiveOptions options = patient_options();
   options.evaluation.memory = 4 << 20;
+  // A GPU would go on in the host's memory.
+  if (backend() == BackendChoice::Gpu) options.evaluation.host_memory = resident_bytes() + (32 << 20);
   LiveDatabase db = open_database(R"(
     .decl start, up(x: number) .input start .output up
     up(x) :- start(x).

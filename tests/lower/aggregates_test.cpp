@@ -132,7 +132,7 @@ TEST_CASE("cycles through negation or aggregation, and disagreeing heads, are lo
   const std::string start = ".decl r(x: number) .decl s(x: number)\ns(x) :- r(x).\n";
   CHECK_THROWS_WITH(lowered(start + "r(1) :- !s(1)."), has_text("program.dl:3:") && has_text("r -> s -> r"));
   CHECK_THROWS_WITH(lowered(start + "r(m) :- m = min x : { s(x) }."), has_text("subsumption"));
-  CHECK_THROWS_WITH(lowered(start + "r(count(x)) :- s(x)."), has_text("only min and max"));
+  CHECK_THROWS_WITH(lowered(start + "r(count(x)) :- s(x)."), has_text("counted or summed inside"));
   CHECK_THROWS_WITH(lowered(start + "r(min(x)) :- s(x).\nr(max(x)) :- s(x)."),
                     has_text("program.dl:4:") && has_text("line 3"));
 }

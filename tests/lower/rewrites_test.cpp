@@ -35,7 +35,7 @@ TEST_CASE("a substring that starts outside its string warns from inside a join")
 
 TEST_CASE("a transitive rule inside a larger recursion is made linear") {
   const std::string program = R"(.decl e(x: number, y: number) .input e
-      .decl a(x: number, y: number)  .decl back(x: number, y: number)  .decl r(n: number)
+      .decl a(x: number, y: number)  .decl back(x: number, y: number) .printsize back  .decl r(n: number)
       a(x, y) :- e(x, y).  a(x, z) :- a(x, y), a(y, z).
       back(y, x) :- a(x, y), x = 10, y = 19.  a(x, y) :- back(x, y).
       r(n) :- n = count : { a(_, _) }.)";

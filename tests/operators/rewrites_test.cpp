@@ -7,7 +7,7 @@
 namespace xlog::test {
 namespace {
 
-const RunOptions forced{.tuning = {{"rewrites"}}};
+RunOptions forced() { return {.tuning = {{"rewrites"}}}; }
 
 bool is_explained_by(const std::string& words, const std::string& program, const Relations& inputs,
                      const RunOptions& options) {
@@ -22,7 +22,7 @@ bool is_explained_by(const std::string& words, const std::string& program, const
 struct Query {
   std::string rules;
   Relations inputs;
-  RunOptions options = forced;
+  RunOptions options = forced();
 
   Outcome expect(const std::string& words, bool is_taken = true) const {
     const std::string program = edge_input("e") + rules;
@@ -35,7 +35,7 @@ struct Query {
 constexpr std::uint64_t n = 12;
 
 Rows count_in_complete_graph(const std::string& body, const std::string& words, bool is_taken = true,
-                             const RunOptions& options = forced) {
+                             const RunOptions& options = forced()) {
   const Query query{".decl r(n: number) .output r\nr(count(a)) :- " + body + ".",
                     {{"e", edges_where(n, std::not_equal_to{})}},
                     options};
@@ -214,6 +214,15 @@ TEST_CASE("distances are searched for, also where subsumption carries a parent")
                               "total(sum(p)) :- d(_, _, p).",
                           chain_of_rings(10)};
   CHECK(with_parent.expect("best values first").outputs.at("total") == single(pairs_of(39)));
+}
+
+TEST_CASE("many sources count their hops together") {
+  const Query query{
+      ".decl d(x: number, y: number, n: number)  .decl total(n: number) .output total\n"
+      "d(x, x, 0) :- e(x, _).  d(x, z, min(n + 2)) :- d(x, y, n), e(y, z).  total(sum(n)) :- d(_, _, n).",
+      {{"e", chain_edges(70)}},
+      {.tuning = {{"label-search"}}}};
+  CHECK(query.expect("in order of value").outputs.at("total") == single(2 * triples_of(71)));
 }
 
 TEST_CASE("a join that several rules hold is made once") {

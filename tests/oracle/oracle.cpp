@@ -68,7 +68,8 @@ class Evaluation {
           if ((!now || row[column] > *now) && (!next || row[column] < *next)) next = row[column];
         }
       }
-      if (!(now = next)) return;
+      if (!next) return;
+      now = next;
       for (const GroupForm::Layer& layer : form.layers) {
         for (bool changed = true; std::exchange(changed, false);) {
           for (const std::size_t relation : layer.relations)

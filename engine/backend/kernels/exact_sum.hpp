@@ -77,7 +77,7 @@ inline std::optional<Limbs> limbs_of(SumWindow window, Value term) {
 inline void add_limbs(Value* at, const Limbs& limbs, bool is_alone) {
   if (!is_alone) return add_with_carry(at, limbs.low), add_with_carry(at + 1, limbs.high);
   const Value high = limbs.high + ((at[0] += limbs.low) < limbs.low ? 1 : 0);
-  if ((at[1] += high) < high) add_with_carry(at + 2, 1);
+  if ((at[1] += high) < high) add_with_carry(at + 2, 1);  // NOLINT(bugprone-assignment-in-if-condition)
 }
 
 // Rounds to the nearest double, ties to even.

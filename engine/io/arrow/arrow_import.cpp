@@ -63,7 +63,7 @@ class ArrowBatches {
  private:
   std::size_t batch_of(std::uint64_t row) const { return std::ranges::upper_bound(starts_, row) - starts_.begin() - 1; }
   const ArrowArray& array_of(const ArrowArray& batch, std::int64_t column) const {
-    return is_table() ? *batch.children[column] : batch;
+    return *(is_table() ? batch.children[column] : &batch);
   }
   bool is_table() const { return std::string_view(schema_.format) == "+s"; }
 

@@ -178,7 +178,8 @@ class ColumnSearch {
       note({group_.program.relations[id].location, group_.quoted(id) + " has no integer column to hold the iteration"},
            shifted, place, 0);
     for (const std::size_t column : columns) {
-      if ((trials_ += settled_by_[place].size()) > most_trials && result_.obstacle) return false;
+      trials_ += settled_by_[place].size();
+      if (trials_ > most_trials && result_.obstacle) return false;
       result_.columns[id] = column;
       std::optional<Obstacle> obstacle = obstacle_of(id);
       std::size_t more = 0;

@@ -101,7 +101,7 @@ void LoopRewrite::keep_for(const checked::Rule& reader, const checked::Atom& ato
       return !e.is_constant() && !(e.is_variable() && (related.covers(e) || reader.variables[e.value].wildcard));
     };
     for (std::size_t c = 0; c < other.arguments.size(); ++c) {
-      if (is_open(c) && !(has(other.relation) && c == columns_.at(other.relation))) return false;
+      if (is_open(c) && (!has(other.relation) || c != columns_.at(other.relation))) return false;
     }
     return true;
   };
