@@ -44,10 +44,16 @@ XLOG_INLINE Value search_word(const SortedView table, std::span<const Column> co
   for (const auto [field, reg] : columns) {
     const Value* values = &batch.at(reg, 0);
     for (std::uint32_t i = 0; i < Batch::rows; ++i) keys[i] |= (values[i] - field.low) << field.shift;
-    alive &= rows_where<Batch>([&, field = field](std::uint32_t i) { return values[i] - field.low <= field.mask; });
+    alive &= mask_where([&, field = field](std::size_t i) { return values[i] - field.low <= field.mask; });
   }
   const Field last = columns.back().field;
   const Value rest = low_bits(last.shift);
+  if (last.word == 0) {
+    // A small table often covers a narrow stretch of the keys.
+    const Value lowest = table.rows[0][0] & ~rest;
+    const Value span = table.rows[table.rows.count - 1][0] - lowest;
+    alive &= mask_where([&](std::size_t i) { return keys[i] - lowest <= span; });
+  }
   const bool has_directory = last.word == 0 && table.directory != nullptr;
   const auto entry = [&](Value key) { return table.directory + least(key >> table.bucket_shift, table.buckets); };
   if (has_directory && table.rows.count > cached_rows)
@@ -133,6 +139,13 @@ XLOG_INLINE Value probe_batch(const AccessView& access, const Step& step, const 
   return counts && step.comparison == Comparison::LessEqual ? alive : found;
 }
 
+XLOG_INLINE Value compare_registers(Comparison comparison, const Value* a, const Value* b) {
+  if (comparison == Comparison::Less) return mask_where([&](std::size_t i) { return a[i] < b[i]; });
+  if (comparison == Comparison::LessEqual) return ~mask_where([&](std::size_t i) { return b[i] < a[i]; });
+  const Value equal = mask_where([&](std::size_t i) { return a[i] == b[i]; });
+  return comparison == Comparison::Equal ? equal : ~equal;
+}
+
 // False for an operator that is not among the common ones.
 XLOG_INLINE bool apply_to_floats(const Step& step, const Batch& batch, Value alive) {
   if (step.action != Step::Action::Apply || step.kind != Kind::Float) return false;
@@ -161,7 +174,12 @@ XLOG_INLINE Value filter_batch(const JoinView& join, const Level& level, const B
   for (std::uint32_t s = level.first_step; s < level.first_step + level.steps && alive != 0; ++s) {
     const Step step = join.steps[s];
     if (step.action == Action::Compare) {
-      alive &= compare_batch(step, batch);
+      alive &= compare_registers(step.comparison, &batch.at(step.a, 0), &batch.at(step.b, 0));
+    } else if (step.action == Action::Apply && step.op == Op::Differs) {
+      fill_register(batch, step.out,
+                    [&](std::uint32_t i) { return from_signed(batch.at(step.a, i) != batch.at(step.b, i) ? 1 : 0); });
+    } else if (step.action == Action::Apply && step.op == Op::LogicalOr) {
+      apply_to_batch<Op::LogicalOr>(step, batch);
     } else if (step.action == Action::Decode) {
       const Value* values = join.domains[step.b].data;
       for_each_row(alive, [&](std::uint32_t i) { batch.at(step.out, i) = values[batch.at(step.a, i)]; });

@@ -2,10 +2,11 @@
 // own, and then streams other lists past the marks.
 #include "engine/backend/kernels/neighbourhood.hpp"
 #include "engine/backend/kernels/pattern_kernels.hpp"
+#include "engine/base/radix_sort.hpp"
+#include "engine/cpu/batch_search.hpp"
 #include "engine/cpu/operators.hpp"
 #include "engine/cpu/simd.hpp"
 #include "engine/cpu/worker.hpp"
-#include "engine/base/radix_sort.hpp"
 
 namespace xlog::cpu {
 namespace {
@@ -25,7 +26,7 @@ XLOG_INLINE void intersect_by_search(List shorter, List longer, const Visit& vis
   for (const NodeId node : shorter) {
     at = gallop(at, longer.size(), [&](std::size_t i) { return longer[i] < node; });
     if (at == longer.size()) return;
-    if (longer[at] == node) visit(node);
+    if (longer[at] == node) visit(at);
   }
 }
 
@@ -41,19 +42,19 @@ class Marks {
     list_ = list;
   }
 
-  // Good until the next call.
-  XLOG_INLINE List intersect(List other) {
+  // The places in `other` of the marked nodes, counted from `first`. Good until the next call.
+  XLOG_INLINE List intersect(List other, std::uint32_t first) {
     if (common_.size() < list_.size() + simd::most_lanes) common_.resize(list_.size() + simd::most_lanes);
-    if (!searches(other)) return {common_.data(), simd::copy_marked(marks_.data(), other, common_.data())};
+    if (!searches(other)) return {common_.data(), simd::place_marked(marks_.data(), other, first, common_.data())};
     std::size_t count = 0;
-    intersect_by_search(list_, other, [&](NodeId node) { common_[count++] = node; });
+    intersect_by_search(list_, other, [&](std::size_t at) { common_[count++] = first + at; });
     return {common_.data(), count};
   }
 
   XLOG_INLINE std::uint64_t count(List other) const {
     if (!searches(other)) return simd::count_marked(marks_.data(), other);
     std::uint64_t common = 0;
-    intersect_by_search(list_, other, [&](NodeId) { ++common; });
+    intersect_by_search(list_, other, [&](std::size_t) { ++common; });
     return common;
   }
 
@@ -114,52 +115,67 @@ class TriangleBatch {
            ++at)
         places_[join_.xz.targets[at]] = at;
       placed_ = x;
-      std::uint32_t in_y = join_.yz.offsets[join_.ys[e]];
-      const std::uint32_t y_end = join_.yz.offsets[join_.ys[e] + 1];
-      for (const NodeId z : marks_.intersect(list_of(join_.yz, join_.ys[e]))) {
-        if (join_.labels[2].columns != 0)
-          in_y = gallop(in_y, y_end, [&](std::uint32_t at) { return join_.yz.targets[at] < z; });
-        const Triangle found{
-            e,
-            z,
-            {join_.labels[0].of(e), join_.labels[1].of(places_.empty() ? 0 : places_[z]), join_.labels[2].of(in_y)}};
-        for (std::uint64_t choice = 0, choices = found.choices(); choice < choices; ++choice) {
-          Match& match = matches_[count_++] = {e, z};
-          found.choose(choice, match.rows.data());
-          if (count_ == Batch::rows) flush(emitter);
-        }
-      }
+      const List in_y = marks_.intersect(list_of(join_.yz, join_.ys[e]), join_.yz.offsets[join_.ys[e]]);
+      has_choices_ ? add_choices(e, in_y, emitter) : add(e, in_y, emitter);
     }
     if (count_ != 0) flush(emitter);
     emitter.finish();
   }
 
  private:
-  struct Match {
-    std::uint64_t edge;
-    NodeId z;
-    std::array<std::uint64_t, 3> rows;
-  };
+  using Places = std::array<std::uint64_t, Batch::rows>;
 
+  std::uint32_t in_x(std::uint32_t in_y) const { return places_.empty() ? 0 : places_[join_.yz.targets[in_y]]; }
+
+  XLOG_INLINE void add(std::uint64_t edge, List in_y, Emitter<BatchLog>& emitter) {
+    while (!in_y.empty()) {
+      const std::uint32_t first = count_;
+      const std::uint32_t taken = std::min<std::size_t>(in_y.size(), Batch::rows - first);
+      for (std::uint32_t i = 0; i < taken; ++i) {
+        edges_[first + i] = edge;
+        in_y_[first + i] = in_y[i];
+        rows_[1][first + i] = in_x(in_y[i]);
+      }
+      in_y = in_y.subspan(taken);
+      count_ += taken;
+      if (count_ == Batch::rows) flush(emitter);
+    }
+  }
+
+  void add_choices(std::uint64_t edge, List in_y, Emitter<BatchLog>& emitter) {
+    for (const std::uint32_t at : in_y) {
+      const Triangle found{edge, 0, {join_.labels[0].of(edge), join_.labels[1].of(in_x(at)), join_.labels[2].of(at)}};
+      for (std::uint64_t choice = 0, choices = found.choices(); choice < choices; ++choice) {
+        std::array<std::uint64_t, 3> chosen{};
+        found.choose(choice, chosen.data());
+        for (std::uint32_t e = 0; e < 3; ++e) rows_[e][count_] = chosen[e];
+        edges_[count_] = edge;
+        in_y_[count_] = at;
+        if (++count_ == Batch::rows) flush(emitter);
+      }
+    }
+  }
+
+  // The rows beyond the count hold earlier triangles, or zeros.
   XLOG_CLONED void flush(Emitter<BatchLog>& emitter) {
     const Batch batch = bank_.batch();
     const Remainder& rest = join_.matches;
-    std::fill(matches_.begin() + count_, matches_.end(), matches_[0]);
     std::uint32_t value = 0;
-    const auto load = [&](const auto& make) {
+    const auto load = [&](const Places& places, const auto& make) {
       const Register reg = rest.registers[value++];
-      if (reg != no_register) fill_register(batch, reg, [&](std::uint32_t i) { return make(matches_[i]); });
+      if (reg != no_register) fill_register(batch, reg, [&](std::uint32_t i) { return make(places[i]); });
     };
-    load([&](const Match& match) { return join_.lows[0] + join_.xs[match.edge]; });
-    load([&](const Match& match) { return join_.lows[1] + join_.ys[match.edge]; });
-    load([&](const Match& match) { return join_.lows[2] + match.z; });
+    load(edges_, [&](std::uint64_t edge) { return join_.lows[0] + join_.xs[edge]; });
+    load(edges_, [&](std::uint64_t edge) { return join_.lows[1] + join_.ys[edge]; });
+    load(in_y_, [&](std::uint64_t at) { return join_.lows[2] + join_.yz.targets[at]; });
     for (std::uint32_t e = 0; e < 3; ++e) {
       const Labels labels = join_.labels[e];
+      const Places& rows = has_choices_ || e == 1 ? rows_[e] : e == 0 ? edges_ : in_y_;
       for (const Field field : std::span(labels.fields, labels.columns))
-        load([&](const Match& match) { return field.get(labels.rows[match.rows[e]]); });
+        load(rows, [&](std::uint64_t row) { return field.get(labels.rows[row]); });
     }
     emit_batch(rest.join.sink, emitter, batch,
-               run_steps_on_batch(rest.join, rest.join.levels[0], batch) & low_bits(std::exchange(count_, 0)));
+               filter_batch(rest.join, rest.join.levels[0], batch, low_bits(std::exchange(count_, 0))));
   }
 
   const TriangleJoin& join_;
@@ -167,7 +183,10 @@ class TriangleBatch {
   std::vector<std::uint32_t> places_;  // Of each z, in the list of the x that was placed.
   NodeId placed_ = UINT32_MAX;
   BatchBank bank_;
-  std::array<Match, Batch::rows> matches_{};
+  bool has_choices_ = std::ranges::any_of(join_.labels, [](const Labels& labels) { return labels.starts != nullptr; });
+  Places edges_{};
+  Places in_y_{};                 // Of z, in the list of y.
+  std::array<Places, 3> rows_{};  // Of the labels. An edge that has one row of them has it at its own place.
   std::uint32_t count_ = 0;
 };
 
@@ -236,7 +255,7 @@ void in_parts(const Backend& backend, Range range, std::uint64_t size, const std
 }  // namespace
 
 Control run(Backend& backend, const TriangleJoin& triangles) {
-    if (triangles.matches.present()) {
+  if (triangles.matches.present()) {
     PerThread<TriangleBatch> batches;
     in_parts(backend, triangles.edges, 1024, [&](Range edges) {
       if (atomic_load(&triangles.matches.join.sink.control->stop) == 0) batches.get(triangles).run(edges);

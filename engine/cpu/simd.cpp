@@ -69,16 +69,18 @@ std::size_t count_ids(const std::uint32_t* marks, std::span<const NodeId> list) 
   return count;
 }
 
-std::size_t copy_ids(const std::uint32_t* marks, std::span<const NodeId> list, NodeId* out) {
+std::size_t place_ids(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first,
+                      std::uint32_t* out) {
   const Ids tag;
   std::size_t count = 0;
   std::size_t at = 0;
   for (; at + hn::Lanes(tag) <= list.size(); at += hn::Lanes(tag)) {
     const auto ids = hn::LoadU(tag, list.data() + at);
-    count += hn::CompressStore(ids, hn::Eq(marks_of(marks, ids), hn::Set(tag, 1)), tag, out + count);
+    count += hn::CompressStore(hn::Iota(tag, static_cast<std::uint32_t>(first + at)),
+                               hn::Eq(marks_of(marks, ids), hn::Set(tag, 1)), tag, out + count);
   }
   for (; at < list.size(); ++at) {
-    out[count] = list[at];
+    out[count] = first + at;
     count += mark_of(marks, list[at]);
   }
   return count;
@@ -92,7 +94,7 @@ namespace xlog::cpu::simd {
 
 HWY_EXPORT(or_edges);
 HWY_EXPORT(count_ids);
-HWY_EXPORT(copy_ids);
+HWY_EXPORT(place_ids);
 
 bool or_along_edges(const Propagation& propagation, Range words, Range edges) {
   return HWY_DYNAMIC_DISPATCH(or_edges)(propagation, words, edges);
@@ -102,8 +104,9 @@ std::size_t count_marked(const std::uint32_t* marks, std::span<const NodeId> lis
   return HWY_DYNAMIC_DISPATCH(count_ids)(marks, list);
 }
 
-std::size_t copy_marked(const std::uint32_t* marks, std::span<const NodeId> list, NodeId* out) {
-  return HWY_DYNAMIC_DISPATCH(copy_ids)(marks, list, out);
+std::size_t place_marked(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first,
+                         std::uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(place_ids)(marks, list, first, out);
 }
 
 }  // namespace xlog::cpu::simd

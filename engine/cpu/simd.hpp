@@ -15,6 +15,8 @@ inline constexpr std::size_t most_lanes = 64;
 
 // Both intersect a list with a set that has a bit for each id.
 std::size_t count_marked(const std::uint32_t* marks, std::span<const NodeId> list);
-std::size_t copy_marked(const std::uint32_t* marks, std::span<const NodeId> list, NodeId* out);
+// It writes the places in the list, counted from `first`.
+std::size_t place_marked(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first,
+                         std::uint32_t* out);
 
 }  // namespace xlog::cpu::simd

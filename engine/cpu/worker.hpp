@@ -102,6 +102,19 @@ struct Batch {
   XLOG_INLINE Value& at(Register reg, std::uint32_t row) const { return values[std::size_t{reg} * rows + row]; }
 };
 
+// As rows_where(), in a form that the compiler vectorises.
+template <class Test>
+XLOG_INLINE Value mask_where(const Test& test) {
+  static constexpr std::array<Value, Batch::rows> bits = [] {
+    std::array<Value, Batch::rows> each{};
+    for (std::size_t i = 0; i < Batch::rows; ++i) each[i] = Value{1} << i;
+    return each;
+  }();
+  Value mask = 0;
+  for (std::size_t i = 0; i < Batch::rows; ++i) mask |= bits[i] & (test(i) ? ~Value{0} : 0);
+  return mask;
+}
+
 XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows) {
   if (sink.words > 1 || count_ones(rows) < 8) {
     for (; rows != 0; rows &= rows - 1) emitter.emit(RowOf<Batch>{batch, first_one(rows)});
@@ -120,15 +133,18 @@ XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, con
 XLOG_INLINE void emit_batch(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows) {
   bool is_one_sum = sink.combines && sink.accumulators[0].aggregate == Aggregate::Sum && rows != 0;
   for (std::uint32_t c = 0; c < sink.key_columns && is_one_sum; ++c) {
-    const Register reg = sink.columns[c].reg;
-    is_one_sum = (rows & rows_where<Batch>(
-                             [&](std::uint32_t i) { return batch.at(reg, i) != batch.at(reg, first_one(rows)); })) == 0;
+    const Value* values = &batch.at(sink.columns[c].reg, 0);
+    const Value first = values[first_one(rows)];
+    is_one_sum = (rows & mask_where([&](std::size_t i) { return values[i] != first; })) == 0;
   }
   if (!is_one_sum) return emit_rows(sink, emitter, batch, rows);
 
   const Accumulator sum = sink.accumulators[0];
   Value total = 0;
-  for (std::uint32_t i = 0; i < Batch::rows; ++i) total += sum.plain(batch.at(sum.reg, i)) & (0 - ((rows >> i) & 1));
+  const Value* terms = &batch.at(sum.reg, 0);
+  const Value bias = sum.plain(0);
+  for (std::size_t i = 0; i < Batch::rows; ++i) total += terms[i] ^ bias;
+  for (Value rest = ~rows; rest != 0; rest &= rest - 1) total -= terms[first_one(rest)] ^ bias;
   Value key = 0;
   for (const Column& column : std::span(sink.columns, sink.key_columns))
     key |= column.field.bits_of(batch.at(column.reg, first_one(rows)));

@@ -112,11 +112,10 @@ Delta StoredRelation::publish() {
 
 // Indexes are rebuilt once the rows that they wrongly hold have cost as much as that will.
 void StoredRelation::remove(const Table& rows) {
-  constexpr std::uint64_t rebuild_work = 4;
   if (rows.count == 0) return;
   open_->live->change(backend(), rows, false);
   open_->erased_work += erased().size() + rows.count;
-  if (open_->erased_work > rebuild_work * size()) {
+  if (open_->erased_work > size()) {
     drop_indexes();
     return purge();
   }

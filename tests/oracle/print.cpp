@@ -107,8 +107,9 @@ class Printer {
     std::size_t column = 0;
     const auto columns =
         each(relation.columns, [&](Type type) { return column_name(column++) + ": " + type_name(type); });
-    const auto domains = each(relation.choice_domains,
-                              [](const auto& domain) { return "(" + join(each(domain, column_name), ", ") + ")"; });
+    const auto domains = each(relation.choice_domains, [](const auto& domain) {
+      return join(each(domain, column_name), ", ").insert(0, 1, '(') + ")";
+    });
     std::string text = ".decl " + relation.name + "(" + join(columns, ", ") + ")";
     if (relation.equivalence) text += " eqrel";
     if (!relation.hint.empty()) text += " " + relation.hint;
