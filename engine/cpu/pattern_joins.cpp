@@ -44,7 +44,7 @@ class Marks {
 
   // The places in `other` of the marked nodes, counted from `first`. Good until the next call.
   XLOG_INLINE List intersect(List other, std::uint32_t first) {
-    if (common_.size() < list_.size() + simd::most_lanes) common_.resize(list_.size() + simd::most_lanes);
+    if (common_.size() < list_.size()) common_.resize(list_.size());
     if (!searches(other)) return {common_.data(), simd::place_marked(marks_.data(), other, first, common_.data())};
     std::size_t count = 0;
     intersect_by_search(list_, other, [&](std::size_t at) { common_[count++] = first + at; });

@@ -69,19 +69,23 @@ std::size_t count_ids(const std::uint32_t* marks, std::span<const NodeId> list) 
   return count;
 }
 
-std::size_t place_ids(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first,
-                      std::uint32_t* out) {
+// Few ids are marked, so a word of flags is gathered before any is written.
+std::size_t place_ids(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first, std::uint32_t* out) {
   const Ids tag;
+  const std::size_t lanes = hn::Lanes(tag);
   std::size_t count = 0;
-  std::size_t at = 0;
-  for (; at + hn::Lanes(tag) <= list.size(); at += hn::Lanes(tag)) {
-    const auto ids = hn::LoadU(tag, list.data() + at);
-    count += hn::CompressStore(hn::Iota(tag, static_cast<std::uint32_t>(first + at)),
-                               hn::Eq(marks_of(marks, ids), hn::Set(tag, 1)), tag, out + count);
-  }
-  for (; at < list.size(); ++at) {
-    out[count] = first + at;
-    count += mark_of(marks, list[at]);
+  for (std::size_t at = 0; at < list.size(); at += 64) {
+    const std::size_t size = least<std::size_t>(64, list.size() - at);
+    Value flags = 0;
+    std::size_t i = 0;
+    for (; i + lanes <= size; i += lanes) {
+      Value bits = 0;
+      const auto marked = hn::Eq(marks_of(marks, hn::LoadU(tag, list.data() + at + i)), hn::Set(tag, 1));
+      hn::StoreMaskBits(tag, marked, reinterpret_cast<std::uint8_t*>(&bits));
+      flags |= bits << i;
+    }
+    for (; i < size; ++i) flags |= Value{mark_of(marks, list[at + i])} << i;
+    for (; flags != 0; flags &= flags - 1) out[count++] = first + at + first_one(flags);
   }
   return count;
 }

@@ -10,7 +10,7 @@ namespace xlog::cpu::simd {
 // ORs some words of the rows along some edges, in order. Whether a bit was new is known only under a guard.
 bool or_along_edges(const Propagation& propagation, Range words, Range edges);
 
-// The most ids in a vector. An output needs room for this many more than it gets.
+// The most ids in a vector.
 inline constexpr std::size_t most_lanes = 64;
 
 // Both intersect a list with a set that has a bit for each id.
