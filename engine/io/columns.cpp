@@ -53,39 +53,6 @@ bool encode_plain_number(const Cell& cell, const NumberEncoder& encoder) {
   return number != nullptr && encoder(*number);
 }
 
-bool encode_run(NumberRun run, NumberEncoder encoder) {
-  bool fits = true;
-  const auto encode_each = [&](const auto& encode) {
-    for (std::uint64_t row = 0; row < run.count; ++row, ++encoder.out) fits &= encode(row);
-  };
-  // The usual types get loops that ask for no type.
-  switch (run.numbers.type) {
-    case NumberType::Int32:
-      encode_each([&](std::uint64_t row) { return encoder(std::int64_t{run.numbers.load<std::int32_t>(row)}); });
-      break;
-    case NumberType::Int64:
-      encode_each([&](std::uint64_t row) { return encoder(run.numbers.load<std::int64_t>(row)); });
-      break;
-    case NumberType::Float64:
-      encode_each([&](std::uint64_t row) { return encoder(run.numbers.load<double>(row)); });
-      break;
-    default: encode_each([&](std::uint64_t row) { return run.numbers.with_number(row, encoder); });
-  }
-  return fits;
-}
-
-// Whether all those cells are numbers that plainly fit.
-bool encode_plain_numbers(const InputColumn& column, std::uint64_t first, std::uint64_t rows, NumberEncoder encoder) {
-  if (!column.numbers || !is_numeric(encoder.kind)) return false;
-  for (const std::uint64_t end = first + rows; first < end;) {
-    const NumberRun run = column.numbers(first, end - first);
-    if (run.count == 0 || !encode_run(run, encoder)) return false;
-    first += run.count;
-    encoder.out += run.count;
-  }
-  return true;
-}
-
 Value encode_through_text(const Cell& cell, TypeId type, const IoContext& context) {
   const auto parse = [&](std::string_view text) { return parse_value(context.schema, context.dictionary, type, text); };
   if (const auto* unfit = std::get_if<UnfitCell>(&cell)) throw TextFault{nullptr, std::string(unfit->reason)};
@@ -166,19 +133,15 @@ void TableEncoder::store(std::size_t count, double progress) {
 
 void TableEncoder::encode_block(const InputTable& table, std::span<const std::size_t> chosen, Block& block) const {
   const std::size_t arity = kinds_.size();
-  block.numbers.resize(block.given * arity);
-  block.is_plain.resize(arity);
+  block.plain.resize(arity);
   for (std::size_t c = 0; c < arity; ++c) {
-    block.is_plain[c] =
-        encode_plain_numbers(table.columns[chosen[c]], block.first, block.given,
-                             {kinds_[c], context_.schema.word_size == 64, &block.numbers[c * block.given]});
+    block.plain[c] = PlainNumbers::of(table.columns[chosen[c]], block.first, block.given,
+                                      {kinds_[c], context_.schema.word_size == 64});
   }
   apply_filter(block);
   block.values.resize(block.rows * arity);
-  for (std::size_t c = 0; c < arity; ++c) {
-    if (!block.is_plain[c]) continue;
-    const Value* numbers = &block.numbers[c * block.given];
-    for (std::size_t row = 0; row < block.kept.size(); ++row) block.values[row * arity + c] = numbers[block.kept[row]];
+  for (std::size_t c = 0; c < arity && block.rows != 0; ++c) {
+    if (block.plain[c] && stored_[c]) block.plain[c]->encode(block.kept, &block.values[c], arity);
   }
   block.symbols.clear();
   encode_cells(table, chosen, block);
@@ -189,15 +152,8 @@ void TableEncoder::apply_filter(Block& block) const {
   const auto passing = [&](std::span<const ColumnRange> ranges) {
     std::vector<std::uint32_t> rows(block.given);
     std::iota(rows.begin(), rows.end(), 0);
-    for (const auto& [column, low, high] : ranges) {
-      if (!block.is_plain[column]) continue;
-      const Value* numbers = &block.numbers[column * block.given];
-      std::size_t count = 0;
-      for (const std::uint32_t row : rows) {
-        rows[count] = row;
-        count += numbers[row] - low <= high - low ? 1 : 0;
-      }
-      rows.resize(low <= high ? count : 0);
+    for (const ColumnRange& range : ranges) {
+      if (const std::optional<PlainNumbers>& numbers = block.plain[range.column]) numbers->keep_within(range, rows);
     }
     return rows;
   };
@@ -215,7 +171,7 @@ void TableEncoder::encode_cells(const InputTable& table, std::span<const std::si
   std::vector<std::size_t> columns;
   std::vector<std::size_t> doubtful;  // Those in which a row that is left out may hold an error.
   for (std::size_t c = 0; c < kinds_.size(); ++c) {
-    if (block.is_plain[c]) continue;
+    if (block.plain[c]) continue;
     const InputColumn& column = table.columns[chosen[c]];
     const bool always_fits = column.has_only_texts && kinds_[c] == Kind::Symbol;
     if (always_fits && !stored_[c]) continue;

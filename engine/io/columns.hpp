@@ -7,6 +7,7 @@
 #include "engine/io/endpoint.hpp"
 #include "engine/io/input_table.hpp"
 #include "engine/io/parsed_rows.hpp"
+#include "engine/io/plain_numbers.hpp"
 #include "engine/io/table_builder.hpp"
 #include "planner/ir/row_filter.hpp"
 
@@ -37,11 +38,9 @@ class TableEncoder {
     using ParsedRows::ParsedRows;
 
     std::uint64_t first = 0;
-    std::size_t given = 0;  // Rows of the table, of which the filter keeps `rows`.
-    // These two go column after column.
-    std::vector<Value> numbers;
-    std::vector<Cell> cells;
-    std::vector<bool> is_plain;  // For each column, whether `numbers` has it.
+    std::size_t given = 0;                           // Rows of the table, of which the filter keeps `rows`.
+    std::vector<std::optional<PlainNumbers>> plain;  // For each column.
+    std::vector<Cell> cells;                         // Of the others, column after column.
     std::vector<std::uint32_t> kept;
   };
 
