@@ -70,7 +70,8 @@ std::size_t count_ids(const std::uint32_t* marks, std::span<const NodeId> list) 
 }
 
 // Few ids are marked, so a word of flags is gathered before any is written.
-std::size_t place_ids(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first, std::uint32_t* out) {
+std::size_t place_ids(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first,
+                      std::uint32_t* out) {
   const Ids tag;
   const std::size_t lanes = hn::Lanes(tag);
   std::size_t count = 0;

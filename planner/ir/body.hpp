@@ -28,8 +28,6 @@ void for_each_variable(const Expression& expression, const Visit& visit) {
   expression.for_each_variable(visit);
 }
 
-
-
 template <class Visit>
 void for_each_variable(VariableId variable, const Visit& visit) {
   visit(variable);

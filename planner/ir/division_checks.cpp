@@ -31,9 +31,9 @@ Divisors unguarded_divisors(const std::vector<Condition>& conditions) {
     });
   }
   for (const Condition& condition : conditions) {
- const Comparison comparison = condition.comparison;
-const Expression& left = condition.left;
-const Expression& right = condition.right;
+    const Comparison comparison = condition.comparison;
+    const Expression& left = condition.left;
+    const Expression& right = condition.right;
     if (right.is_constant() && !holds(comparison, zero_for(left).value, right.value)) divisors.erase(left);
     if (left.is_constant() && !holds(comparison, left.value, zero_for(right).value)) divisors.erase(right);
   }

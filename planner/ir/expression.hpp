@@ -144,5 +144,4 @@ void for_each_variable(const Condition& condition, const Visit& visit) {
   condition.right.for_each_variable(visit);
 }
 
-
 }  // namespace xlog

@@ -17,8 +17,8 @@ class Domains {
  public:
   struct Facts {
     // Their arithmetic, aggregate or host step makes its values, or compares with them.
-std::set<RelationId> computed_by;
-std::set<RelationId> holders;
+    std::set<RelationId> computed_by;
+    std::set<RelationId> holders;
     bool joined = false;     // Some rule searches by it or removes repeats of it.
     bool recursive = false;  // A recursive relation holds it.
     std::vector<Value> constants;

@@ -100,7 +100,7 @@ class Bench:
 
 def read_answer(job: Path, printed: str) -> int:
     if (job / "total.csv").exists():
-        return int((job / "total.csv").read_text())
+        return int((job / "total.csv").read_text() or 0)  # A sum over no match has no row.
     if (job / "result.csv").exists():
         with (job / "result.csv").open("rb") as rows:
             return sum(block.count(b"\n") for block in iter(lambda: rows.read(1 << 22), b""))

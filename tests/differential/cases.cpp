@@ -79,8 +79,8 @@ Case graph_case(Random& random, GraphProgram generate, std::size_t most_nodes) {
 
 Program large_program(Random& random) {
   for (;;) {
-    const auto generate =
-        random.one_of<GraphProgram>({join_program, closure_program, recursion_program, motif_program, order_program, disguised_program, nullptr, nullptr, nullptr});
+    const auto generate = random.one_of<GraphProgram>({join_program, closure_program, recursion_program, motif_program,
+                                                       order_program, disguised_program, nullptr, nullptr, nullptr});
     Program program = generate != nullptr ? generate(random, random.between(1500, 4000)) : with_many_facts(random);
     if (ends_soon(program)) return program;
   }

@@ -151,15 +151,18 @@ TEST_CASE("counts and sums over acyclic data agree with the oracle", "[oracle][a
 }
 
 TEST_CASE("counts of motifs agree with the oracle", "[oracle][motifs]") {
-  for_each_seed(2, [](Random& random) { return check_every_route(random, graph_case(random, motif_program, 200), 40); });
+  for_each_seed(2,
+                [](Random& random) { return check_every_route(random, graph_case(random, motif_program, 200), 40); });
 }
 
 TEST_CASE("aggregates under inequalities and solved arithmetic agree with the oracle", "[oracle][orders]") {
-  for_each_seed(2, [](Random& random) { return check_every_route(random, graph_case(random, order_program, 200), 40); });
+  for_each_seed(2,
+                [](Random& random) { return check_every_route(random, graph_case(random, order_program, 200), 40); });
 }
 
 TEST_CASE("best values and closures in disguise agree with the oracle", "[oracle][disguises]") {
-  for_each_seed(2, [](Random& random) { return check_every_route(random, graph_case(random, disguised_program, 200), 40); });
+  for_each_seed(
+      2, [](Random& random) { return check_every_route(random, graph_case(random, disguised_program, 200), 40); });
 }
 
 TEST_CASE("routes agree with each other on graphs too large for the oracle", "[metamorphic][large][heavy]") {
@@ -180,11 +183,12 @@ TEST_CASE("slices end where only narrow ranges of wide keys fit", "[metamorphic]
 
 TEST_CASE("each rule runs by an operator that explain names", "[metamorphic][explain][alone]") {
   for_each_seed(2, [](Random& random) {
-    const Program program =
-        random.percent(8) && !xlog::test::is_light() ? large_program(random)
-        : random.percent(40)
-            ? case_without_fault(random).program
-            : graph_case(random, random.one_of({join_program, closure_program, recursion_program, motif_program, order_program, disguised_program})).program;
+    const Program program = random.percent(8) && !xlog::test::is_light() ? large_program(random)
+                            : random.percent(40)
+                                ? case_without_fault(random).program
+                                : graph_case(random, random.one_of({join_program, closure_program, recursion_program,
+                                                                    motif_program, order_program, disguised_program}))
+                                      .program;
     std::vector<RunOptions> all = routes(random, 40);
     std::erase_if(all, [&](const RunOptions& route) { return route.tuning.parts != 0 || random.percent(60); });
     return first_complaint(all, [&](const RunOptions& route) {

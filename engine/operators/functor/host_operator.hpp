@@ -25,7 +25,7 @@ class HostOperators {
 
   // The step begins again, as if it had seen no row.
   void forget(RelationId host_relation);
-  
+
   // The rows of a table with the first column of a choice's candidates, in the order in which the choice takes them.
   std::vector<std::uint64_t> choice_order(RelationId host_relation, const HostTable& firsts);
 
