@@ -47,23 +47,31 @@ std::vector<std::vector<bool>> live_columns(const Program& program) {
         }
       }
     }
+    for (const RangeAggregate& range : rule.ranges) {
+      const RelationId id = rule.negations[range.negation].relation;
+      if (range.how == Aggregate::Sum) keep_whole(id);
+      live[id][range.limited] = live[id][range.column.value_or(range.limited)] = true;
+    }
   }
   return live;
 }
 
 std::vector<bool> summed_relations(const Program& program) {
   std::vector<std::vector<RelationId>> sources(program.relations.size());
+  std::vector<RelationId> reached;
+  std::vector<bool> summed(sources.size());
   for (const Rule& rule : program.rules) {
     for (const Atom& atom : rule.atoms) sources[rule.head.relation].push_back(atom.relation);
+    for (const RangeAggregate& range : rule.ranges) {
+      if (range.how == Aggregate::Sum) summed[reached.emplace_back(rule.negations[range.negation].relation)] = true;
+    }
   }
-  std::vector<RelationId> reached;
   for (RelationId id = 0; id < sources.size(); ++id) {
     const Relation& relation = program.relations[id];
     if (relation.host) sources[id].push_back(relation.host->source);
     if (relation.loop) sources[id].push_back(relation.loop->source);
     if (lowering::has_sum(relation) && !relation.holds_size) reached.push_back(id);
   }
-  std::vector<bool> summed(sources.size());
   for (std::size_t next = 0; next < reached.size(); ++next) {
     for (const RelationId source : sources[reached[next]]) {
       if (!summed[source]) reached.push_back(source);

@@ -63,12 +63,27 @@ TEST_CASE("an input that feeds a sum or a count warns where unread fields told i
                 {"CREATE TABLE sale(day, who, amount)", "INSERT INTO sale VALUES (1, 'ann', 5), (2, 'ann', 5)"});
   const std::string source =
       GENERATE("filename=\"sales.tsv\"", "filename=\"sales.csv\"", "IO=jsonfile, filename=\"sales.json\"", "IO=sqlite");
-  const std::string rule = GENERATE("total(n) :- n = sum a : sale(_, a).", "total(n) :- n = count : sale(_, _).");
+  const std::string rule = GENERATE("total(n) :- n = sum a : sale(_, a).", "total(n) :- n = count : sale(_, _).",
+                                    "total(n) :- sale(w, _), n = count : { sale(w, a), a > 1 }.");
   CAPTURE(source, rule);
   const std::string program =
       ".decl sale(who: symbol, amount: number)\n.input sale(" + source + ")\n.decl total(n: number)\n.output total\n";
   CHECK_THAT(shop.run(program + rule).notes, has_text("sale lost 1 repeated row"));
   CHECK_THAT(shop.run(program + "total(n) :- n = max a : sale(_, a).").notes, !has_text("lost"));
+}
+
+TEST_CASE("an input keeps the columns that only an aggregate over a range reads") {
+  const Workshop shop;
+  shop.put("r.facts", "1\t2\t30\ta\n1\t4\t50\ta\n1\t4\t50\tb\n");
+  shop.put("from.facts", "1\t3\n");
+  const auto [aggregate, expected] = GENERATE(
+      table<std::string, std::string>({{"min v", "50\n"}, {"max t", "4\n"}, {"sum v", "100\n"}, {"count", "2\n"}}));
+  CAPTURE(aggregate);
+  shop.run(
+      ".decl r(k: number, t: number, v: number, note: symbol)\n.decl from(k: number, t: number)\n.input r, from\n"
+      ".decl a(n: number)\n.output a\na(n) :- from(k, s), n = " +
+      aggregate + " : { r(k, t, v, _), s <= t }.");
+  CHECK(shop.get("out/a.csv") == expected);
 }
 
 TEST_CASE("rows that are distinct, or repeated whole, give no warning") {
