@@ -65,27 +65,42 @@ class Tail {
   }
 
  private:
-  // A float is taken apart only once. A thread that is alone needs no atomic instruction. The rows after the range
-  // are often the next binding's, so the prefetches run on into them.
-  XLOG_INLINE void add_to_groups(Range range, Value base, Value term, Value weight) const {
-    constexpr std::uint64_t ahead = 12;
+  // The rows after the range are often the next binding's, so the prefetches run on into them. `add` returns whether it
+  // has changed the cell.
+  template <class Add>
+  XLOG_INLINE void for_each_cell(Range range, Value base, const Add& add) const {
+    constexpr std::uint64_t ahead = 16;
     const RowsView rows = rows_;
     const FieldMove move = move_;
+    Value* const cells = sink_.cells;
+    const std::uint64_t cell_words = sink_.cell_words;
     const auto key = [&](std::uint64_t row) {
       return base | (((move.from.get(rows[row]) - move.to.low) & move.to.mask) << move.to.shift);
     };
-    const SinkView& sink = sink_;
-    const Accumulator accumulator = sink.accumulators[0];
-    const std::optional<exact_sum::Limbs> limbs =
-        accumulator.is_plain() || weight != 1 ? std::nullopt : exact_sum::limbs_of(sink.window, term);
-    const std::uint64_t hot = accumulator.offset + (limbs ? limbs->offset : 0);
     for (std::uint64_t row = range.begin; row < range.end; ++row) {
-      if (row + ahead < rows.count) __builtin_prefetch(sink.cells + key(row + ahead) * sink.cell_words + hot, 1);
+      if (row + ahead < rows.count) __builtin_prefetch(cells + key(row + ahead) * cell_words, 1);
       const Value group = key(row);
-      Value* cell = sink.cells + group * sink.cell_words;
-      if (limbs) exact_sum::add_limbs(cell + hot, *limbs, is_alone_);
-      flag_group(sink, group, limbs || accumulate(sink, accumulator, cell, term, weight));
+      Value* cell = cells + group * cell_words;
+      const bool changed = add(cell);
+      if ((atomic_load(cell) & group_changed) == 0) flag_group(sink_, group, changed);
     }
+  }
+
+  // A float is taken apart only once.
+  __attribute__((noinline)) void add_to_groups(Range range, Value base, Value term, Value weight) const {
+    const Accumulator accumulator = sink_.accumulators[0];
+    const std::optional<exact_sum::Limbs> limbs =
+        accumulator.is_plain() || weight != 1 ? std::nullopt : exact_sum::limbs_of(sink_.window, term);
+    if (!limbs)
+      return for_each_cell(range, base,
+                           [&](Value* cell) { return accumulate(sink_, accumulator, cell, term, weight); });
+    const auto add_limbs = [&](auto is_alone) {
+      for_each_cell(range, base, [&, limbs = *limbs, count = sink_.window.limbs](Value* cell) {
+        exact_sum::add_limbs<decltype(is_alone)::value>(cell + accumulator.offset, count, limbs);
+        return true;
+      });
+    };
+    is_alone_ ? add_limbs(std::true_type()) : add_limbs(std::false_type());
   }
 
   const SinkView& sink_;

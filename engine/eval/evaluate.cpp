@@ -106,7 +106,8 @@ SccPlan plan_on(Database& database, const Scc& scc, std::unique_ptr<ClosureOpera
     return rows.bitmap_column();
   };
   const SccStatistics statistics{[&](RelationId id) { return database.relation(id).size(); }, measure,
-                                 [&] { return can_partition && can_partition(); }, bitmap_column};
+                                 [&] { return can_partition && can_partition(); }, bitmap_column,
+                                 [&](RelationId id) -> const RowBounds& { return database.relation(id).bounds(); }};
   return plan_scc(database.program(), scc, statistics, database.backend().model());
 }
 

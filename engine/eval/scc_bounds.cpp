@@ -13,6 +13,15 @@ bool is_copied(const Query& query, std::size_t column) {
          std::ranges::any_of(query.atoms, [&](const Atom& atom) { return mentions(atom.terms, term.id()); });
 }
 
+// As by an option of the analysis: it negates a finished relation as a whole, and that has a row.
+bool is_switched_off(Database& database, const Scc& scc, const RuleQuery& rule) {
+  return std::ranges::any_of(rule.query.negations, [&](const Atom& atom) {
+    const RelationId id = rule.inputs[atom.relation];
+    return std::ranges::count(atom.terms, Term{}) == std::ssize(atom.terms) && !scc.has(id) &&
+           database.is_resident({id}) && database.relation(id).size() != 0;
+  });
+}
+
 }  // namespace
 
 SccBounds::SccBounds(Database& database, const Scc& scc) : database_(database) {
@@ -22,7 +31,7 @@ SccBounds::SccBounds(Database& database, const Scc& scc) : database_(database) {
   for (const Rule& rule : scc.rules) {
     RuleQuery query = rule_query(database.program(), rule);
     database.inputs(query);
-    if (rule.erases) continue;
+    if (rule.erases || is_switched_off(database, scc, query)) continue;
     for (const RelationId id : query.inputs) readers_[id].push_back(rules_.size());
     queue_.push_back(rules_.size());
     rules_.push_back(std::move(query));

@@ -2,6 +2,7 @@
 
 #define ZLIB_CONST
 #include <fmt/format.h>
+#include <libdeflate.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -26,16 +27,14 @@ void aim(z_stream& stream, std::string_view in, std::string& out) {
   stream.avail_out = static_cast<uInt>(out.size());
 }
 
+// libdeflate packs a whole buffer several times as fast as zlib, but cannot unpack a stream of unknown length.
 std::string gzip_member(std::string_view text) {
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, gzip_window, 8, Z_DEFAULT_STRATEGY) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  const StreamGuard guard(&stream, deflateEnd);
-  std::string packed(deflateBound(&stream, text.size()), '\0');
-  aim(stream, text, packed);
-  if (deflate(&stream, Z_FINISH) != Z_STREAM_END) throw ProgramError("error: zlib could not compress a result");
-  packed.resize(stream.total_out);
+  constexpr int level = 3;
+  const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor(
+      libdeflate_alloc_compressor(level), libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  std::string packed(libdeflate_gzip_compress_bound(compressor.get(), text.size()), '\0');
+  packed.resize(libdeflate_gzip_compress(compressor.get(), text.data(), text.size(), packed.data(), packed.size()));
   return packed;
 }
 

@@ -128,9 +128,9 @@ class ClosureRun final : public ClosureOperator {
       return nullptr;
     const std::optional<Columns> from = as_permutation({.head = query.atoms[0].terms, .atoms = query.negations});
     const IndexedRows& negated = *inputs_of_(guard)[query.negations[0].relation];
-    if (!from || negated.size() == 0 || negated.rows().compact()) return nullptr;
-
     const std::uint64_t words = graph_.states.count * row_words();
+    if (!from || negated.size() == 0 || (negated.rows().compact() && negated.size() > words)) return nullptr;
+
     Array<Value> admitted = backend_.allocate(words);
     backend_.for_each(words, FillWords{~Value{0}, admitted.get()});
     negated.scan([&](const Table& table) {

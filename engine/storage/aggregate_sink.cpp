@@ -51,6 +51,8 @@ class AggregateSink final : public Sink {
         sums_(plan.merge == MergeRule::Sum || plan.merge == MergeRule::GrowingSum),
         lasting_(plan.loses_rows()),
         widens_(plan.may_widen && std::ranges::count(kinds_, Kind::Float) != 0) {
+    // Many groups gain more from small cells than they risk by a fresh start. Lasting ones keep their limbs' places.
+    if (!lasting_ && plan.expected_rows > backend.model().tables.small_rows) window_ = SumWindow::narrowest();
     expect(plan.expected_rows);
   }
 
@@ -73,6 +75,7 @@ class AggregateSink final : public Sink {
   void expect(std::uint64_t rows) override {
     if (cells_ || rows == 0) return;
     const CostModel& model = backend_.model();
+    hint_ = std::min({rows, model.sinks.most_hinted_rows, model.sinks.most_expected_rows});
     const double keys = key_layout_->words() == 1 ? static_cast<double>(key_layout_->last_key()) + 1 : 1e30;
     const double dense_bytes = keys * cell_words() * sizeof(Value);
     const double worth = model.sinks.groups_per_row * static_cast<double>(rows) + model.sinks.free_groups;
@@ -96,13 +99,15 @@ class AggregateSink final : public Sink {
     if (table_) table_->note(control);
     changed_count_ = control.changed;
     if ((control.stop & (Control::full | Control::narrow_window)) == 0) return {};
-    const SumWindow window = (control.stop & Control::narrow_window) != 0 ? SumWindow::widest() : window_;
+    const SumWindow window = (control.stop & Control::narrow_window) != 0 ? window_.wider() : window_;
     const std::uint64_t old_capacity = capacity();
     if (sums_ && !lasting_) {
       cells_ = nullptr;
       if (table_) table_->clear();
     }
-    if (table_) table_->reserve(last_capacity_ = old_capacity * ((control.stop & Control::full) != 0 ? 4 : 1));
+    const bool takes_hint = hint_ * cell_words() * sizeof(Value) < backend_.available() / 16;
+    const std::uint64_t more = std::max(4 * old_capacity, takes_hint ? hint_ : 0);
+    if (table_) table_->reserve(last_capacity_ = (control.stop & Control::full) != 0 ? more : old_capacity);
     if (sums_) {
       restart(lasting_ ? old_capacity : 0, window);
     } else {
@@ -221,12 +226,9 @@ class AggregateSink final : public Sink {
   std::vector<std::uint32_t> word_places(SumWindow narrower) const {
     std::vector<std::uint32_t> places;
     for (const Accumulator& accumulator : accumulators()) {
-      places.push_back(accumulator.offset);
-      if (accumulator.aggregate != Aggregate::Sum || accumulator.kind != Kind::Float) continue;
-      for (const std::uint32_t limbs : {accumulator.offset + 1, accumulator.offset + 1 + window_.limbs}) {
-        for (std::uint32_t limb = 0; limb < narrower.limbs; ++limb)
-          places.push_back(limbs + narrower.first - window_.first + limb);
-      }
+      const bool has_limbs = accumulator.aggregate == Aggregate::Sum && accumulator.kind == Kind::Float;
+      const std::uint32_t first = accumulator.offset + (has_limbs ? (narrower.first - window_.first) / 64 : 0);
+      for (std::uint32_t word = 0; word < (has_limbs ? narrower.words() : 1); ++word) places.push_back(first + word);
     }
     return places;
   }
@@ -265,6 +267,7 @@ class AggregateSink final : public Sink {
   bool widens_;  // In place, which takes a hash table.
   SumWindow window_;
   std::optional<HashTable> table_;
+  std::uint64_t hint_ = 0;
   std::uint64_t last_capacity_ = 0;
   Array<Value> cells_;
   Array<Value> changed_;

@@ -65,10 +65,8 @@ class SetSink final : public Sink {
     work_ += static_cast<double>(control.work);
     if ((control.stop & Control::full) == 0)
       return is_worked_hard() && change_form() ? Status::full(Status::Redo::Query) : Status{};
-    // An overflow bears the hint out, and each one costs a slice's work. A few megabytes are worth that bet.
-    constexpr std::uint64_t most_hinted = 1 << 18;
-    const std::uint64_t wanted =
-        std::max<std::uint64_t>(model_.growth * table_->capacity(), recurs_ ? 0 : std::min(hint_, most_hinted));
+    const std::uint64_t wanted = std::max<std::uint64_t>(model_.growth * table_->capacity(),
+                                                         recurs_ ? 0 : std::min(hint_, model_.most_hinted_rows));
     return make_room(table_->bytes_for(wanted) < backend_.available() / 16 ? wanted : 2 * table_->capacity());
   }
 

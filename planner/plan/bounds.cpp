@@ -110,7 +110,17 @@ bool holds(const RowBounds& outer, const RowBounds& inner) {
   return std::ranges::equal(outer, inner, [](Bounds a, Bounds b) { return b.empty() || (a | b) == a; });
 }
 
+bool may_match(const Query& query, const KnownBounds& known) {
+  const auto admits = [](Bounds column, Term term) {
+    return !(term.is_constant() ? column & Bounds{term.value, term.value} : column).empty();
+  };
+  return std::ranges::all_of(query.atoms, [&](const Atom& atom) {
+    return std::ranges::equal(known.input(atom.relation), atom.terms, admits);
+  });
+}
+
 RowBounds head_bounds(const Query& query, const KnownBounds& known) {
+  if (!may_match(query, known)) return RowBounds(query.head.size());
   const BoundsInference inference(query, known);
   RowBounds bounds;
   for (const Term& term : query.head) bounds.push_back(inference.of(term));

@@ -54,6 +54,8 @@ class BoundsInference {
   std::vector<Bounds> variables_;
 };
 
+// False where an atom's input is empty, or cannot hold one of its constants.
+bool may_match(const Query& query, const KnownBounds& known);
 // Bounds for the rows that the query derives. A sum may be anything.
 RowBounds head_bounds(const Query& query, const KnownBounds& known);
 

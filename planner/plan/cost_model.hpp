@@ -58,8 +58,10 @@ struct CostModel {
     std::uint64_t least_hash_rows = 64;         // Growing costs a launch and a wait on a GPU.
     std::uint64_t least_log_rows = 256;
     std::uint64_t most_expected_rows = unlimited;  // How far an estimate may size a sink.
-    std::uint32_t quarters_full = 3;               // A CPU finds the next slots in the same cache line.
-    std::uint32_t growth = 2;                      // Of a full hash table, while memory is plentiful.
+    std::uint64_t most_hinted_rows =
+        1 << 18;                      // An overflow bears an estimate out, and a few megabytes are worth the bet.
+    std::uint32_t quarters_full = 3;  // A CPU finds the next slots in the same cache line.
+    std::uint32_t growth = 2;         // Of a full hash table, while memory is plentiful.
     double most_matrix_bytes = 1e15;
     double free_matrix_bytes = 1 << 18;         // A bit matrix this small costs nothing worth counting.
     double matrix_bytes_per_row = 256;          // A larger one replaces a hash set once it takes no more.

@@ -223,8 +223,8 @@ Columns arriving_bitmaps(const MemberPlan& member, const SccStatistics& statisti
   return {};
 }
 
-// Whether distinct bindings give distinct rows. A group of an aggregate relation has only one row.
-bool derives_rows_once(const Program& program, const RuleQuery& rule) {
+// Whether distinct bindings give distinct rows. A group of an aggregate relation has only one row, and so may an input.
+bool derives_rows_once(const Program& program, const RuleQuery& rule, const SccStatistics& statistics) {
   const Query& query = rule.query;
   if (query.keeps_every_variable()) return true;
   std::vector<bool> known = variables_of({0, query.head}, query.variables);
@@ -234,10 +234,24 @@ bool derives_rows_once(const Program& program, const RuleQuery& rule) {
       Atom group = atom;
       for (std::size_t c = 0; c < relation.aggregates.size() && !relation.loop; ++c)
         group.terms[c] = relation.aggregates[c] == Aggregate::None ? atom.terms[c] : Term{};
-      if (all_bound(group, known)) for_each_variable(atom.terms, [&](VariableId v) { known[v] = true; });
+      const bool has_one_row = statistics.bounds && statistics.rows(rule.inputs[atom.relation]) == 1;
+      if (has_one_row || all_bound(group, known)) for_each_variable(atom.terms, [&](VariableId v) { known[v] = true; });
     }
   }
   return std::ranges::all_of(query.atoms, [&](const Atom& atom) { return all_bound(atom, known); });
+}
+
+// Whether at most one of the rules can derive a row, and never the same one twice.
+bool derives_rows_once(const Program& program, const MemberPlan& member, const SccStatistics& statistics) {
+  std::size_t matching = 0;
+  for (const RulePlan& rule : member.rules) {
+    const auto bounds = [&](std::size_t input) -> const RowBounds& {
+      return statistics.bounds(rule.whole.inputs[input]);
+    };
+    if (statistics.bounds && !may_match(rule.whole.query, {bounds})) continue;
+    if (++matching > 1 || !derives_rows_once(program, rule.whole, statistics)) return false;
+  }
+  return !member.rules.empty();
 }
 
 // A sort removes the few repeats of large copies sooner than a hash set, and leaves the rows as an index wants them.
@@ -245,7 +259,7 @@ bool suits_a_sort(const Program& program, const MemberPlan& member, const SccSta
                   const CostModel& model) {
   std::uint64_t rows = 0;
   for (const RulePlan& rule : member.rules) {
-    if (rule.whole.query.atoms.size() != 1 || !derives_rows_once(program, rule.whole)) return false;
+    if (rule.whole.query.atoms.size() != 1 || !derives_rows_once(program, rule.whole, statistics)) return false;
     rows += statistics.rows(rule.whole.inputs[0]);
   }
   return member.sink.forms[0] != Operator::DenseDelta && rows / model.sinks.least_sorted_rows >= member.rules.size();
@@ -263,8 +277,8 @@ void size_sink(const Program& program, MemberPlan& member, const Scc& scc, const
   const bool had_better_be_compact = !sink.passing_columns.empty() || (program.relations[member.id].is_chosen_from &&
                                                                        sink.may_become(Operator::DenseDelta));
   const bool may_list = !sink.recursive && sink.merge == MergeRule::Set && !had_better_be_compact;
-  sink.distinct = scc.distinct.contains(member.id) || (may_list && facts == 0 && member.rules.size() == 1 &&
-                                                       derives_rows_once(program, member.rules[0].whole));
+  sink.distinct =
+      scc.distinct.contains(member.id) || (may_list && facts == 0 && derives_rows_once(program, member, statistics));
   if (may_list && !member.rules.empty() && suits_a_sort(program, member, statistics, model)) {
     sink.forms = {Operator::SortedRuns};
   }

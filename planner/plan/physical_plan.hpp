@@ -94,6 +94,7 @@ struct SccStatistics {
   std::function<std::optional<ClosureProfile>(const Closure&)> measure;
   CanPartition can_partition;
   std::function<std::optional<std::uint32_t>(RelationId)> bitmap_column;  // Of a large input. It may be empty.
+  std::function<const RowBounds&(RelationId)> bounds;  // Empty where the inputs have yet to be derived.
 };
 
 struct ClosurePlan {

@@ -3,6 +3,10 @@
 //
 //   a(x, z) :- a(x, y), a(y, z).    becomes   a(x, z) :- step(x, y), a(y, z).    a(x, y) :- step(x, y).
 //   a(x, y) :- <other bodies>.                step(x, y) :- <other bodies>.
+//
+// A relation of the recursion that is closed under those paths need only be closed under their steps.
+//
+//   v(x, z) :- v(x, y), a(y, z).    becomes   v(x, z) :- v(x, y), step(y, z).
 #pragma once
 
 #include "planner/rewrite/workspace.hpp"
