@@ -11,11 +11,6 @@
 
 namespace xlog::cpu {
 
-template <class Visit>
-XLOG_INLINE void for_each_row(Value rows, const Visit& visit) {
-  for (; rows != 0; rows &= rows - 1) visit(first_one(rows));
-}
-
 // As search(), but with no branch that the rows decide, so that the searches of several bindings overlap.
 template <class Before>
 XLOG_INLINE std::uint64_t bisect(Range range, const Before& before) {
@@ -119,6 +114,23 @@ XLOG_INLINE Value open_batch(const JoinView& join, const Level& level, const Bat
     });
   }
   return alive;
+}
+
+// A lookup by key has one candidate. Where enough of the opened rows have just one, it is read into their own batch,
+// which spares them the move to another. Returns those rows.
+XLOG_INLINE Value bind_singles(const JoinView& join, const Level& level, const Batch& batch, Value opened) {
+  if (level.form != Level::Form::Scan) return 0;
+  const Value* begins = &batch.at(level.state, 0);
+  const Value* ends = &batch.at(level.state + 1, 0);
+  const Value singles = opened & mask_where([&](std::size_t i) { return begins[i] + 1 == ends[i]; });
+  if (count_ones(singles) < Batch::rows / 2) return 0;
+  const AccessView& access = join.accesses[level.first_access];
+  const RowsView rows = access.table.rows;
+  for (const Column column : std::span(access.columns + access.prefix, access.column_count - access.prefix)) {
+    Value* values = &batch.at(column.reg, 0);
+    for_each_row(singles, [&](std::uint32_t i) { values[i] = column.field.get(rows[begins[i]]); });
+  }
+  return singles;
 }
 
 // For the steps from Exists to LacksBit, but not Summarize.

@@ -2,6 +2,7 @@
 // of candidates is opened up to idle threads.
 #include <memory>
 
+#include "engine/cpu/batch_emit.hpp"
 #include "engine/cpu/batch_search.hpp"
 #include "engine/cpu/frontier.hpp"
 #include "engine/cpu/operators.hpp"
@@ -211,7 +212,9 @@ class Walker {
     const bool is_tail = tail_.applies() && is_last(depth);
     const bool goes_on_alone = depth >= join_.deciding_levels || depth == deepest_call_;
     Frontier* frontier = is_tail || goes_on_alone ? nullptr : &frontier_at(depth);
-    for (alive = open_batch(join_, level, batch, alive); alive != 0 && !stopped_; alive &= alive - 1) {
+    alive = open_batch(join_, level, batch, alive);
+    const Value singles = depth == deepest_call_ ? 0 : bind_singles(join_, level, batch, alive);
+    for (alive &= ~singles; alive != 0 && !stopped_; alive &= alive - 1) {
       const RowOf<Batch> row{batch, first_one(alive)};
       const Range range = level.form == Level::Form::Bits ? Range{0, count_ones(row[level.word])}
                                                           : Range{row[level.state], row[level.state + 1]};
@@ -224,6 +227,7 @@ class Walker {
       }
     }
     if (frontier != nullptr) frontier->inherit(batch);
+    if (singles != 0) run_batch(depth, batch, singles);
   }
 
   // The binding that fills the batches keeps its registers. The spare ones never start a batch of this walker.
@@ -259,8 +263,9 @@ class Walker {
 };
 
 void walk(const Backend& backend, const Join& join) {
-  const Tail tail(join.view);
+  const Tail tail(backend, join.view, join.root.size());
   Walker(backend, join.view, tail, make_registers(join.view), 128).run_roots(join.root);
+  tail.finish();
 }
 
 }  // namespace

@@ -4,11 +4,11 @@
 #include "engine/backend/backend.hpp"
 #include "engine/base/parallel.hpp"
 
-// Compiles a hot loop a second time for processors with AVX2 and a population count, and picks one as the program
-// starts.
+// Compiles a hot loop a second time for processors with AVX2 and the bit instructions of its time, and picks one as the
+// program starts.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__) && \
     defined(NDEBUG)
-#define XLOG_CLONED __attribute__((target_clones("avx2", "default")))
+#define XLOG_CLONED __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
 #define XLOG_CLONED
 #endif
@@ -49,6 +49,12 @@ class PerThread {
     std::unique_ptr<T>& mine = items_[thread_index()];
     if (!mine) mine = std::make_unique<T>(arguments...);
     return *mine;
+  }
+
+  void for_each(const std::function<void(const T&)>& visit) const {
+    for (const std::unique_ptr<T>& item : items_) {
+      if (item) visit(*item);
+    }
   }
 
  private:

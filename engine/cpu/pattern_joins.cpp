@@ -3,6 +3,7 @@
 #include "engine/backend/kernels/neighbourhood.hpp"
 #include "engine/backend/kernels/pattern_kernels.hpp"
 #include "engine/base/radix_sort.hpp"
+#include "engine/cpu/batch_emit.hpp"
 #include "engine/cpu/batch_search.hpp"
 #include "engine/cpu/operators.hpp"
 #include "engine/cpu/simd.hpp"

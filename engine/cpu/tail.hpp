@@ -5,26 +5,31 @@
 #include <optional>
 #include <vector>
 
-#include "engine/base/parallel.hpp"
+#include "engine/cpu/operators.hpp"
+#include "engine/cpu/partial_sums.hpp"
 #include "engine/cpu/worker.hpp"
 
 namespace xlog::cpu {
 
 class Tail {
  public:
-  explicit Tail(const JoinView& join) : sink_(join.sink) {
+  Tail(const Backend& backend, const JoinView& join, std::uint64_t roots)
+      : sink_(join.sink), roots_per_thread_(roots / thread_count()) {
     const Level& level = join.levels[join.level_count - 1];
     const bool is_set = sink_.form == SinkView::Form::Append || sink_.form == SinkView::Form::KeySet ||
                         sink_.form == SinkView::Form::Matrix;
     if (level.form != Level::Form::Scan || level.steps != 0 || level.distinct || sink_.words != 1) return;
-    const bool is_fixed_term = sink_.accumulator_count == 1 && sink_.accumulators[0].reg < level.own &&
-                               sink_.accumulators[0].kind != Kind::Symbol &&
-                               (sink_.weight_reg == no_register || sink_.weight_reg < level.own);
-    if (!is_set && (sink_.form != SinkView::Form::DenseGroups || !is_fixed_term)) return;
     const AccessView& access = join.accesses[level.first_access];
+    const std::span read(access.columns + access.prefix, access.column_count - access.prefix);
+    const auto is_fixed = [&](Register reg) { return std::ranges::count(read, reg, &Column::reg) == 0; };
+    const bool is_fixed_term = sink_.accumulator_count == 1 && sink_.accumulators[0].kind != Kind::Symbol &&
+                               is_fixed(sink_.accumulators[0].reg) && is_fixed(sink_.weight_reg);
+    // The rows of a root may repeat a group, and a batch combines those.
+    if (!is_set && (sink_.form == SinkView::Form::WideSet || !is_fixed_term || join.level_count == 1)) return;
     std::size_t moves = 0;
     for (const Column& column : std::span(sink_.columns, sink_.key_columns)) {
-      const std::span read(access.columns + access.prefix, access.column_count - access.prefix);
+      last_key_ |= column.field.mask << column.field.shift;
+      if (column.field.mask == 0) continue;
       const auto from = std::ranges::find(read, column.reg, &Column::reg);
       if (from == read.end()) {
         fixed_.push_back(column);
@@ -36,7 +41,17 @@ class Tail {
     rows_ = access.table.rows;
     reads_bits_ = sink_.bits_reg != no_register && sink_.bits_reg >= level.own;
     applies_ = moves == 1;
-    is_alone_ = applies_ && !is_set && thread_count() == 1;
+    if (applies_ && sink_.form == SinkView::Form::DenseGroups && !sink_.accumulators[0].is_plain() &&
+        last_key_ < backend.model().kernels.most_partial_sums &&
+        16 * thread_count() * last_key_ * sizeof(PartialSums::Sum) < backend.available())
+      partial_sums_.emplace();
+  }
+
+  // Once the join has ended.
+  void finish() const {
+    if (!partial_sums_) return;
+    in_parallel({0, last_key_ + 1}, 1 << 14,
+                [&](Range groups) { partial_sums_->for_each([&](const PartialSums& sums) { sums.flush(groups); }); });
   }
 
   bool applies() const { return applies_; }
@@ -48,9 +63,13 @@ class Tail {
     Value base = 0;
     for (const Column& column : fixed_) base |= column.field.bits_of(registers[column.reg]);
     const auto key = [&](std::uint64_t row) { return base | move.to.bits_of(move.from.get(rows[row])); };
-    if (sink_.form == SinkView::Form::DenseGroups) {
-      add_to_groups(range, base, registers[sink_.accumulators[0].reg],
-                    sink_.weight_reg == no_register ? 1 : registers[sink_.weight_reg]);
+    if (sink_.accumulator_count != 0) {
+      const Value term = registers[sink_.accumulators[0].reg];
+      const Value weight = sink_.weight_reg == no_register ? 1 : registers[sink_.weight_reg];
+      if (sink_.form == SinkView::Form::DenseGroups) return add_to_groups(range, base, term, weight);
+      for (std::uint64_t row = range.begin; row < range.end; ++row)
+        emitter.log().add_wide(
+            sink_, [&](std::uint32_t) { return key(row); }, [&](std::uint32_t) { return term; }, weight);
     } else if (sink_.form != SinkView::Form::Matrix) {
       for (std::uint64_t row = range.begin; row < range.end; ++row) emitter.emit_row(key(row));
     } else if (reads_bits_) {
@@ -65,51 +84,50 @@ class Tail {
   }
 
  private:
-  // The rows after the range are often the next binding's, so the prefetches run on into them. `add` returns whether it
-  // has changed the cell.
-  template <class Add>
-  XLOG_INLINE void for_each_cell(Range range, Value base, const Add& add) const {
+  // The rows after the range are often the next binding's, so the prefetches run on into them.
+  template <class Item, class Visit>
+  XLOG_INLINE void for_each_group(Range range, Value base, Item* items, std::uint64_t stride,
+                                  const Visit& visit) const {
     constexpr std::uint64_t ahead = 16;
     const RowsView rows = rows_;
     const FieldMove move = move_;
-    Value* const cells = sink_.cells;
-    const std::uint64_t cell_words = sink_.cell_words;
     const auto key = [&](std::uint64_t row) {
       return base | (((move.from.get(rows[row]) - move.to.low) & move.to.mask) << move.to.shift);
     };
     for (std::uint64_t row = range.begin; row < range.end; ++row) {
-      if (row + ahead < rows.count) __builtin_prefetch(cells + key(row + ahead) * cell_words, 1);
+      if (row + ahead < rows.count) __builtin_prefetch(items + key(row + ahead) * stride, 1);
       const Value group = key(row);
-      Value* cell = cells + group * cell_words;
-      const bool changed = add(cell);
-      if ((atomic_load(cell) & group_changed) == 0) flag_group(sink_, group, changed);
+      visit(group, items + group * stride);
     }
   }
 
   // A float is taken apart only once.
-  __attribute__((noinline)) void add_to_groups(Range range, Value base, Value term, Value weight) const {
+  XLOG_CLONED void add_to_groups(Range range, Value base, Value term, Value weight) const {
     const Accumulator accumulator = sink_.accumulators[0];
     const std::optional<exact_sum::Limbs> limbs =
         accumulator.is_plain() || weight != 1 ? std::nullopt : exact_sum::limbs_of(sink_.window, term);
-    if (!limbs)
-      return for_each_cell(range, base,
-                           [&](Value* cell) { return accumulate(sink_, accumulator, cell, term, weight); });
-    const auto add_limbs = [&](auto is_alone) {
-      for_each_cell(range, base, [&, limbs = *limbs, count = sink_.window.limbs](Value* cell) {
-        exact_sum::add_limbs<decltype(is_alone)::value>(cell + accumulator.offset, count, limbs);
-        return true;
+    PartialSums* own = limbs && partial_sums_ ? &partial_sums_->get(sink_, last_key_ + 1, roots_per_thread_) : nullptr;
+    if (own != nullptr && own->takes(*limbs, range.size())) {
+      const PartialSums::Sum whole = PartialSums::Sum{limbs->high} << 64 | limbs->low;
+      return for_each_group(range, base, own->sums(), 1, [own, whole](Value group, PartialSums::Sum* sum) {
+        if (__builtin_add_overflow(*sum, whole, sum)) own->carry(group);
       });
-    };
-    is_alone_ ? add_limbs(std::true_type()) : add_limbs(std::false_type());
+    }
+    for_each_group(range, base, sink_.cells, sink_.cell_words, [&](Value group, Value* cell) {
+      if (limbs) exact_sum::add_limbs(cell + accumulator.offset, sink_.window, *limbs);
+      flag_group(sink_, group, limbs || accumulate(sink_, accumulator, cell, term, weight));
+    });
   }
 
   const SinkView& sink_;
+  std::uint64_t roots_per_thread_;
   RowsView rows_;
   FieldMove move_{};
   std::vector<Column> fixed_;
   bool applies_ = false;
   bool reads_bits_ = false;
-  bool is_alone_ = false;
+  Value last_key_ = 0;
+  mutable std::optional<PerThread<PartialSums>> partial_sums_;
 };
 
 }  // namespace xlog::cpu

@@ -102,6 +102,11 @@ struct Batch {
   XLOG_INLINE Value& at(Register reg, std::uint32_t row) const { return values[std::size_t{reg} * rows + row]; }
 };
 
+template <class Visit>
+XLOG_INLINE void for_each_row(Value rows, const Visit& visit) {
+  for (; rows != 0; rows &= rows - 1) visit(first_one(rows));
+}
+
 // As rows_where(), in a form that the compiler vectorises.
 template <class Test>
 XLOG_INLINE Value mask_where(const Test& test) {
@@ -113,42 +118,6 @@ XLOG_INLINE Value mask_where(const Test& test) {
   Value mask = 0;
   for (std::size_t i = 0; i < Batch::rows; ++i) mask |= bits[i] & (test(i) ? ~Value{0} : 0);
   return mask;
-}
-
-XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows) {
-  if (sink.words > 1 || count_ones(rows) < 8) {
-    for (; rows != 0; rows &= rows - 1) emitter.emit(RowOf<Batch>{batch, first_one(rows)});
-    return;
-  }
-  std::array<Value, Batch::rows> keys{};
-  for (const auto [field, reg] : std::span(sink.columns, sink.key_columns)) {
-    for (std::uint32_t i = 0; i < Batch::rows; ++i) keys[i] |= (batch.at(reg, i) - field.low) << field.shift;
-  }
-  for (Value rest = sink.form == SinkView::Form::DenseGroups ? rows : 0; rest != 0; rest &= rest - 1)
-    __builtin_prefetch(sink.cells + keys[first_one(rest)] * sink.cell_words, 1);
-  for (; rows != 0; rows &= rows - 1) emitter.emit_key(keys[first_one(rows)], RowOf<Batch>{batch, first_one(rows)});
-}
-
-// Hands the sink the `rows` of a batch. Those of one group are first combined, which needs no branch.
-XLOG_INLINE void emit_batch(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows) {
-  bool is_one_sum = sink.combines && sink.accumulators[0].aggregate == Aggregate::Sum && rows != 0;
-  for (std::uint32_t c = 0; c < sink.key_columns && is_one_sum; ++c) {
-    const Value* values = &batch.at(sink.columns[c].reg, 0);
-    const Value first = values[first_one(rows)];
-    is_one_sum = (rows & mask_where([&](std::size_t i) { return values[i] != first; })) == 0;
-  }
-  if (!is_one_sum) return emit_rows(sink, emitter, batch, rows);
-
-  const Accumulator sum = sink.accumulators[0];
-  Value total = 0;
-  const Value* terms = &batch.at(sum.reg, 0);
-  const Value bias = sum.plain(0);
-  for (std::size_t i = 0; i < Batch::rows; ++i) total += terms[i] ^ bias;
-  for (Value rest = ~rows; rest != 0; rest &= rest - 1) total -= terms[first_one(rest)] ^ bias;
-  Value key = 0;
-  for (const Column& column : std::span(sink.columns, sink.key_columns))
-    key |= column.field.bits_of(batch.at(column.reg, first_one(rows)));
-  emitter.combine(key, sum.plain(total));
 }
 
 class BatchBank {

@@ -265,6 +265,8 @@ Status QueryRunner::run_root(const Table& root, const Indexes& indexes, Output o
     const std::optional<MatrixProduct> product = as_product(plan.join, sources, bound.view.sink, out.sink.key_layout());
     return product ? backend.launch(ProductJoin{*product, join}) : backend.launch(join);
   };
+  // A sum that fills its sink starts again as a whole, so its slices serve only to show progress.
+  const double slice_work = backend.model().joins.slice_work * (plan.query.counts_bindings() ? 16 : 1);
   Status status;
   for (std::uint32_t choice = 0; choice < choices && status.done(); ++choice) {
     std::vector<Index> chosen;
@@ -277,8 +279,7 @@ Status QueryRunner::run_root(const Table& root, const Indexes& indexes, Output o
       out.batch->add({plan_, root, std::move(chosen), &out.sink, out.effort.left(), work_});
       continue;
     }
-    status = run_slices(backend, out.sink, {0, root.count}, backend.model().joins.slice_work / plan.work_per_root, true,
-                        out.effort, launch);
+    status = run_slices(backend, out.sink, {0, root.count}, slice_work / plan.work_per_root, true, out.effort, launch);
   }
   return status;
 }

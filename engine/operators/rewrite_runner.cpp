@@ -46,6 +46,7 @@ Status QueryRunner::run_rewrite(const QueryRewrite& rewrite, Inputs inputs, Outp
     sink->finish()->scan(backend, [&](const Table& table) { rows->add(table, count_rows(backend, table)); });
     inputs.push_back(&parts.emplace_back(backend, measured_bounds(backend, *rows, bounds), rows));
   }
+  if (rewrite.shape_of_last_part) parts.back().set_edge_shape(*rewrite.shape_of_last_part);
   return run_piece(rewrite.rest, inputs, out, false);
 }
 

@@ -161,8 +161,9 @@ struct CostModel {
       std::uint32_t last;
     };
 
-    std::uint32_t deepest_call = 16;   // On the CPU each level walked by a call takes kilobytes of stack.
-    std::uint64_t busy_items = 16384;  // With fewer, most threads idle, and short ranges are worth a launch.
+    std::uint32_t deepest_call = 16;            // On the CPU each level walked by a call takes kilobytes of stack.
+    std::uint64_t most_partial_sums = 1 << 20;  // A thread of the CPU keeps its own float sums for so many groups.
+    std::uint64_t busy_items = 16384;           // With fewer, most threads idle, and short ranges are worth a launch.
     Deferral idle_deferral{8, 256};
     Deferral busy_deferral{64, 1024};
     std::uint32_t most_deferred = 1 << 17;     // What finds no room in the queue, the warp does itself.

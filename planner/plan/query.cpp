@@ -3,6 +3,7 @@
 #include "planner/plan/cardinality.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace xlog {
 namespace {
@@ -36,10 +37,10 @@ void remove_plain_equalities(Query& query) {
   }
 }
 
-// Each takes the place of its negation.
+// Each takes the place of its negation. They were found from the end of the body, and run in the written order.
 void add_ranges(Query& query, const std::vector<RangeAggregate>& ranges) {
   std::vector<RelationId> read;
-  for (const RangeAggregate& range : ranges) {
+  for (const RangeAggregate& range : ranges | std::views::reverse) {
     const Atom& atom = query.negations[range.negation];
     Summary summary{read.emplace_back(atom.relation), first_columns(atom.terms.size())};
     std::ranges::stable_sort(summary.order, {}, [&](std::uint32_t c) {
@@ -59,6 +60,22 @@ void add_ranges(Query& query, const std::vector<RangeAggregate>& ranges) {
     query.conditions.push_back(lowering::equality(lowering::to_expression(range.result, range.kind), std::move(call)));
   }
   std::erase_if(query.negations, [&](const Atom& atom) { return std::ranges::count(read, atom.relation) != 0; });
+}
+
+// A limit on a sum of counts is a limit on each, which spares most bindings the later ones. A rank with ties has two.
+void limit_each_count(Query& query) {
+  const auto is_count = [&](const Expression& operand) {
+    return operand.is_variable() && std::ranges::any_of(query.conditions, [&](const Condition& c) {
+             return c.left == operand && c.right.op == Op::Summary && query.summaries[c.right.value].op == Op::Constant;
+           });
+  };
+  for (const Condition& limit : std::vector(query.conditions)) {
+    if (limit.comparison < Comparison::Less || limit.left.op != Op::Add || !limit.right.is_constant() ||
+        !std::ranges::all_of(limit.left.operands, is_count))
+      continue;
+    for (const Expression& count : limit.left.operands)
+      query.conditions.push_back({limit.comparison, count, limit.right});
+  }
 }
 
 // An id that is made for a binding which then fails would stay in the dictionary for nothing.
@@ -135,6 +152,7 @@ Query make_query(const Program& program, const Rule& rule, bool with_head) {
   for (Atom& atom : query.negations) atom.relation = input++;
   add_ranges(query, rule.ranges);
   remove_plain_equalities(query);
+  if (!query.summaries.empty()) limit_each_count(query);
   postpone_new_ids(query);
   return query;
 }

@@ -5,6 +5,7 @@
 
 #include "planner/plan/bit_matrix.hpp"
 #include "planner/plan/body_shape.hpp"
+#include "planner/plan/literals.hpp"
 
 namespace xlog {
 namespace {
@@ -127,6 +128,19 @@ void plan_pattern(QueryPlan& plan, const QueryStatistics& statistics, const Cost
   if (obstacle != nullptr) plan.pattern.reset();
 }
 
+// Whether the variables that the half keeps decide all its others, so that no two of its bindings could merge.
+bool merges_nothing(const Query& half, std::span<const InputProfile> inputs) {
+  std::vector<bool> known = variables_of({0, half.head}, half.variables);
+  return std::ranges::all_of(half.atoms, [&](const Atom& atom) {
+    const InputProfile& input = inputs[atom.relation];
+    Columns key = first_columns(atom.terms.size());
+    std::erase_if(key, [&](std::uint32_t c) { return atom.terms[c].is_variable() && !known[atom.terms[c].id()]; });
+    for_each_variable(atom.terms, [&](VariableId v) { known[v] = true; });
+    return key.size() == atom.terms.size() || input.rows == 1 ||
+           (!key.empty() && input.is_key && input.cardinality->keys(key).fan_out < 2 && input.is_key(key));
+  });
+}
+
 void plan_split(QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model) {
   Query rooted = plan.query;
   rooted.root = plan.order[0].atoms[0];
@@ -141,6 +155,9 @@ void plan_split(QueryPlan& plan, const QueryStatistics& statistics, const CostMo
       bitmaps.push_back(root.terms[input.bitmap_column.value_or(matrix_order(input.cardinality->bounds()).back())]);
     if (!rooted.head.empty()) bitmaps.push_back(rooted.head[statistics.last_column]);
     plan.split = split_early(rooted, plan.order, statistics.inputs.size(), model.joins, bitmaps);
+    if (plan.split && !statistics.incremental && !model.joins.pairwise && rooted.counts_bindings() &&
+        merges_nothing(plan.split->first, statistics.inputs))
+      plan.split.reset();
     if (statistics.incremental && !model.joins.pairwise)
       plan.least_split_roots = model.joins.least_split_work / plan.work_per_root;
   }

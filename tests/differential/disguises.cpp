@@ -89,6 +89,20 @@ std::size_t closure_in_triples(Sketch& s) {
   return triple;
 }
 
+// A relation that is closed under a transitive one, which it feeds.
+std::size_t closed_under_paths(Sketch& s) {
+  const std::size_t path = s.declare(2);
+  const std::size_t closed = s.declare(2);
+  s.rule(s.at(path, "xy"), {s.at(s.graph(), "xy")});
+  s.rule(s.at(path, "xz"), {s.at(path, "xy"), s.at(path, "yz")});
+  s.rule(s.at(path, s.random.one_of({"xy", "yx"})), {s.at(closed, "xy"), s.at(s.subset(10), "y")});
+  s.rule(s.at(closed, "xx"), {s.at(s.subset(20), "x")});
+  s.filtered_rule(s.at(closed, s.random.one_of({"xz", "xz", "xz", "zx", "yz"})),
+                  {s.at(closed, "xy"), s.at(path, s.random.one_of({"yz", "zy"}))}, "xyz", 40);
+  if (s.random.percent(50)) s.relation(path).report = Report::Nothing;
+  return closed;
+}
+
 std::size_t rules_with_a_common_join(Sketch& s) {
   const std::size_t reached = s.declare(1);
   const std::size_t calls = s.declare(2);
@@ -122,7 +136,7 @@ Program disguised_program(Random& random, std::size_t nodes) {
   Sketch sketch(random, nodes);
   const auto make =
       random.one_of({best_labels, best_labels, best_with_witness, best_with_witness, closure_through_copies,
-                     closure_in_triples, rules_with_a_common_join, closure_of_computed_nodes});
+                     closure_in_triples, closed_under_paths, rules_with_a_common_join, closure_of_computed_nodes});
   sketch.add_readers(make(sketch));
   return sketch.finish();
 }

@@ -11,6 +11,7 @@ class OrderMaker {
   OrderMaker(Random& random, std::size_t nodes) : random_(random), s_(random, nodes) {}
 
   Program make() {
+    if (random_.percent(10)) add_rank_with_ties();
     random_.percent(60) ? add_range_aggregate() : add_arithmetic_join();
     return s_.finish();
   }
@@ -54,6 +55,19 @@ class OrderMaker {
     if (function == std::string("count")) term = constant(Datum::number(1));
     s_.rule(s_.at(s_.declare({s_.key, s_.key, term.type}), "gsn"),
             {outer, aggregate(s_.var('n', term.type), function, term, inner)});
+  }
+
+  void add_rank_with_ties() {
+    const std::size_t table = s_.graph();
+    const Term better = s_.var('m', Type::Number);
+    const Term tied = s_.var('n', Type::Number);
+    const Term one = constant(Datum::number(1));
+    s_.rule(s_.at(s_.declare(2), "gs"),
+            {s_.at(table, "gs"),
+             aggregate(better, "count", one, {s_.at(table, "gt"), compare(s_.var('t'), ">", s_.var('s'))}),
+             aggregate(tied, "count", one, {s_.at(table, "hs"), compare(s_.var('h'), "<", s_.var('g'))}),
+             compare(call(random_.one_of({"+", "+", "-"}), Type::Number, {better, tied}),
+                     random_.one_of({"<", "<=", ">", "="}), constant(Datum::number(2)))});
   }
 
   void add_arithmetic_join() {

@@ -46,6 +46,19 @@ TEST_CASE("a transitive rule inside a larger recursion is made linear") {
   CHECK_THAT(to_string(lowered(program)), has_text("a@step"));
 }
 
+TEST_CASE("a relation that is closed under paths follows their steps, unless it tests the way") {
+  const auto [test, rows, follows] = GENERATE(table<std::string, std::string, bool>(
+      {{"", "0; 1; 2; 3; 4", true}, {", z != 2", "0; 1; 3; 4", false}, {", y = 0", "0; 1; 2; 3; 4", false}}));
+  const std::string program =
+      R"(.decl e(x: number, y: number) .input e  .decl a(x: number, y: number)  .decl r(x: number)
+      a(x, y) :- e(x, y).  a(x, z) :- a(x, y), a(y, z).  a(x, x) :- r(x).
+      r(0).  r(z) :- r(y), a(y, z))" +
+      test + ".";
+  CAPTURE(test);
+  CHECK(rows_of_r(program, {{"e", chain(4)}}) == rows);
+  CHECK((to_string(lowered(program)).find("r(y), a@step(y, z)") != std::string::npos) == follows);
+}
+
 TEST_CASE("a join that is asked about one constant is not stored whole") {
   const std::string program = R"(.decl e(x: number, y: number) .input e  .decl r(y: number)
       .decl later(x: number, y: number)  later(x, y) :- e(x, _), e(y, _), x < y.

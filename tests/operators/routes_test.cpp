@@ -1,4 +1,5 @@
 // Shapes of rule that take a route of their own, with answers in closed form.
+#include <cmath>
 #include "tests/operators/graphs.hpp"
 #include "tests/support/catch.hpp"
 
@@ -103,6 +104,26 @@ TEST_CASE("a bit matrix with a narrow last column gives its rows in order") {
     tuning.operators = {"dense-delta"};
     CHECK((run(program, tree, {.tuning = tuning}).outputs.at("same") == expected));
   }
+}
+
+TEST_CASE("many groups keep exact sums of floats, whatever the size of the terms") {
+  // Each group gets 64 terms from the even nodes, and 64 from the odd ones.
+  const auto [even, odd, sum] = GENERATE(table<std::string, std::string, double>({{"0.25", "0.5", 48},
+                                                                                  {"500000.5", "1.5", 32000128},
+                                                                                  {"0.25", "-0.5", -16},
+                                                                                  {"1e20", "-1e20", 0},
+                                                                                  {"1e12", "0.5", 64e12 + 32},
+                                                                                  {"1e-300", "0.0", 64 * 1e-300},
+                                                                                  {"1.0", "-inf", -HUGE_VAL}}));
+  Relations inputs{{"e", edges_where(128, [](auto, auto) { return true; })}};
+  for (int x = 0; x < 128; ++x) inputs["term"].push_back(std::to_string(x) + "\t" + (x % 2 == 0 ? even : odd));
+  const Outcome outcome = run(edge_input("e") + R"(.decl term, group(x: number, v: float) .input term
+      .decl sums(v: float) .output sums
+      group(y, sum(v)) :- term(x, v), e(x, y).  sums(v) :- group(_, v).)",
+                              inputs);
+  CAPTURE(even, odd);
+  REQUIRE(outcome.outputs.at("sums").size() == 1);
+  CHECK(std::stod(outcome.outputs.at("sums")[0]) == sum);
 }
 
 TEST_CASE("a sum of floats is exact where it counts bindings and does not visit them") {

@@ -62,6 +62,23 @@ TEST_CASE("a guard gives a closure on bits the search as its fallback") {
         std::vector{Operator::BitClosure, Operator::SearchClosure});
 }
 
+TEST_CASE("rows are only listed where the data let one rule match, and give it each row once") {
+  const Planned rules(
+      edges + ".decl one(x: number) .input one  p(x, 0) :- e(x, 7).  p(x, y) :- e(x, y), one(_k), _k > x.", 10);
+  const auto is_listed = [&](Value highest, std::uint64_t rows) {
+    const RowBounds pairs(2, {from_signed(0), from_signed(0) + highest});
+    const RowBounds single(1, pairs[0]);
+    const SccStatistics statistics{.rows = [&](RelationId) { return rows; },
+                                   .bounds = [&](RelationId id) -> const RowBounds& {
+                                     return rules.program.relations[id].arity() == 2 ? pairs : single;
+                                   }};
+    return plan_scc(rules.program, rules.scc, statistics, {}).members[0].sink.distinct;
+  };
+  CHECK(is_listed(6, 1));
+  CHECK_FALSE(is_listed(7, 1));
+  CHECK_FALSE(is_listed(6, 2));
+}
+
 TEST_CASE("the cost model says when a set starts as a bit matrix") {
   const Planned recursion(paths, 5000);
   CHECK(recursion.plan({}).members[0].sink.forms[0] == Operator::SparseDelta);

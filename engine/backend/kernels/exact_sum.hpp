@@ -82,19 +82,9 @@ inline std::optional<Limbs> limbs_of(SumWindow window, Value term) {
   return Limbs{(place - window.first) / 64, digits << shift, digits >> 1 >> (63 - shift)};
 }
 
-// A thread that is alone needs no atomic instruction.
-template <bool IsAlone>
-XLOG_INLINE void add_limbs(Value* sum, std::uint32_t window_limbs, const Limbs& limbs) {
-  Value* at = sum + limbs.offset;
-  if constexpr (IsAlone) {
-    at[0] += limbs.low;
-    const Value high = limbs.high + (at[0] < limbs.low ? 1 : 0);
-    at[1] += high;
-    if (at[1] < high) add_with_carry(at + 2, sum + window_limbs, 1, false);
-  } else {
-    add_with_carry(at, sum + window_limbs, limbs.low, false);
-    add_with_carry(at + 1, sum + window_limbs, limbs.high, false);
-  }
+inline void add_limbs(Value* sum, SumWindow window, const Limbs& limbs) {
+  add_with_carry(sum + limbs.offset, sum + window.limbs, limbs.low, false);
+  add_with_carry(sum + limbs.offset + 1, sum + window.limbs, limbs.high, false);
 }
 
 // Rounds to the nearest double, ties to even.

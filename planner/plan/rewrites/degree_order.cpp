@@ -153,6 +153,7 @@ std::optional<QueryRewrite> order_by_degree(const RewriteInput& input) {
                       renumbered(input, ids, is_symmetric, !motif->has_triangle()), query};
   for (Atom& atom : result.rest.atoms) atom.relation = input.input_of_part(3);
   result.rest.ordered_by_degree = true;
+  result.shape_of_last_part = graph.shape();
   return result;
 }
 

@@ -15,6 +15,7 @@ struct QueryRewrite {
   const char* method = "";                // For `explain`.
   std::vector<std::vector<Query>> parts;  // The queries of one part have one head, into which their rows merge.
   Query rest;
+  std::optional<EdgeShape> shape_of_last_part;  // Where it is known without a pass over the rows.
 };
 
 // A query on whole relations, and what is known of those.

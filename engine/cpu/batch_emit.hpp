@@ -1,0 +1,84 @@
+// Hands a sink the rows of a batch. Their keys are made by vector instructions, and the sink's form is asked only once.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "engine/cpu/worker.hpp"
+
+namespace xlog::cpu {
+
+class BatchKeys {
+ public:
+  static constexpr std::uint32_t most_words = 4;
+
+  XLOG_INLINE BatchKeys(const SinkView& sink, const Batch& batch) {
+    for (std::uint32_t w = 0; w < sink.words; ++w) words_[w].fill(0);
+    for (const auto [field, reg] : std::span(sink.columns, sink.key_columns)) {
+      for (std::uint32_t i = 0; i < Batch::rows; ++i)
+        words_[field.word][i] |= (batch.at(reg, i) - field.low) << field.shift;
+    }
+  }
+
+  XLOG_INLINE Value at(std::uint32_t row, std::uint32_t word = 0) const { return words_[word][row]; }
+
+ private:
+  std::array<std::array<Value, Batch::rows>, most_words> words_;
+};
+
+// A list that is full goes on counting.
+XLOG_INLINE void append_rows(const SinkView& sink, const BatchKeys& keys, Value rows) {
+  const std::uint64_t place = atomic_add(&sink.control->logged, count_ones(rows));
+  if (place + count_ones(rows) > sink.capacity) return;
+  const std::uint32_t words = sink.words;
+  for (std::uint32_t w = 0; w < words; ++w) {
+    Value* out = sink.log + place * words + w;
+    for_each_row(rows, [&](std::uint32_t i) { *std::exchange(out, out + words) = keys.at(i, w); });
+  }
+}
+
+XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows) {
+  using Form = SinkView::Form;
+  if (sink.words > BatchKeys::most_words || count_ones(rows) < 8)
+    return for_each_row(rows, [&](std::uint32_t i) { emitter.emit(RowOf<Batch>{batch, i}); });
+  const BatchKeys keys(sink, batch);
+  if (sink.form == Form::Append && count_ones(rows) >= Batch::rows / 2) {
+    emitter.log().flush(sink);  // Rows that stay in order need no sort.
+    return append_rows(sink, keys, rows);
+  }
+  if (sink.form == Form::KeySet) return for_each_row(rows, [&](std::uint32_t i) { emitter.emit_row(keys.at(i)); });
+  for_each_row(sink.form == Form::DenseGroups ? rows : 0,
+               [&](std::uint32_t i) { __builtin_prefetch(sink.cells + keys.at(i) * sink.cell_words, 1); });
+  if (sink.words == 1)
+    return for_each_row(rows, [&](std::uint32_t i) { emitter.emit_key(keys.at(i), RowOf<Batch>{batch, i}); });
+  for_each_row(rows, [&](std::uint32_t i) {
+    emitter.log().add_wide(
+        sink, [&](std::uint32_t w) { return keys.at(i, w); },
+        [&](std::uint32_t a) { return batch.at(sink.accumulators[a].reg, i); },
+        sink.weight_reg == no_register ? 1 : batch.at(sink.weight_reg, i));
+  });
+}
+
+// Rows that all belong to one group's sum are added up first, which needs no branch.
+XLOG_INLINE void emit_batch(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows) {
+  bool is_one_sum = sink.combines && sink.accumulators[0].aggregate == Aggregate::Sum && rows != 0;
+  for (std::uint32_t c = 0; c < sink.key_columns && is_one_sum; ++c) {
+    const Value* values = &batch.at(sink.columns[c].reg, 0);
+    const Value first = values[first_one(rows)];
+    is_one_sum = (rows & mask_where([&](std::size_t i) { return values[i] != first; })) == 0;
+  }
+  if (!is_one_sum) return emit_rows(sink, emitter, batch, rows);
+
+  const Accumulator sum = sink.accumulators[0];
+  Value total = 0;
+  const Value* terms = &batch.at(sum.reg, 0);
+  const Value bias = sum.plain(0);
+  for (std::size_t i = 0; i < Batch::rows; ++i) total += terms[i] ^ bias;
+  for_each_row(~rows, [&](std::uint32_t i) { total -= terms[i] ^ bias; });
+  Value key = 0;
+  for (const Column& column : std::span(sink.columns, sink.key_columns))
+    key |= column.field.bits_of(batch.at(column.reg, first_one(rows)));
+  emitter.combine(key, sum.plain(total));
+}
+
+}  // namespace xlog::cpu
