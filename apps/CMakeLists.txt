@@ -8,6 +8,12 @@ target_link_libraries(xlog PRIVATE xlog_engine_live xlog_gpu CLI11::CLI11 spdlog
 # Only the shell edits lines. As shared libraries, these four would slow the start of every run.
 target_link_libraries(xlog PRIVATE -l:libedit.a -l:libtinfo.a -l:libbsd.a -l:libmd.a)
 
+# Small rules run as parallel tasks, and allocate often. A sanitizer brings an allocator of its own.
+if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+  find_package(mimalloc REQUIRED)
+  target_link_libraries(xlog PRIVATE mimalloc)
+endif()
+
 # Where `xlog --functor-headers` finds them.
 set(functor_headers ${PROJECT_SOURCE_DIR}/engine/operators/functor/include)
 file(CREATE_LINK ${functor_headers} ${PROJECT_BINARY_DIR}/functor-headers SYMBOLIC)

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <malloc.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
@@ -108,10 +107,6 @@ int run_command(std::span<char* const> arguments, const PhaseClock& clock, std::
 }  // namespace xlog
 
 int main(int argc, char** argv) {
-#ifdef __GLIBC__
-  // A heap for each thread would keep what that thread once freed, and threads allocate too seldom to need one.
-  mallopt(M_ARENA_MAX, 2);
-#endif
   const xlog::PhaseClock clock;
   std::unique_ptr<xlog::Cluster> cluster;
   const auto run = [&] { return xlog::run_command({argv + std::min(argc, 1), argv + argc}, clock, cluster); };
