@@ -379,8 +379,8 @@ void SemiNaive::erase_subsumed(Member& member) {
   if (const Delta subsumed = found->publish(); subsumed.rows != 0) member.relation.erase(subsumed.table);
 }
 
-// The tail may stop anywhere, so a round on whole relations follows. Unless the tail was long enough to pay for that,
-// the next try waits longer.
+// The tail may stop anywhere, so its rows stay new and the deltas stay as they were: the next round publishes the
+// former, and the one after goes on from all of them. Unless the tail was long, the next try waits longer.
 void SemiNaive::try_long_tail() {
   patience_ *= 2;
   thin_rounds_ = 0;
@@ -397,17 +397,13 @@ void SemiNaive::try_long_tail() {
   log_.time(members_[0].rules.back().entry, [&] { end = run_long_tail(database_, tail); });
   if (!keep(end.status)) return;
 
-  std::uint64_t rows = 0;
-  for (const Member& member : members_) rows += member.relation.size();
-  if (64 * end.rounds > rows) patience_ /= 2;
+  if (end.rounds >= backend_.model().rounds.thin_rounds) patience_ /= 2;
   round_ += end.rounds;
-  whole_round_ = round_ + 1;
   for (Member& member : members_) {
-    publish(member);
     wake(member);
     std::vector<RuleLog::Entry*> entries;
     for (const RuleRunner* rule : tail[member.plan.id]) entries.push_back(&log_.entry(rule->rule()));
-    log_.derived(entries, member.relation.recent().size());
+    log_.derived(entries, member.relation.sink().collected());
   }
   log_.end_round(round_);
 }

@@ -18,6 +18,24 @@ namespace xlog::lowering {
 
 using checked::Function;
 
+namespace {
+
+// An atom that holds the aggregate's value and none of its keys is there to test that value. Beside the keys it would
+// be a cross product.
+Goal without_tests_of(const Expression& result, const Variables& keys, const Goal& goal) {
+  Variables value = Variables::of(result);
+  for (const Condition& condition : goal.conditions) {
+    if (condition.comparison == Comparison::Equal && condition.left.is_variable() && condition.right.is_variable() &&
+        value.meets(condition))
+      value.add(condition);
+  }
+  Goal rest = goal;
+  std::erase_if(rest.atoms, [&](const Atom& atom) { return value.meets(atom) && !keys.meets(atom); });
+  return bound_variables(evaluable_part(rest, Divisions::Skip)).covers(keys.list()) ? rest : goal;
+}
+
+}  // namespace
+
 void RuleLowering::lower_aggregate(Goal& goal, const Use& use, const checked::Aggregate& aggregate, bool exact) {
   const Function function = aggregate.function;
   if (function == Function::Fold) return lower_user_aggregate(goal, aggregate);
@@ -28,7 +46,7 @@ void RuleLowering::lower_aggregate(Goal& goal, const Use& use, const checked::Ag
   const std::vector<TargetField> fields = flatten_target(target, aggregate.record_type, inner);
   unpack_records(inner);
 
-  Context context = context_for(goal, keys.list(), exact);
+  Context context = context_for(exact ? goal : without_tests_of(result, keys, goal), keys.list(), exact);
   const bool needs_zero = (function == Function::Count || function == Function::Sum) &&
                           !rules_out_zero(goal.conditions, result, variables_.size());
   bool keyed = needs_keys(inner, aggregate, context);

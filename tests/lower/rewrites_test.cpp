@@ -59,6 +59,13 @@ TEST_CASE("a relation that is closed under paths follows their steps, unless it 
   CHECK((to_string(lowered(program)).find("r(y), a@step(y, z)") != std::string::npos) == follows);
 }
 
+TEST_CASE("an atom that tests an aggregate's value is not crossed with its keys") {
+  const std::string program = R"(.decl e(x: number, y: number) .input e  .decl r(x: number)
+      r(x) :- e(x, _), n = min a : { e(a, b), e(b, _), a > x }, e(n, 5), n - x < 8.)";
+  CHECK(rows_of_r(program, {{"e", chain(9)}}) == "3");
+  CHECK_THAT(to_string(lowered(program)), has_text("r@keys(x) :- e(x, _)."));
+}
+
 TEST_CASE("a join that is asked about one constant is not stored whole") {
   const std::string program = R"(.decl e(x: number, y: number) .input e  .decl r(y: number)
       .decl later(x: number, y: number)  later(x, y) :- e(x, _), e(y, _), x < y.
