@@ -11,6 +11,23 @@
 
 namespace xlog::cpu {
 
+// A range for each row of a batch. Nothing fills those that are not used.
+class Ranges {
+ public:
+  XLOG_INLINE Range operator[](std::uint32_t row) const { return {begins_[row], ends_[row]}; }
+
+  // Returns the row's bit, unless the range is empty.
+  XLOG_INLINE Value set(std::uint32_t row, Range range) {
+    begins_[row] = range.begin;
+    ends_[row] = range.end;
+    return static_cast<Value>(!range.empty()) << row;
+  }
+
+ private:
+  std::array<std::uint64_t, Batch::rows> begins_;
+  std::array<std::uint64_t, Batch::rows> ends_;
+};
+
 // As search(), but with no branch that the rows decide, so that the searches of several bindings overlap.
 template <class Before>
 XLOG_INLINE std::uint64_t bisect(Range range, const Before& before) {
@@ -30,50 +47,63 @@ XLOG_INLINE Range rows_between(Range range, Value first, Value last, const Value
   return {range.begin, within(range.begin + 1) ? bisect({range.begin + 2, range.end}, within) : range.begin + 1};
 }
 
+// The buckets from each key to that key with all the `rest` of its bits set, which lie within the table's own keys.
+// Returns the rows for which those are not empty.
+XLOG_INLINE Value find_buckets(const SortedView& table, const std::array<Value, Batch::rows>& keys, Value rest,
+                               Value alive, Ranges& ranges) {
+  constexpr std::uint64_t cached_rows = 1 << 12;
+  Value found = 0;
+  if (table.directory == nullptr) {
+    for_each_row(alive, [&](std::uint32_t i) { found |= ranges.set(i, {0, table.rows.count}); });
+    return found;
+  }
+  const auto entry = [&](Value key) {
+    return table.directory +
+           least(greatest(key >> table.bucket_shift, table.first_bucket) - table.first_bucket, table.buckets - 1);
+  };
+  const bool is_large = table.rows.count > cached_rows;
+  for_each_row(is_large ? alive : 0, [&](std::uint32_t i) { __builtin_prefetch(entry(keys[i])); });
+  for_each_row(alive, [&](std::uint32_t i) { found |= ranges.set(i, {entry(keys[i])[0], entry(keys[i] | rest)[1]}); });
+  for_each_row(is_large ? found : 0, [&](std::uint32_t i) { __builtin_prefetch(table.rows[ranges[i].begin]); });
+  return found;
+}
+
 // Narrows the ranges of the `alive` rows by the word of the prefix that its `columns` fill. Returns those that are
 // left.
 XLOG_INLINE Value search_word(const SortedView table, std::span<const Column> columns, const Batch& batch, Value alive,
-                              std::array<Range, Batch::rows>& ranges) {
-  constexpr std::uint64_t cached_rows = 1 << 12;
-  std::array<Value, Batch::rows> keys{};
-  for (const auto [field, reg] : columns) {
-    const Value* values = &batch.at(reg, 0);
-    for (std::uint32_t i = 0; i < Batch::rows; ++i) keys[i] |= (values[i] - field.low) << field.shift;
-    alive &= mask_where([&, field = field](std::size_t i) { return values[i] - field.low <= field.mask; });
+                              Ranges& ranges) {
+  std::array<Value, Batch::rows> keys;
+  for (const Column& column : columns) {
+    const Field field = column.field;
+    const Value* values = &batch.at(column.reg, 0);
+    if (&column == columns.data()) {
+      for (std::uint32_t i = 0; i < Batch::rows; ++i) keys[i] = (values[i] - field.low) << field.shift;
+    } else {
+      for (std::uint32_t i = 0; i < Batch::rows; ++i) keys[i] |= (values[i] - field.low) << field.shift;
+    }
+    alive &= mask_where([&](std::size_t i) { return values[i] - field.low <= field.mask; });
   }
   const Field last = columns.back().field;
   const Value rest = low_bits(last.shift);
   if (last.word == 0) {
-    // A small table often covers a narrow stretch of the keys.
     const Value lowest = table.rows[0][0] & ~rest;
     const Value span = table.rows[table.rows.count - 1][0] - lowest;
     alive &= mask_where([&](std::size_t i) { return keys[i] - lowest <= span; });
+    alive = find_buckets(table, keys, rest, alive, ranges);
+    if (table.directory != nullptr && last.shift >= table.bucket_shift) return alive;
   }
-  const bool has_directory = last.word == 0 && table.directory != nullptr;
-  const auto entry = [&](Value key) { return table.directory + least(key >> table.bucket_shift, table.buckets); };
-  if (has_directory && table.rows.count > cached_rows)
-    for_each_row(alive, [&](std::uint32_t i) { __builtin_prefetch(entry(keys[i])); });
-  for_each_row(has_directory ? alive : 0, [&](std::uint32_t i) {
-    ranges[i] = {*entry(keys[i]),
-                 table.directory[least((keys[i] | rest) >> table.bucket_shift, table.buckets - 1) + 1]};
-    __builtin_prefetch(table.rows[ranges[i].begin]);
-  });
-  const bool is_done = has_directory && last.shift >= table.bucket_shift;
   const auto word = [&](std::uint64_t row) { return table.rows[row][last.word]; };
   Value found = 0;
-  for_each_row(alive, [&](std::uint32_t i) {
-    if (!is_done) ranges[i] = rows_between(ranges[i], keys[i], keys[i] | rest, word);
-    found |= static_cast<Value>(!ranges[i].empty()) << i;
-  });
+  for_each_row(
+      alive, [&](std::uint32_t i) { found |= ranges.set(i, rows_between(ranges[i], keys[i], keys[i] | rest, word)); });
   return found;
 }
 
 // As candidates(), for the `alive` rows of the batch. Returns those that have any.
-XLOG_CLONED inline Value search_batch(const AccessView& access, const Batch batch, Value alive,
-                                      std::array<Range, Batch::rows>& ranges) {
+XLOG_CLONED inline Value search_batch(const AccessView& access, const Batch batch, Value alive, Ranges& ranges) {
   const RowsView rows = access.table.rows;
   if (rows.count == 0) return 0;
-  ranges.fill({0, rows.count});
+  for_each_row(access.prefix == 0 ? alive : 0, [&](std::uint32_t i) { ranges.set(i, {0, rows.count}); });
   for (std::uint32_t first = 0, end = 0; first < access.prefix && alive != 0; first = end) {
     while (end < access.prefix && access.columns[end].field.word == access.columns[first].field.word) ++end;
     alive = search_word(access.table, {access.columns + first, end - first}, batch, alive, ranges);
@@ -87,9 +117,8 @@ XLOG_CLONED inline Value search_batch(const AccessView& access, const Batch batc
     const Value lower = limits.lower == no_register ? 0 : batch.at(limits.lower, i);
     const Value upper = limits.upper == no_register ? ~Value{0} : batch.at(limits.upper, i);
     if ((limits.strict_lower && lower == ~Value{0}) || (limits.strict_upper && upper == 0)) return;
-    ranges[i] =
-        rows_between(ranges[i], lower + (limits.strict_lower ? 1 : 0), upper - (limits.strict_upper ? 1 : 0), value);
-    found |= static_cast<Value>(!ranges[i].empty()) << i;
+    found |= ranges.set(i, rows_between(ranges[i], lower + (limits.strict_lower ? 1 : 0),
+                                        upper - (limits.strict_upper ? 1 : 0), value));
   });
   return found;
 }
@@ -97,7 +126,7 @@ XLOG_CLONED inline Value search_batch(const AccessView& access, const Batch batc
 // As open(), for the `alive` rows. It leaves each range in the level's state, and returns the rows that have one.
 XLOG_INLINE Value open_batch(const JoinView& join, const Level& level, const Batch& batch, Value alive) {
   if (level.form == Level::Form::Bits) return alive;
-  std::array<Range, Batch::rows> ranges;
+  Ranges ranges;
   for (std::uint32_t a = 0; a < level.accesses && alive != 0; ++a) {
     alive = search_batch(join.accesses[level.first_access + a], batch, alive, ranges);
     for_each_row(alive, [&](std::uint32_t i) {
@@ -138,7 +167,7 @@ XLOG_INLINE Value probe_batch(const AccessView& access, const Step& step, const 
   using Action = Step::Action;
   const bool counts = step.action == Action::Count;
   if (counts) std::fill_n(&batch.at(step.out, 0), Batch::rows, arithmetic::from_machine(step.kind, 0));
-  std::array<Range, Batch::rows> ranges;
+  Ranges ranges;
   Value found = search_batch(access, batch, alive, ranges);
   for_each_row(step.action >= Action::Count ? found : 0, [&](std::uint32_t i) {
     if (counts) {

@@ -157,18 +157,22 @@ std::vector<Value> sample_rows(Backend& backend, const Table& table) {
 Index::Index(Backend& backend, Table table) : table_(std::move(table)) {
   XLOG_ASSERT(table_.sorted && (!backend.model().tables.checks_order || ascends(backend, table_)));
   if (table_.count < 16 || table_.count >= UINT32_MAX) return;
-  // One bucket for each value of the first column where they are dense, and never more than 16 rows to a bucket.
+  // Bounds may be far wider than the rows, but only the host can look at those for free.
   const Layout& layout = *table_.layout;
-  const Value last_key = layout.last_key();
-  const std::uint32_t length = bit_length(last_key);
-  const std::uint32_t coarsest = length - std::min(length, bit_length(table_.count / 16));
+  const Bounds keys = backend.is_host() ? Bounds{table_.view()[0][0], table_.view()[table_.count - 1][0]}
+                                        : Bounds{0, layout.last_key()};
+  // One bucket for each value of the first column where they are dense, and never many rows to a bucket.
+  const std::uint32_t length = bit_length(keys.high - keys.low);
+  const std::uint32_t coarsest =
+      length - std::min(length, bit_length(table_.count / backend.model().tables.rows_per_bucket));
   const std::uint32_t finest = length - std::min(length, bit_length(2 * table_.count));
   shift_ = std::clamp(layout.field(layout.order()[0]).shift, finest, coarsest);
-  buckets_ = (last_key >> shift_) + 1;
+  first_bucket_ = keys.low >> shift_;
+  buckets_ = (keys.high >> shift_) - first_bucket_ + 1;
   directory_ = backend.allocate<std::uint32_t>(buckets_ + 1);
   const std::uint64_t grain = backend.model().tables.offsets_grain;
   backend.for_each(divide_up(buckets_ + 1, grain),
-                   FillDirectory{table_.view(), buckets_, shift_, grain, directory_.get()});
+                   FillDirectory{table_.view(), buckets_, shift_, grain, directory_.get(), first_bucket_});
 }
 
 void Index::add_tree(Backend& backend, std::uint32_t column, Op op, Kind kind) {

@@ -46,7 +46,7 @@ class Index {
 
   const Table& table() const { return table_; }
   std::uint64_t directory_bytes() const { return buckets_ * sizeof(std::uint32_t); }
-  SortedView view() const { return {table_.view(), directory_.get(), buckets_, shift_, tree_.get()}; }
+  SortedView view() const { return {table_.view(), directory_.get(), buckets_, shift_, first_bucket_, tree_.get()}; }
 
  private:
   Table table_;
@@ -54,6 +54,7 @@ class Index {
   Array<Value> tree_;
   std::uint64_t buckets_ = 0;
   std::uint32_t shift_ = 0;
+  Value first_bucket_ = 0;
 };
 
 // Of two columns, in their own order.

@@ -343,9 +343,15 @@ class Compiler {
         }
       }
     } while (assign_one(equalities));
-    for (const std::size_t r : std::exchange(stirred_readers_, {})) {
+    // A small relation is likely to rule more out, and is quicker to ask.
+    std::vector<std::size_t> readers(stirred_readers_.begin(), stirred_readers_.end());
+    stirred_readers_.clear();
+    std::erase_if(readers, [&](std::size_t r) { return uses_[r].done; });
+    std::ranges::stable_sort(
+        readers, {}, [&](std::size_t r) { return std::pair(uses_[r].negated, inputs_[uses_[r].atom->relation].rows); });
+    for (const std::size_t r : readers) {
       const auto is_next = [&](std::size_t atom) { return reader_of_[atom] == r; };
-      if (uses_[r].done || (uses_[r].negated && mentions_carried(uses_[r]))) continue;
+      if (uses_[r].negated && mentions_carried(uses_[r])) continue;
       if (next == nullptr || std::ranges::none_of(next->atoms, is_next)) probe(r);
     }
   }

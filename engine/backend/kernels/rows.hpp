@@ -86,21 +86,22 @@ XLOG_INLINE void copy_words(Value* to, const Value* from, std::uint32_t words) {
   for (std::uint32_t w = 0; w < words; ++w) to[w] = from[w];
 }
 
-// Sorted rows. Entry i of the directory is the first row whose first word, shifted, is at least i. Over dense ids that
-// makes it the offsets of an adjacency list.
+// Sorted rows. Entry i of the directory is the first row whose first word, shifted, is at least i past the first
+// bucket. Over dense ids that makes it the offsets of an adjacency list.
 struct SortedView {
   RowsView rows;
   const std::uint32_t* directory = nullptr;
   std::uint64_t buckets = 0;
   std::uint32_t bucket_shift = 0;
+  Value first_bucket = 0;
   Value* tree = nullptr;  // The nodes of a SegmentTree, if its key asks for one.
 
   // The first row whose first word is at least `key`.
   XLOG_INLINE std::uint64_t lower_bound(Value key) const {
     if (directory == nullptr)
       return search<std::uint64_t>(0, rows.count, [&](std::uint64_t row) { return rows[row][0] < key; });
-    const Value bucket = key >> bucket_shift;
-    if (bucket >= buckets) return rows.count;
+    const Value bucket = (key >> bucket_shift) - first_bucket;
+    if (bucket >= buckets) return key >> bucket_shift < first_bucket ? 0 : rows.count;
     if ((key & low_bits(bucket_shift)) == 0) return directory[bucket];
     return search(directory[bucket], directory[bucket + 1], [&](std::uint32_t row) { return rows[row][0] < key; });
   }

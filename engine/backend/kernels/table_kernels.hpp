@@ -178,10 +178,12 @@ struct FillDirectory {
   std::uint32_t shift = 0;
   std::uint64_t grain = 1;
   std::uint32_t* out = nullptr;
+  Value first_bucket = 0;
 
   XLOG_INLINE void operator()(std::uint64_t item) const {
     fill_starts(
-        item, grain, buckets, rows.count, [&](std::uint64_t row) { return rows[row][0] >> shift; }, out);
+        item, grain, buckets, rows.count, [&](std::uint64_t row) { return (rows[row][0] >> shift) - first_bucket; },
+        out);
   }
 };
 
