@@ -36,11 +36,13 @@ class Marks {
  public:
   explicit Marks(std::size_t ids) : marks_(ids / 32 + 1) {}
 
-  XLOG_INLINE void set(List list) {
-    if (list.data() == list_.data() && list.size() == list_.size()) return;
+  // False if they are those that it has.
+  XLOG_INLINE bool set(List list) {
+    if (list.data() == list_.data() && list.size() == list_.size()) return false;
     for (const NodeId node : list_) marks_[node / 32] = 0;
     for (const NodeId node : list) marks_[node / 32] |= 1U << (node % 32);
     list_ = list;
+    return true;
   }
 
   // The places in `other` of the marked nodes, counted from `first`. Good until the next call.
@@ -67,35 +69,49 @@ class Marks {
   List list_;
 };
 
-// An edge whose y has far more neighbours than its x is left for count_at_hubs(), as y above the edge's place.
-void count_triangles(const TriangleJoin& join, Range edges, Marks& marks, std::vector<Value>& left) {
+// The shorter of an edge's two lists should stream past the marks of the longer. So an edge whose y has far more
+// neighbours than its x is left for later, as y above the edge's place. `visit` takes an edge, and whether to mark y.
+template <class Visit>
+XLOG_INLINE void visit_edges(const TriangleJoin& join, Range edges, std::vector<Value>& left, const Visit& visit) {
   for (std::uint64_t e = edges.begin; e < edges.end; ++e) {
     if (e + 4 < edges.end) __builtin_prefetch(join.yz.targets + join.yz.offsets[join.ys[e + 4]]);
-    const List xz = list_of(join.xz, join.xs[e]);
-    const List yz = list_of(join.yz, join.ys[e]);
-    if (yz.size() > 2 * xz.size() + 64 && e <= UINT32_MAX) {
+    if (join.yz.degree(join.ys[e]) > 2 * std::uint64_t{join.xz.degree(join.xs[e])} + 64 && e <= UINT32_MAX) {
       left.push_back(Value{join.ys[e]} << 32 | e);
     } else {
-      marks.set(xz);
-      join.counts[e] = marks.count(yz);
+      visit(e, false);
     }
   }
 }
 
-// Edges into one hub lie together, so its list is marked once and their short ones stream past it.
-void count_at_hubs(const TriangleJoin& join, std::span<const Value> edges, Marks& marks) {
+// Edges into one hub lie together, so its list is marked once.
+template <class Visit>
+XLOG_INLINE void visit_hubs(std::span<const Value> edges, const Visit& visit) {
   constexpr std::size_t least_edges = 8;
   for (std::size_t first = 0, end = 0; first < edges.size(); first = end) {
     while (end < edges.size() && edges[end] >> 32 == edges[first] >> 32) ++end;
-    const List yz = list_of(join.yz, edges[first] >> 32);
-    const bool marks_hub = end - first >= least_edges;
-    for (const Value edge : edges.subspan(first, end - first)) {
-      const List xz = list_of(join.xz, join.xs[edge & UINT32_MAX]);
-      marks.set(marks_hub ? yz : xz);
-      join.counts[edge & UINT32_MAX] = marks.count(marks_hub ? xz : yz);
-    }
+    for (const Value edge : edges.subspan(first, end - first)) visit(edge & UINT32_MAX, end - first >= least_edges);
   }
 }
+
+// Gives each edge its count.
+class TriangleCounter {
+ public:
+  explicit TriangleCounter(const TriangleJoin& join) : join_(join), marks_(join.z_count) {}
+
+  template <class ForEachEdge>
+  XLOG_INLINE void run(const ForEachEdge& for_each_edge) {
+    for_each_edge([&](std::uint64_t edge, bool marks_y) {
+      const List xz = list_of(join_.xz, join_.xs[edge]);
+      const List yz = list_of(join_.yz, join_.ys[edge]);
+      marks_.set(marks_y ? yz : xz);
+      join_.counts[edge] = marks_.count(marks_y ? xz : yz);
+    });
+  }
+
+ private:
+  const TriangleJoin& join_;
+  Marks marks_;
+};
 
 // Takes triangles through the rest of their rule, a batch at a time.
 class TriangleBatch {
@@ -103,57 +119,58 @@ class TriangleBatch {
   explicit TriangleBatch(const TriangleJoin& join)
       : join_(join),
         marks_(join.z_count),
-        places_(join.labels[1].columns != 0 ? join.z_count : 0),
+        places_(join.labels[1].columns + join.labels[2].columns != 0 ? join.z_count : 0),
         bank_(join.matches.join) {}
 
-  XLOG_CLONED void run(Range edges) {
+  template <class ForEachEdge>
+  XLOG_INLINE void run(const ForEachEdge& for_each_edge) {
+    if (atomic_load(&join_.matches.join.sink.control->stop) != 0) return;
     Emitter<BatchLog> emitter(join_.matches.join.sink);
-    for (std::uint64_t e = edges.begin; e < edges.end; ++e) {
-      const NodeId x = join_.xs[e];
-      if (e + 4 < edges.end) __builtin_prefetch(join_.yz.targets + join_.yz.offsets[join_.ys[e + 4]]);
-      marks_.set(list_of(join_.xz, x));
-      for (std::uint32_t at = join_.xz.offsets[x]; !places_.empty() && placed_ != x && at < join_.xz.offsets[x + 1];
-           ++at)
-        places_[join_.xz.targets[at]] = at;
-      placed_ = x;
-      const List in_y = marks_.intersect(list_of(join_.yz, join_.ys[e]), join_.yz.offsets[join_.ys[e]]);
-      has_choices_ ? add_choices(e, in_y, emitter) : add(e, in_y, emitter);
-    }
+    for_each_edge([&](std::uint64_t edge, bool marks_y) { intersect(edge, marks_y, emitter); });
     if (count_ != 0) flush(emitter);
     emitter.finish();
   }
 
  private:
-  using Places = std::array<std::uint64_t, Batch::rows>;
+  using Places = std::array<std::uint32_t, Batch::rows>;
 
-  std::uint32_t in_x(std::uint32_t in_y) const { return places_.empty() ? 0 : places_[join_.yz.targets[in_y]]; }
-
-  XLOG_INLINE void add(std::uint64_t edge, List in_y, Emitter<BatchLog>& emitter) {
-    while (!in_y.empty()) {
-      const std::uint32_t first = count_;
-      const std::uint32_t taken = std::min<std::size_t>(in_y.size(), Batch::rows - first);
-      for (std::uint32_t i = 0; i < taken; ++i) {
-        edges_[first + i] = edge;
-        in_y_[first + i] = in_y[i];
-        rows_[1][first + i] = in_x(in_y[i]);
-      }
-      in_y = in_y.subspan(taken);
+  XLOG_CLONED void intersect(std::uint64_t edge, bool marks_y, Emitter<BatchLog>& emitter) {
+    const Csr& marked = marks_y ? join_.yz : join_.xz;
+    const Csr& streamed = marks_y ? join_.xz : join_.yz;
+    const NodeId own = marks_y ? join_.ys[edge] : join_.xs[edge];
+    const NodeId other = marks_y ? join_.xs[edge] : join_.ys[edge];
+    if (marks_.set(list_of(marked, own)) && !places_.empty()) {
+      for (std::uint32_t at = marked.offsets[own]; at < marked.offsets[own + 1]; ++at) places_[marked.targets[at]] = at;
+    }
+    List found = marks_.intersect(list_of(streamed, other), streamed.offsets[other]);
+    for (const std::uint32_t at : has_choices_ ? std::exchange(found, {}) : List{}) {
+      const NodeId z = streamed.targets[at];
+      const std::uint32_t place = places_.empty() ? 0 : places_[z];
+      add_choices(edge, z, marks_y ? at : place, marks_y ? place : at, emitter);
+    }
+    while (!found.empty()) {
+      const std::uint32_t taken = std::min<std::size_t>(found.size(), Batch::rows - count_);
+      std::uint32_t* zs = &zs_[count_];
+      std::uint32_t* in_marked = &rows_[marks_y ? 2 : 1][count_];
+      std::fill_n(&edges_[count_], taken, edge);
+      std::copy_n(found.begin(), taken, &rows_[marks_y ? 1 : 2][count_]);
+      for (std::uint32_t i = 0; i < taken; ++i) zs[i] = streamed.targets[found[i]];
+      for (std::uint32_t i = 0; i < taken && !places_.empty(); ++i) in_marked[i] = places_[zs[i]];
+      found = found.subspan(taken);
       count_ += taken;
       if (count_ == Batch::rows) flush(emitter);
     }
   }
 
-  void add_choices(std::uint64_t edge, List in_y, Emitter<BatchLog>& emitter) {
-    for (const std::uint32_t at : in_y) {
-      const Triangle found{edge, 0, {join_.labels[0].of(edge), join_.labels[1].of(in_x(at)), join_.labels[2].of(at)}};
-      for (std::uint64_t choice = 0, choices = found.choices(); choice < choices; ++choice) {
-        std::array<std::uint64_t, 3> chosen{};
-        found.choose(choice, chosen.data());
-        for (std::uint32_t e = 0; e < 3; ++e) rows_[e][count_] = chosen[e];
-        edges_[count_] = edge;
-        in_y_[count_] = at;
-        if (++count_ == Batch::rows) flush(emitter);
-      }
+  void add_choices(std::uint64_t edge, NodeId z, std::uint32_t in_x, std::uint32_t in_y, Emitter<BatchLog>& emitter) {
+    const Triangle found{edge, 0, {join_.labels[0].of(edge), join_.labels[1].of(in_x), join_.labels[2].of(in_y)}};
+    for (std::uint64_t choice = 0, choices = found.choices(); choice < choices; ++choice) {
+      std::array<std::uint64_t, 3> chosen{};
+      found.choose(choice, chosen.data());
+      for (std::uint32_t e = 0; e < 3; ++e) rows_[e][count_] = chosen[e];
+      edges_[count_] = edge;
+      zs_[count_] = z;
+      if (++count_ == Batch::rows) flush(emitter);
     }
   }
 
@@ -168,10 +185,10 @@ class TriangleBatch {
     };
     load(edges_, [&](std::uint64_t edge) { return join_.lows[0] + join_.xs[edge]; });
     load(edges_, [&](std::uint64_t edge) { return join_.lows[1] + join_.ys[edge]; });
-    load(in_y_, [&](std::uint64_t at) { return join_.lows[2] + join_.yz.targets[at]; });
+    load(zs_, [&](NodeId z) { return join_.lows[2] + z; });
     for (std::uint32_t e = 0; e < 3; ++e) {
       const Labels labels = join_.labels[e];
-      const Places& rows = has_choices_ || e == 1 ? rows_[e] : e == 0 ? edges_ : in_y_;
+      const Places& rows = has_choices_ || e != 0 ? rows_[e] : edges_;
       for (const Field field : std::span(labels.fields, labels.columns))
         load(rows, [&](std::uint64_t row) { return field.get(labels.rows[row]); });
     }
@@ -181,12 +198,11 @@ class TriangleBatch {
 
   const TriangleJoin& join_;
   Marks marks_;
-  std::vector<std::uint32_t> places_;  // Of each z, in the list of the x that was placed.
-  NodeId placed_ = UINT32_MAX;
+  std::vector<std::uint32_t> places_;  // Of each z, in the list that is marked.
   BatchBank bank_;
   bool has_choices_ = std::ranges::any_of(join_.labels, [](const Labels& labels) { return labels.starts != nullptr; });
   Places edges_{};
-  Places in_y_{};                 // Of z, in the list of y.
+  Places zs_{};
   std::array<Places, 3> rows_{};  // Of the labels. An edge that has one row of them has it at its own place.
   std::uint32_t count_ = 0;
 };
@@ -253,31 +269,32 @@ void in_parts(const Backend& backend, Range range, std::uint64_t size, const std
   });
 }
 
-}  // namespace
-
-Control run(Backend& backend, const TriangleJoin& triangles) {
-  if (triangles.matches.present()) {
-    PerThread<TriangleBatch> batches;
-    in_parts(backend, triangles.edges, 1024, [&](Range edges) {
-      if (atomic_load(&triangles.matches.join.sink.control->stop) == 0) batches.get(triangles).run(edges);
-    });
-    return *triangles.matches.join.sink.control;
-  }
-  // A run of edges at a time, which bounds the list of those that are left.
+// A run of edges at a time, which bounds the list of those that are left.
+template <class Worker>
+void find_triangles(const Backend& backend, const TriangleJoin& triangles) {
   constexpr std::uint64_t run_edges = 1 << 22;
-  PerThread<Marks> marks;
+  PerThread<Worker> workers;
   for (std::uint64_t first = triangles.edges.begin; first < triangles.edges.end; first += run_edges) {
     std::vector<std::vector<Value>> left(thread_count());
     in_parts(backend, {first, std::min(first + run_edges, triangles.edges.end)}, 1024, [&](Range edges) {
-      count_triangles(triangles, edges, marks.get(triangles.z_count), left[thread_index()]);
+      workers.get(triangles).run(
+          [&](const auto& visit) { visit_edges(triangles, edges, left[thread_index()], visit); });
     });
     for (std::size_t t = 1; t < left.size(); ++t) left[0].insert(left[0].end(), left[t].begin(), left[t].end());
     radix_sort(left[0], 1);
     in_parts(backend, {0, left[0].size()}, 4096, [&](Range part) {
-      count_at_hubs(triangles, std::span(left[0]).subspan(part.begin, part.size()), marks.get(triangles.z_count));
+      workers.get(triangles).run(
+          [&](const auto& visit) { visit_hubs(std::span(left[0]).subspan(part.begin, part.size()), visit); });
     });
   }
-  return {};
+}
+
+}  // namespace
+
+Control run(Backend& backend, const TriangleJoin& triangles) {
+  if (!triangles.matches.present()) return find_triangles<TriangleCounter>(backend, triangles), Control{};
+  find_triangles<TriangleBatch>(backend, triangles);
+  return *triangles.matches.join.sink.control;
 }
 
 Control run(Backend& backend, const CycleCount& cycles) {

@@ -61,7 +61,10 @@ class DictionaryMirror::Store {
   Value limit = UINT32_MAX;
 
  private:
-  std::uint64_t least_spare() const { return 16 * backend_.model().sinks.least_hash_rows; }
+  // Running out of room costs a pass over all the entries.
+  std::uint64_t least_spare(std::uint64_t count) const {
+    return 16 * backend_.model().sinks.least_hash_rows + count / 4;
+  }
 
   InternTable view() const {
     return {entries_.get(), slots_.get(), 2 * capacity_ - 1, arena_, arena_words_, std::min(capacity_, limit),
@@ -80,7 +83,7 @@ class DictionaryMirror::Store {
     const std::uint64_t count = is_symbols_ ? dictionary_.symbols.size() : dictionary_.records.size() + 1;
     if (entries_ && count == count_) return;
     XLOG_ASSERT(!is_ahead_);
-    if (count >= capacity_) reserve(count + least_spare());
+    if (count >= capacity_) reserve(count + least_spare(count));
     const std::vector<TextValue> entries = entries_of({count_, count});
     backend_.upload(entries_.get() + count_, entries.data(), entries.size() * sizeof(TextValue));
     const Range added{std::exchange(count_, count), count};
@@ -133,7 +136,8 @@ class DictionaryMirror::Store {
   void fill_slots() {
     slots_ = nullptr;
     if (!used_) used_ = backend_.allocate(2);
-    if (arena_ == nullptr || 2 * pulled_words_ > arena_words_) new_arena(std::max(4 * arena_words_, 8 * least_spare()));
+    if (arena_ == nullptr || 2 * pulled_words_ > arena_words_)
+      new_arena(std::max(4 * arena_words_, 8 * least_spare(count_)));
     Array<Value> slots = backend_.allocate(2 * capacity_, Backend::Fill::Zero);
     EnterIds enter{view(), is_symbols_ ? Value{0} : 1};
     enter.table.slots = slots.get();

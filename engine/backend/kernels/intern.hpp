@@ -4,6 +4,8 @@
 // place of a place in the log.
 #pragma once
 
+#include <cstring>
+
 #include "engine/backend/kernels/sink.hpp"
 #include "planner/ir/arithmetic.hpp"
 #include "planner/plan/join_plan.hpp"
@@ -61,6 +63,10 @@ XLOG_INLINE Value word_of(TextValue entry, Value w) {
   const char* first = entry.bytes() + 8 * w;
   if (entry.first % 8 == 0 && 8 * w + 8 <= entry.length) return atomic_load(reinterpret_cast<const Value*>(first));
   Value word = 0;
+#ifndef __CUDA_ARCH__
+  // What a join writes is aligned, so this entry is an old one.
+  if (8 * w + 8 <= entry.length) return std::memcpy(&word, first, 8), word;
+#endif
   for (Value i = 0; i < 8 && 8 * w + i < entry.length; ++i) word |= Value{load_byte(first + i)} << (8 * i);
   return word;
 }

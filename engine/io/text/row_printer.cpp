@@ -96,7 +96,8 @@ void RowPrinter::print(const HostTable& table, std::uint64_t begin, std::uint64_
     for (std::size_t c = 0; c < kinds_.size(); ++c) {
       if (c > 0) append(out, delimiter_);
       if (kinds_[c] == Kind::Symbol) prefetch_symbols(symbols_, table.columns[c], row, end);
-      print_field(c, table.columns[c][row], out);
+      kinds_[c] == Kind::Record ? print_record(c, table.columns[c][row], out)
+                                : print_field(c, table.columns[c][row], out);
     }
     out.push_back('\n');
   }
@@ -161,20 +162,36 @@ void RowPrinter::print_json_row(const HostTable& table, std::uint64_t row, TextB
   out.push_back(endpoint_.json_objects ? '}' : ']');
 }
 
+// A column of records, such as contexts, has few that come again and again.
+void RowPrinter::print_record(std::size_t column, Value id, TextBuffer& out) {
+  constexpr std::size_t kept_records = 509;
+  if (printed_.empty()) printed_.resize(kept_records);
+  Printed& kept = printed_[(id * kinds_.size() + column) % kept_records];
+  if (kept.id == id && kept.column == column) return append(out, kept.text);
+  const std::size_t start = out.size();
+  print_field(column, id, out);
+  kept.text = view(out).substr(start);
+  kept.id = id;
+  kept.column = column;
+}
+
 void RowPrinter::print_field(std::size_t column, Value value, TextBuffer& out) {
+  constexpr std::size_t padding = 16;  // For copy_and_spot().
   std::string_view text;
   if (kinds_[column] == Kind::Symbol) {
     text = values_.symbol(value);
   } else {
     field_.clear();
     values_.print(endpoint_.attributes[column].type, value, field_);
+    field_.reserve(field_.size() + padding);
     text = view(field_);
   }
   if (endpoint_.rfc4180 && (!is_numeric(kinds_[column]) || delimiter_in_numbers_))
     return append_quoted_field(out, text);
-  const auto is_suspect = [first = delimiter_[0]](char c) { return c == '\n' || c == '\r' || c == first; };
-  if (std::ranges::any_of(text, is_suspect)) check_reads_back(text, column);
-  append(out, text);
+  const std::size_t start = out.size();
+  out.reserve(start + text.size() + padding);
+  out.resize(start + text.size());
+  if (word_scan::copy_and_spot(text, delimiter_[0], out.data() + start)) check_reads_back(text, column);
 }
 
 void RowPrinter::check_reads_back(std::string_view text, std::size_t column) {

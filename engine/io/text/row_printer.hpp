@@ -24,11 +24,18 @@ class RowPrinter {
   bool wrote_blank_line() const { return wrote_blank_line_; }
 
  private:
+  struct Printed {
+    Value id = 0;
+    std::size_t column = SIZE_MAX;
+    std::string text;
+  };
+
   bool has(Kind kind) const { return std::ranges::find(kinds_, kind) != kinds_.end(); }
   // The common rows: a delimiter of one byte, no quotes and no records.
   template <bool WithSymbols>
   void print_plain(const HostTable& table, std::uint64_t begin, std::uint64_t end, TextBuffer& out);
   void print_json_row(const HostTable& table, std::uint64_t row, TextBuffer& out);
+  void print_record(std::size_t column, Value id, TextBuffer& out);
   void print_field(std::size_t column, Value value, TextBuffer& out);
   void check_reads_back(std::string_view text, std::size_t column);
 
@@ -42,6 +49,7 @@ class RowPrinter {
   bool wrote_blank_line_ = false;
   ValuePrinter values_;
   TextBuffer field_;
+  std::vector<Printed> printed_;
 };
 
 }  // namespace xlog
