@@ -12,6 +12,7 @@ target_link_libraries(xlog PRIVATE -l:libedit.a -l:libtinfo.a -l:libbsd.a -l:lib
 if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
   find_package(mimalloc REQUIRED)
   target_link_libraries(xlog PRIVATE mimalloc)
+  target_compile_definitions(xlog PRIVATE XLOG_MIMALLOC)
 endif()
 
 # Where `xlog --functor-headers` finds them.

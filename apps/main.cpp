@@ -5,6 +5,10 @@
 
 #include <unistd.h>
 
+#ifdef XLOG_MIMALLOC
+#include <mimalloc.h>
+#endif
+
 #include "apps/command_line.hpp"
 #include "apps/console.hpp"
 #include "apps/shell/shell.hpp"
@@ -60,6 +64,15 @@ void connect_streams(CommandLine& line, Console& console) {
   if (!line.quiet && !line.suite) request.evaluation.monitor = console.watch(log);
 }
 
+// A limit counts what the allocator keeps for later, too.
+void return_freed_memory_at_once() {
+#if defined(XLOG_MIMALLOC) && MI_MALLOC_VERSION >= 212
+  mi_option_set(mi_option_purge_delay, 0);
+#elif defined(XLOG_MIMALLOC)
+  mi_option_set(mi_option_decommit_delay, 0);
+#endif
+}
+
 // Only `xlog run` is shared among ranks, and only the first of them writes reports.
 void join_ranks(CommandLine& line, std::span<char* const> arguments, Accelerator* accelerator,
                 std::unique_ptr<Cluster>& cluster) {
@@ -84,6 +97,7 @@ int run_command(std::span<char* const> arguments, const PhaseClock& clock, std::
   const std::unique_ptr<Accelerator> accelerator = gpu::make_accelerator();
   if (line.version) end_process(print_result(version_text(accelerator.get(), line.request.compile.word_size)));
   join_ranks(line, arguments, accelerator.get(), cluster);
+  if (line.request.evaluation.host_memory != 0) return_freed_memory_at_once();
   const bool speaks = !cluster || cluster->is_first();
 
   Console console;

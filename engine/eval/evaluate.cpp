@@ -4,9 +4,20 @@
 
 #include "engine/eval/scc_bounds.hpp"
 #include "engine/eval/semi_naive.hpp"
+#include "engine/operators/classes.hpp"
 
 namespace xlog {
 namespace {
+
+// The step gives values, so the backend can take it only from a source without dense ids.
+std::optional<Table> classes_on_backend(Database& database, RelationId id, const HostStep& step) {
+  if (step.action != HostStep::Action::Equivalence || database.domains_of(step.source) != ColumnDomains(2))
+    return std::nullopt;
+  const std::optional<Classes> classes = find_classes(database.backend(), database.relation(step.source));
+  if (!classes) return std::nullopt;
+  database.host_operators().note_pairs(id, classes->pairs);
+  return classes->members;
+}
 
 void run_lone_host_step(Database& database, RelationId id, const HostStep& step, RuleLog& log) {
   const Rows& source = database.relation(step.source).rows();
@@ -14,7 +25,9 @@ void run_lone_host_step(Database& database, RelationId id, const HostStep& step,
   log.note(*entry, "cpu", Operator::Host, 1);
   if (source.size() == 0) return;
   log.time(*entry, [&] {
-    const Table table = sort_owned(database.backend(), database.apply_host_step(id, source));
+    const std::optional<Table> classes = classes_on_backend(database, id, step);
+    if (classes) log.note(*entry, database.backend().name(), Operator::Host, 1);
+    const Table table = classes ? *classes : sort_owned(database.backend(), database.apply_host_step(id, source));
     database.set(id, table.layout->bounds(), std::make_shared<TableRows>(table));
   });
   log.derived({&entry, 1}, database.size(id));

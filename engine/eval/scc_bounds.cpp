@@ -13,12 +13,13 @@ bool is_copied(const Query& query, std::size_t column) {
          std::ranges::any_of(query.atoms, [&](const Atom& atom) { return mentions(atom.terms, term.id()); });
 }
 
-// As by an option of the analysis: it negates a finished relation as a whole, and that has a row.
+// As by an option of the analysis: it negates a finished relation as a whole, and that has a row on some rank.
 bool is_switched_off(Database& database, const Scc& scc, const RuleQuery& rule) {
   return std::ranges::any_of(rule.query.negations, [&](const Atom& atom) {
     const RelationId id = rule.inputs[atom.relation];
-    return std::ranges::count(atom.terms, Term{}) == std::ssize(atom.terms) && !scc.has(id) &&
-           database.is_resident({id}) && database.relation(id).size() != 0;
+    if (std::ranges::count(atom.terms, Term{}) != std::ssize(atom.terms) || scc.has(id)) return false;
+    return database.spread(id) ? database.size(id) != 0
+                               : database.is_resident({id}) && database.relation(id).size() != 0;
   });
 }
 

@@ -198,7 +198,9 @@ class Explainer {
         say("functor or record", "once for each distinct row of arguments",
             "strings, records and libraries are on the host");
         break;
-      case HostStep::Action::Equivalence: say("equivalence", "a union-find", "the union-find is on the host"); break;
+      case HostStep::Action::Equivalence:
+        say("equivalence", "a union-find", "the union-find is on the host in a recursion, and over sparse values");
+        break;
       case HostStep::Action::StrongComponents:
         say("pairs that reach each other", "Tarjan's strong components, in place of the closure",
             "the search is depth first");

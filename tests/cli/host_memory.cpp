@@ -17,7 +17,7 @@ TEST_CASE("symbols, records, eqrel and choice are held to --host-memory") {
          r(cat(s, to_string(i))) :- long(s), strlen(s) = 256, n(i).)",
                R"(.type R = [a: number, b: number, c: number, d: number, e: number, f: number, g: number, h: number]
          .decl r(x: R) r([i, 1, 2, 3, 4, 5, 6, 7]) :- n(i).)",
-               ".decl r(x: number, y: number) eqrel r(i, -i) :- n(i).",
+               ".decl r(x: number, y: number) eqrel r(i, -100 * i) :- n(i).",
                ".decl r(x: number, y: number) choice-domain x, y, (x, y) r(i, -i) :- n(i).");
   CAPTURE(rules);
   const Terminal terminal;

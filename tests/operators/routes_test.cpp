@@ -106,6 +106,20 @@ TEST_CASE("a bit matrix with a narrow last column gives its rows in order") {
   }
 }
 
+TEST_CASE("the classes of an eqrel are the same over dense and sparse values") {
+  const int spacing = GENERATE(1, 1'000'003);
+  Relations inputs;
+  for (int i = -60; i < 60; ++i)
+    inputs["e"].push_back(std::to_string(i * spacing) + "\t" + std::to_string((i + 7) * spacing));
+  const Outcome outcome = run(edge_input("e") + R"(.decl same(x: number, y: number) eqrel  .decl least(x: number)
+      .decl r(pairs: number, classes: number) .output r
+      same(x, y) :- e(x, y).  least(m) :- same(x, _), m = min y : same(x, y).
+      r(p, c) :- p = count : same(_, _), c = count : least(_).)",
+                              inputs);
+  // The 127 values fall into six classes of 18, and one of 19.
+  CHECK(outcome.outputs.at("r") == Rows{std::to_string(6 * 18 * 18 + 19 * 19) + "\t7"});
+}
+
 TEST_CASE("many groups keep exact sums of floats, whatever the size of the terms") {
   // Each group gets 64 terms from the even nodes, and 64 from the odd ones.
   const auto [even, odd, sum] = GENERATE(table<std::string, std::string, double>({{"0.25", "0.5", 48},

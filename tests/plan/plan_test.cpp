@@ -68,7 +68,7 @@ TEST_CASE("rows are only listed where the data let one rule match, and give it e
   const auto is_listed = [&](Value highest, std::uint64_t rows) {
     const RowBounds pairs(2, {from_signed(0), from_signed(0) + highest});
     const RowBounds single(1, pairs[0]);
-    const SccStatistics statistics{.rows = [&](RelationId) { return rows; },
+    const SccStatistics statistics{.rows = [&](RelationId id) { return id == rules.scc.first() ? 0 : rows; },
                                    .bounds = [&](RelationId id) -> const RowBounds& {
                                      return rules.program.relations[id].arity() == 2 ? pairs : single;
                                    }};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/backend/kernels/graph.hpp"
+#include "engine/backend/kernels/rows.hpp"
 
 namespace xlog {
 
@@ -39,6 +40,48 @@ struct LinkNodes {
     if (!among_targets && (!is_symmetric || firsts[edge] > targets[edge])) forest.unite(firsts[edge], targets[edge]);
     if (among_targets && edge != 0 && firsts[edge - 1] == firsts[edge]) forest.unite(targets[edge - 1], targets[edge]);
   }
+};
+
+// Unites the two values of each row, which count from `low`, and marks them as members.
+struct LinkValues {
+  Forest forest;
+  RowsView rows;
+  Field left;
+  Field right;
+  Value low = 0;
+  Value* members = nullptr;
+
+  XLOG_INLINE void operator()(std::uint64_t row) const {
+    const auto a = static_cast<NodeId>(left.get(rows[row]) - low);
+    const auto b = static_cast<NodeId>(right.get(rows[row]) - low);
+    set_bit(members, a);
+    set_bit(members, b);
+    forest.unite(a, b);
+  }
+};
+
+// A word for each member, in order: the member above its root. `sizes` starts as zeros, and is by root.
+struct ListClasses {
+  Forest forest;
+  const Value* members = nullptr;
+  std::uint32_t shift = 0;
+  Value* sizes = nullptr;
+  Value* out = nullptr;
+
+  XLOG_INLINE std::uint64_t count(std::uint64_t node) const { return members[node / 64] >> (node % 64) & 1; }
+  XLOG_INLINE void write(std::uint64_t node, std::uint64_t place) const {
+    const NodeId root = forest.root(node);
+    out[place] = node << shift | root;
+    atomic_add(sizes + root, 1);
+  }
+};
+
+// It runs for its count alone.
+struct ClassPairs {
+  const Value* sizes = nullptr;
+
+  XLOG_INLINE std::uint64_t count(std::uint64_t root) const { return sizes[root] * sizes[root]; }
+  XLOG_INLINE void write(std::uint64_t, std::uint64_t) const {}
 };
 
 // An island is a component. Its states have consecutive slots, and each slot has a row with a bit for each of them.

@@ -60,6 +60,7 @@ struct HostOperators::State {
   host::Services services;
   bool ids_matter;
   std::map<RelationId, host::UnionFind> classes;
+  std::map<RelationId, std::uint64_t> noted_pairs;
   std::map<RelationId, host::Choice> choices;
   host::RecordDepths depths;
   std::map<RelationId, host::LatticeBounds> lattices;
@@ -89,7 +90,11 @@ std::vector<std::uint64_t> HostOperators::choice_order(RelationId host_relation,
 
 std::uint64_t HostOperators::equivalent_pairs(RelationId host_relation) const {
   const auto found = state_->classes.find(host_relation);
-  return found != state_->classes.end() ? found->second.pairs() : 0;
+  return found != state_->classes.end() ? found->second.pairs() : state_->noted_pairs[host_relation];
+}
+
+void HostOperators::note_pairs(RelationId host_relation, std::uint64_t pairs) {
+  state_->noted_pairs[host_relation] = pairs;
 }
 
 HostTable HostOperators::apply(RelationId host_relation, const HostTable& new_source_rows) {

@@ -34,6 +34,8 @@ class HostOperators {
 
   // How many pairs the classes of an equivalence step stand for. Zero for any other relation.
   std::uint64_t equivalent_pairs(RelationId host_relation) const;
+  // For a step whose classes were found elsewhere.
+  void note_pairs(RelationId host_relation, std::uint64_t pairs);
 
  private:
   struct State;
