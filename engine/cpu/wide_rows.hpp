@@ -6,6 +6,7 @@
 #include <array>
 
 #include "engine/backend/kernels/sink.hpp"
+#include "engine/cpu/operators.hpp"
 
 namespace xlog::cpu {
 

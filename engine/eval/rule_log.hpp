@@ -7,6 +7,7 @@
 #include <map>
 #include <span>
 
+#include "engine/backend/kernels/rows.hpp"
 #include "engine/base/parallel.hpp"
 #include "engine/base/statistics.hpp"
 #include "planner/ir/program.hpp"

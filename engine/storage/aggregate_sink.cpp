@@ -213,24 +213,29 @@ class AggregateSink final : public Sink {
   // Drops what the round has added to the sums. The first `kept` cells hold what they have published.
   void restart(std::uint64_t kept, SumWindow window) {
     const Array<Value> old_cells = std::exchange(cells_, nullptr);
+    const std::uint32_t old_words = accumulator_words();
     const SumWindow old_window = std::exchange(window_, window);
     changed_count_ = 0;
     allocate_cells(0);
     if (kept == 0) return;
-    RestoreGroups kernel{.from = old_cells.get(), .to = cells_.get(), .copy = accumulator_words()};
-    const auto spilled = fill_small_array(backend_, kernel.places, word_places(old_window));
+    RestoreGroups kernel{.from = old_cells.get(), .from_copy = old_words, .to = cells_.get()};
+    const auto spilled = fill_small_array(backend_, kernel.sources, word_sources(old_window));
     backend_.for_each(kept, kernel);
   }
 
-  // Where in a cell each word of the accumulators lies, of those that they have with a narrower window.
-  std::vector<std::uint32_t> word_places(SumWindow narrower) const {
-    std::vector<std::uint32_t> places;
+  // A wider window has zeros below the limbs of a narrower one, and their sign above.
+  std::vector<WordSource> word_sources(SumWindow narrower) const {
+    std::vector<WordSource> sources(accumulator_words());
+    std::uint32_t old_word = 0;
     for (const Accumulator& accumulator : accumulators()) {
       const bool has_limbs = accumulator.aggregate == Aggregate::Sum && accumulator.kind == Kind::Float;
-      const std::uint32_t first = accumulator.offset + (has_limbs ? (narrower.first - window_.first) / 64 : 0);
-      for (std::uint32_t word = 0; word < (has_limbs ? narrower.words() : 1); ++word) places.push_back(first + word);
+      std::uint32_t at = accumulator.offset - 1 + (has_limbs ? (narrower.first - window_.first) / 64 : 0);
+      for (const std::uint32_t end = at + (has_limbs ? narrower.words() : 1); at < end; ++at)
+        sources[at] = {WordSource::Take::Word, old_word++};
+      for (; has_limbs && at < accumulator.offset - 1 + window_.limbs; ++at)
+        sources[at] = {WordSource::Take::Sign, old_word - 1};
     }
-    return places;
+    return sources;
   }
 
   SinkView current_sink() const {

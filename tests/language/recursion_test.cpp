@@ -148,6 +148,11 @@ TEST_CASE("a negative term of a growing sum names its rule") {
   CHECK(pairs(start + "r(y, sum(y - 3 * x + 1)) :- e(x, y), on(x).") == Rows{"2\t0", "3\t1"});
 }
 
+TEST_CASE("a negative partial sum keeps its sign when a tiny term comes later") {
+  CHECK(answer("x: number, v: float", R"(r(3, -2.5).  r(x, sum(v)) :- e(x, y), r(y, v).
+      r(1, sum(v * 0.000000000000000000000000000001)) :- r(2, v).)") == Rows{"1\t-5", "2\t-2.5", "3\t-2.5"});
+}
+
 TEST_CASE("a sum over acyclic data waits for all that feeds it") {
   const int word_size = GENERATE(64, 32);
   const auto totals = [&](const std::string& rules) {

@@ -157,20 +157,31 @@ struct GroupRows {
   }
 };
 
-// Fills empty cells with what other cells last published, as if no round had begun since. Their accumulators may be
-// wider: `places` says where each word of the old ones goes.
+// Where a word of a cell's accumulators comes from, among those of a cell that may be narrower.
+struct WordSource {
+  enum class Take : std::uint8_t { Nothing, Word, Sign };
+
+  Take take = Take::Nothing;
+  std::uint32_t word = 0;
+};
+
+// Fills empty cells with what other cells last published, as if no round had begun since.
 struct RestoreGroups {
   const Value* from = nullptr;
-  SmallArray<std::uint32_t> places;
+  std::uint32_t from_copy = 0;  // As `copy` in GroupRows.
+  SmallArray<WordSource> sources;
   Value* to = nullptr;
-  std::uint32_t copy = 0;  // As in GroupRows, of the new cells.
 
   XLOG_INLINE void operator()(std::uint64_t group) const {
-    const Value* old = from + group * (1 + 2 * places.size);
+    const Value* old = from + group * (1 + 2 * from_copy);
     if ((old[0] & group_published) == 0) return;
-    Value* cell = to + group * (1 + 2 * copy);
+    Value* cell = to + group * (1 + 2 * sources.size);
     cell[0] = group_published;
-    for (std::uint32_t w = 0; w < places.size; ++w) cell[places[w]] = cell[places[w] + copy] = old[1 + places.size + w];
+    for (std::uint32_t w = 0; w < sources.size; ++w) {
+      if (sources[w].take == WordSource::Take::Nothing) continue;
+      const Value word = old[1 + from_copy + sources[w].word];
+      cell[1 + w] = cell[1 + w + sources.size] = sources[w].take == WordSource::Take::Word ? word : 0 - (word >> 63);
+    }
   }
 };
 
