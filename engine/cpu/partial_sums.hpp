@@ -13,11 +13,12 @@ class PartialSums {
 
   // `expected` is about how many terms the thread will have, at the least.
   PartialSums(const SinkView& sink, std::uint64_t groups, std::uint64_t expected)
-      : sink_(sink), groups_(groups), declined_(expected) {}
+      : sink_(sink), groups_(groups), terms_(expected) {}
 
   // Whether to add the term here, for so many groups. A thread starts once it has done enough to pay for flush().
   bool takes(const exact_sum::Limbs& term, std::uint64_t count) {
-    if (sums_.empty() && (declined_ += count) > groups_ / 4) {
+    terms_ += count;
+    if (sums_.empty() && terms_ > groups_ / 4) {
       sums_.resize(groups_);
       offset_ = term.offset;
     }
@@ -52,7 +53,7 @@ class PartialSums {
 
   const SinkView& sink_;
   std::uint64_t groups_;
-  std::uint64_t declined_;
+  std::uint64_t terms_;
   std::uint32_t offset_ = 0;
   HostVector<Sum> sums_;
 };

@@ -17,8 +17,8 @@ Row small_weights(Random& random) {
 
 // From the value d and the weight w: distances, bottlenecks, arrival times and plain labels.
 Term next_value(Sketch& s, Type type, bool is_max, Body& body) {
-  const Term read = s.var('d', type);
-  const Term weight = s.var('w', type);
+  Term read = s.var('d', type);
+  Term weight = s.var('w', type);
   const char* limit = is_max ? s.random.one_of({">", ">="}) : s.random.one_of({"<", "<="});
   if (s.random.percent(20)) body.push_back(compare(read, limit, weight));
   switch (s.random.below(6)) {
