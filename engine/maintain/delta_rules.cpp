@@ -235,10 +235,9 @@ class Writer {
 
 }  // namespace
 
-DeltaRules::DeltaRules(const Program& program, const Scc& scc, const std::set<Slot>& given)
-    : recursive(scc.stratum.recursive) {
+DeltaRules::DeltaRules(const Program& program, const Scc& scc, const std::set<Slot>& given) : scc(scc) {
   sums = std::ranges::count(program.relations[scc.first()].aggregates, Aggregate::Sum) != 0;
-  has_stamps = recursive;
+  has_stamps = scc.stratum.recursive;
   for (const RelationId id : members_of(scc.stratum))
     has_stamps = has_stamps && program.relations[id].aggregates.empty();
   for (const RelationId id : members_of(scc.stratum))

@@ -44,12 +44,12 @@ struct MemberRules {
 };
 
 struct DeltaRules {
-  // `given` are the slots that hold input or facts.
+  // The SCC must outlive them. `given` are the slots that hold input or facts.
   DeltaRules(const Program& program, const Scc& scc, const std::set<Slot>& given);
   DeltaRules(const DeltaRules&) = delete;
   DeltaRules& operator=(const DeltaRules&) = delete;
 
-  bool recursive = false;
+  const Scc& scc;
   bool sums = false;        // Its one member has a sum, outside any recursion.
   bool has_stamps = false;  // It is a recursion of sets.
   // What a row supported, and what it derives. A sum has only its groups found by both, with zeros for their values.

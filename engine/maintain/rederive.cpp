@@ -4,6 +4,7 @@
 
 #include "engine/eval/rule_runner.hpp"
 #include "engine/maintain/stamps.hpp"
+#include "engine/maintain/tight.hpp"
 #include "engine/storage/table_ops.hpp"
 
 namespace xlog::live {
@@ -137,14 +138,13 @@ class Rederivation {
     return matches(id, indexed(backend_, inhabited), [all = Version::of(backend_, sums)](Slot) { return all; });
   }
 
-  // Of what the lost premises derived, the rows that the member still has and that may rest on them. With one
-  // aggregated column, a derivation of a worse value supports nothing. With several, it may have given any one of them.
-  Table suspects(RelationId id, const Table& derived) {
-    const std::vector<Aggregate>& aggregates = member(id).aggregates;
-    if (derived.count == 0 || (!rules_.recursive && aggregates.empty())) return derived;
-    const auto values = std::ssize(aggregates) - std::ranges::count(aggregates, Aggregate::None);
-    return rules_.has_stamps || values > 1 ? matches(id, indexed(backend_, derived), now_)
-                                           : joiner_.present(derived, current(id));
+  // Of what the lost premises derived, the rows that the member still has and that may rest on them. A derivation of a
+  // worse value supports nothing where derivations are tight.
+  Table suspects(RelationId id, const Table& derived, bool is_tight) {
+    const bool is_set = member(id).aggregates.empty();
+    if (derived.count == 0 || (is_set && !rules_.scc.stratum.recursive)) return derived;
+    return rules_.has_stamps || !(is_set || is_tight) ? matches(id, indexed(backend_, derived), now_)
+                                                      : joiner_.present(derived, current(id));
   }
 
   // Removes the rows that it returns.
@@ -155,11 +155,13 @@ class Rederivation {
     std::map<RelationId, Table> doubted;
     Tasks tasks;
     add_due(tasks, rules_.losing, sides.lost, sides.gained, before_);
+    const bool is_tight =
+        !tasks.empty() && has_tight_derivations(database_.program(), rules_.scc, database_.context(), before_);
     while (!tasks.empty()) {
       Deltas next;
       for (const auto& [id, due] : std::exchange(tasks, {})) {
         const Slot slot = member(id).slot;
-        Table rows = suspects(id, collect(slot, due));
+        Table rows = suspects(id, collect(slot, due), is_tight);
         if (rows.count != 0)
           rows =
               difference(backend_, rows, collect(slot, tasks_on(member(id).supports, indexed(backend_, rows), now_)));

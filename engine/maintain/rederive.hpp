@@ -1,8 +1,8 @@
 // Brings one SCC up to date with the changes below it, by delete-and-rederive (DRed).
 //
 // 1. Doubt each row with a derivation that has lost a premise, and so on through the recursion. A row is spared at
-// once,
-//    and all that rests on it, if a rule still derives it from outside the recursion or from older rows (stamps.hpp).
+//    once, with all that rests on it, if a rule still derives it from outside the recursion or from older rows
+//    (stamps.hpp).
 // 2. Remove the doubted rows, and derive again those that the remaining ones support.
 // 3. Go on semi-naively from those and from the new premises.
 //

@@ -106,6 +106,31 @@ TEST_CASE("shortest distances are maintained both ways") {
   CHECK(longer.statistics.maintained + shorter.statistics.maintained == 2);
 }
 
+TEST_CASE("a best value goes with the worse one that it came from") {
+  const std::string rule =
+      GENERATE(as<std::string>{}, "low(x, min(0)) :- low(x, _).", "low(x, min(0)) :- low(x, d), d < 9.",
+               "low(x, min(max(d - 1, 0))) :- low(x, d).", "low(x, min(d)) :- low(x, _), low(2, d).");
+  LiveDatabase db = open_database(
+      ".decl seed, low(x: number, d: number) .input seed .output low\n"
+      "low(x, min(d)) :- seed(x, d).\n" +
+          rule,
+      Facts().add_text("seed", "1\t5\n2\t0\n"));
+  REQUIRE(rows(db.read("low")) == Rows{"1\t0", "2\t0"});
+  db.update({}, clauses("seed(1, 5)."));
+  CHECK(rows(db.read("low")) == Rows{"2\t0"});
+}
+
+TEST_CASE("a float that a cycle drove to infinity goes with its seed") {
+  LiveDatabase db = open_database(R"(
+    .decl seed, step, low(x: number, d: float) .input seed, step .output low
+    low(x, min(d)) :- seed(x, d).
+    low(x, min(d + w)) :- low(x, d), step(x, w).)",
+                                  Facts().add_text("seed", "1\t5\n2\t3\n").add_text("step", "1\t-1e308\n"));
+  REQUIRE(db.size("low") == 2);
+  db.update({}, clauses("seed(1, 5.0)."));
+  CHECK(rows(db.read("low")) == Rows{"2\t3"});
+}
+
 TEST_CASE("maintenance that takes too long is given up for an evaluation") {
   LiveOptions options = patient_options();
   options.maintenance = {.time_share = 0, .least_seconds = 0};
