@@ -62,8 +62,9 @@ class RuleLog {
     new_rows_ += rows;
     if (const auto found = series_.find(relation); found != series_.end()) found->second.waiting += rows;
   }
-  // If set, it gets the rows that a recursion publishes, in their order. Other routes derive rows without it.
-  std::function<void(RelationId, const Table&)> on_delta;
+  // If set, it gets the rows that a recursion publishes, in their order. Other routes derive rows without it. The
+  // deltas of the round after a long tail are `chained`: they hold the rows of many rounds.
+  std::function<void(RelationId, const Table&, bool chained)> on_delta;
   void end_round(std::uint64_t round);
   // In a loop, the iterations are what is counted and shown, in place of the rounds within them.
   void end_iteration() { count_rounds({round_, round_ + 1}); }

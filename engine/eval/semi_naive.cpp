@@ -368,7 +368,7 @@ void SemiNaive::publish(const std::vector<Member*>& members) {
 void SemiNaive::publish(Member& member) {
   const Delta delta = member.relation.publish();
   if (scc_.stratum.recursive) log_.published(member.plan.id, delta.rows);
-  if (log_.on_delta && delta.rows != 0) log_.on_delta(member.plan.id, delta.table);
+  if (log_.on_delta && delta.rows != 0) log_.on_delta(member.plan.id, delta.table, round_ == chained_round_);
   if (watcher_ && delta.rows != 0) watcher_(member.plan.id, delta.table);
 }
 
@@ -399,6 +399,7 @@ void SemiNaive::try_long_tail() {
 
   if (end.rounds >= backend_.model().rounds.thin_rounds) patience_ /= 2;
   round_ += end.rounds;
+  chained_round_ = round_ + 1;
   for (Member& member : members_) {
     wake(member);
     std::vector<RuleLog::Entry*> entries;

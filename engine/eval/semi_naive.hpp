@@ -119,6 +119,7 @@ class SemiNaive {
   std::uint64_t whole_round_ = 1;  // In this round, rules read whole relations and not their deltas.
   std::uint64_t gained_ = 0;       // Rows, in this round.
   std::uint64_t thin_rounds_ = 0;
+  std::uint64_t chained_round_ = UINT64_MAX;  // It publishes what the long tail has derived.
   std::uint64_t patience_ = backend_.model().rounds.thin_rounds;
 };
 

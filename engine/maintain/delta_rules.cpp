@@ -62,6 +62,19 @@ void append_to_head(Query& query, Term stamp) {
 
 Expression stamp_value(Term stamp) { return Expression::variable(stamp.id(), Kind::Unsigned); }
 
+// For a row that rests on those premises: the stamp after their latest, or the same if that is coarse.
+Term least_dependent_stamp(Query& query, const std::vector<Term>& premises) {
+  if (premises.empty()) return Term::constant(0);
+  Expression latest = stamp_value(premises[0]);
+  for (const Term premise : std::span(premises).subspan(1))
+    latest = lowering::apply_to(Op::Max, Kind::Unsigned, {std::move(latest), stamp_value(premise)});
+  const Term least = Term::variable(query.variables++);
+  query.conditions.push_back(lowering::equality(
+      stamp_value(least),
+      lowering::apply_to(Op::BitOr, Kind::Unsigned, {std::move(latest), Expression::constant(1, Kind::Unsigned)})));
+  return least;
+}
+
 class Writer {
  public:
   Writer(DeltaRules& rules, const Program& program) : rules_(rules), program_(program) {}
@@ -123,9 +136,8 @@ class Writer {
     if (purpose != Purpose::Checking && rules_.has_stamps) {
       Query& query = rule.first;
       const bool is_stamped = purpose == Purpose::Losing && has_stamps(slot);
-      read_stamps(rule, is_stamped);
-      if (purpose == Purpose::Losing)
-        append_to_head(query, is_stamped ? query.atoms[*query.root].terms.back() : Term::constant(0));
+      const std::vector<Term> premises = read_stamps(rule, is_stamped);
+      if (purpose == Purpose::Losing) append_to_head(query, least_dependent_stamp(query, premises));
       if (is_stamped) slot = stamps_slot(program_, slot);
     }
     delta.query = keep(std::move(rule));
@@ -211,7 +223,11 @@ class Writer {
     SlottedQuery lookup = copying_from(program_, id, id);
     const Term stamp = read_stamps(lookup)[0];
     std::vector<Term> root = lookup.first.head;
-    member.known = rooted(lookup, root);
+    SlottedQuery absence = lookup;
+    absence.first.negations = std::exchange(absence.first.atoms, {});
+    absence.first.negations[0].terms.back() = Term{};
+    member.unknown = rooted(std::move(absence), root);
+    member.unknown->negates_by_key();
     append_to_head(lookup.first, stamp);
     root.push_back(Term::variable(lookup.first.variables++));
     lookup.first.conditions.push_back({Comparison::LessEqual, stamp_value(root.back()), stamp_value(stamp)});

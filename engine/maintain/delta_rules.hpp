@@ -40,7 +40,7 @@ struct MemberRules {
   // Only for sums of integers: those of the root's groups that some rule still gives a term.
   std::vector<LayeredQuery*> inhabited;
   LayeredQuery* contributions = nullptr;  // Only for an aggregate: the root's rows.
-  LayeredQuery* known = nullptr;          // Only with stamps: the root's rows, which have none, that it holds.
+  LayeredQuery* unknown = nullptr;        // Only with stamps: the root's rows, which have none, that it lacks.
 };
 
 struct DeltaRules {
@@ -53,7 +53,7 @@ struct DeltaRules {
   bool sums = false;        // Its one member has a sum, outside any recursion.
   bool has_stamps = false;  // It is a recursion of sets.
   // What a row supported, and what it derives. A sum has only its groups found by both, with zeros for their values.
-  // With stamps, a row that loses a premise comes with the stamp of that premise.
+  // With stamps, a row that loses a premise comes with the least stamp at which it could rest on that derivation.
   Triggers losing;
   Triggers gaining;
   // Only for sums of integers: the terms that a row gives, and those terms negated.

@@ -28,7 +28,8 @@ Query shaped(const Query& query, const std::string& shape, std::size_t inputs) {
     (reading(atom) == OnlyRemoved ? result.atoms : result.negations).push_back(atom);
   for (const auto* atoms : {&query.atoms, &query.negations}) {
     for (const Atom& atom : *atoms) {
-      if (reading(atom) == WithLayer)
+      // The key of a removed row may have come back in another.
+      if (reading(atom) == WithLayer || (reading(atom) == OnlyRemoved && has_wildcard(atom)))
         result.negations.push_back({static_cast<RelationId>(inputs + atom.relation), atom.terms});
     }
   }
@@ -88,7 +89,7 @@ Joiner::Bound Joiner::bind(const Task& task) const {
     SharedVersion& version = read(atom);
     if (version->removed().size() == 0) continue;
     // Another row of the base may match in place of a removed one.
-    if (has_wildcard(atom)) {
+    if (has_wildcard(atom) && !task.query->negates_by_key_) {
       version = SharedVersion(version->flat());
     } else {
       bound.choices.push_back(atom.relation);
@@ -158,7 +159,7 @@ void Joiner::keep(std::unique_ptr<QueryRunner> runner, const Bound& bound, const
     bound.task->query->planned_[choice.shape].runner = std::move(runner);
 }
 
-Status Joiner::run(const Bound& bound, Sink& out) {
+Status Joiner::run(const Bound& bound, Sink& out, JoinBatch* batch, Request& request) {
   Status status;
   for (std::uint32_t layers = 0; layers >> bound.choices.size() == 0 && status.done(); ++layers) {
     const Choice choice = choose(bound, layers);
@@ -169,8 +170,8 @@ Status Joiner::run(const Bound& bound, Sink& out) {
     if (!out.takes_repeats()) runner->keep_order();
     const bool may_stay = bound.query().root && holds_for_any_rows(runner->plan(choice.inputs, out), *bound.task->root);
     Effort effort;
-    status = runner->run(choice.inputs, {out, effort});
-    started_outside_ = started_outside_ || effort.started_outside;
+    status = runner->run(choice.inputs, {out, effort, batch});
+    request.started_outside = request.started_outside || effort.started_outside;
     if (may_stay && status.done()) keep(std::move(runner), bound, choice, out);
   }
   return status;
@@ -181,29 +182,51 @@ std::unique_ptr<Sink> Joiner::sink_for(std::span<const Bound> tasks) const {
   RowBounds bounds = tasks[0].head;
   for (const Bound& task : tasks) widen(bounds, task.head);
   SinkPlan plan = plan_sink(query, std::move(bounds), backend().model());
-  plan.distinct = tasks.size() == 1 && query.aggregates.empty() && query.keeps_every_variable();
+  // A list would keep its joins out of the batch.
+  const bool is_batched =
+      batches() && query.root && tasks[0].task->root->size() <= backend().model().joins.most_batched_roots;
+  plan.distinct = tasks.size() == 1 && query.aggregates.empty() && query.keeps_every_variable() && !is_batched;
   // A bit matrix would need plans and indexes of its own, for the few rows that a change brings.
   if (std::ranges::any_of(tasks, [](const Bound& task) { return task.query().root.has_value(); }))
     std::erase(plan.forms, Operator::DenseDelta);
   return make_sink(backend(), plan);
 }
 
-Table Joiner::collect(std::span<const Task> tasks, const RowBounds& usual) {
-  std::vector<Bound> due;
-  for (const Task& task : tasks) {
-    if (Bound bound = bind(task); !bound.is_empty) due.push_back(std::move(bound));
-  }
-  if (due.empty()) return no_table(usual);
-  const std::unique_ptr<Sink> sink = sink_for(due);
-  const Status status = fill([&] {
-    for (const Bound& bound : due) {
-      if (const Status ran = run(bound, *sink); !ran.done()) return ran;
+void Joiner::fulfil(std::span<Request> requests) {
+  std::vector<std::vector<Bound>> due(requests.size());
+  std::vector<std::unique_ptr<Sink>> sinks(requests.size());
+  const auto run_tasks = [&](std::size_t r, JoinBatch* batch) {
+    const Status status = fill([&] {
+      for (const Bound& bound : due[r]) {
+        if (const Status ran = run(bound, *sinks[r], batch, requests[r]); !ran.done()) return ran;
+      }
+      return Status{};
+    });
+    XLOG_ASSERT(status.done());
+  };
+  JoinBatch batch(context_);
+  for (std::size_t r = 0; r < requests.size(); ++r) {
+    for (const Task& task : requests[r].tasks) {
+      if (Bound bound = bind(task); !bound.is_empty) due[r].push_back(std::move(bound));
     }
-    return Status{};
-  });
-  XLOG_ASSERT(status.done());
-  if (sink->publish().rows == 0) return no_table(usual);
-  return row_set(backend(), sink->finish()->tables(backend()), usual);
+    if (due[r].empty()) continue;
+    sinks[r] = sink_for(due[r]);
+    run_tasks(r, batches() ? &batch : nullptr);
+  }
+  const bool is_done = batch.run().done();
+  for (std::size_t r = 0; r < requests.size(); ++r) {
+    if (!is_done && sinks[r] && sinks[r]->takes_repeats()) run_tasks(r, nullptr);
+    const std::unique_ptr<Sink> sink = std::move(sinks[r]);
+    requests[r].rows = sink && sink->publish().rows != 0
+                           ? row_set(backend(), sink->rows()->tables(backend()), requests[r].usual)
+                           : no_table(requests[r].usual);
+  }
+}
+
+Table Joiner::collect(std::span<const Task> tasks, const RowBounds& usual) {
+  Request request{{tasks.begin(), tasks.end()}, usual};
+  fulfil({&request, 1});
+  return request.rows;
 }
 
 void Joiner::prepare(const Task& task) {

@@ -20,6 +20,9 @@ class LayeredQuery {
   // `slots` are by input. That of the root is not used.
   LayeredQuery(Query query, std::vector<Slot> slots) : query_(std::move(query)), slots_(std::move(slots)) {}
 
+  // No two rows of a layer match one of its negations, whatever wildcards that has.
+  void negates_by_key() { negates_by_key_ = true; }
+
  private:
   friend class Joiner;
 
@@ -30,6 +33,7 @@ class LayeredQuery {
 
   Query query_;
   std::vector<Slot> slots_;
+  bool negates_by_key_ = false;
   std::map<std::string, Planned> planned_;  // By the shape that the layers give it.
 };
 
@@ -39,6 +43,14 @@ struct Task {
   const View* view = nullptr;
 };
 
+// Tasks whose rows go into one table. Their heads must agree in their aggregates.
+struct Request {
+  std::vector<Task> tasks;
+  RowBounds usual;
+  Table rows;                    // What they derive, as row_set() gives it.
+  bool started_outside = false;  // A substring started outside its string.
+};
+
 class Joiner {
  public:
   Joiner(Context& context, const Maintenance& settings) : context_(context), settings_(settings) {}
@@ -46,7 +58,8 @@ class Joiner {
   Backend& backend() const { return context_.backend(); }
   const Maintenance& settings() const { return settings_; }
 
-  // What the tasks derive, as row_set() gives it. Their heads must agree in their aggregates.
+  // On a GPU, the small joins of all the requests share one launch.
+  void fulfil(std::span<Request> requests);
   Table collect(std::span<const Task> tasks, const RowBounds& usual);
   // Makes the task's plan and the indexes of its bases.
   void prepare(const Task& task);
@@ -59,8 +72,6 @@ class Joiner {
 
   // A plan and an index of a base serve later updates too, so their time does not count against it. May be null.
   void set_deadline(Deadline* deadline) { deadline_ = deadline; }
-  // Whether a substring has started outside its string since the last call.
-  bool take_started_outside() { return std::exchange(started_outside_, false); }
 
  private:
   struct Bound;
@@ -71,14 +82,14 @@ class Joiner {
   // The runner leaves its query, and keep() brings it back if its plan holds for other rows too.
   std::unique_ptr<QueryRunner> take_runner(const Bound& bound, const Choice& choice, const Sink& out);
   static void keep(std::unique_ptr<QueryRunner> runner, const Bound& bound, const Choice& choice, const Sink& out);
-  Status run(const Bound& bound, Sink& out);
+  Status run(const Bound& bound, Sink& out, JoinBatch* batch, Request& request);
   std::unique_ptr<Sink> sink_for(std::span<const Bound> tasks) const;
+  bool batches() const { return backend().model().rounds.batches_stages; }
   Table filter(const Table& rows, const SharedVersion& version, bool negated);
 
   Context& context_;
   const Maintenance& settings_;
   Deadline* deadline_ = nullptr;
-  bool started_outside_ = false;
   std::map<std::pair<std::size_t, bool>, LayeredQuery> filters_;  // By arity.
 };
 

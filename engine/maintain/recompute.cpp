@@ -103,8 +103,8 @@ Recomputer::Result Recomputer::run(const Scc& scc, const View& view, std::size_t
   reports_->log.on_delta = nullptr;
   // The log may outlast a failure, and must not keep the deltas then.
   if (stamps) {
-    reports_->log.on_delta = [running = std::weak_ptr(history)](RelationId id, const Table& delta) {
-      if (const std::shared_ptr<DeltaHistory> alive = running.lock()) alive->add(id, delta);
+    reports_->log.on_delta = [running = std::weak_ptr(history)](RelationId id, const Table& delta, bool chained) {
+      if (const std::shared_ptr<DeltaHistory> alive = running.lock()) alive->add(id, delta, chained);
     };
   }
   if (derives_rows(program_, scc)) {
@@ -122,6 +122,7 @@ Recomputer::Result Recomputer::run(const Scc& scc, const View& view, std::size_t
   }
   if (!reports_->routes.empty()) history->forget();
   if (stamps) result.stamped = history->stamped(result.members);
+  result.last_stamp = history->last_stamp();
   return result;
 }
 

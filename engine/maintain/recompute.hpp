@@ -26,6 +26,7 @@ class Recomputer {
   struct Result {
     std::map<RelationId, SharedVersion> members;
     std::map<RelationId, SharedVersion> stamped;  // If they were asked for.
+    Value last_stamp = 0;
     bool depends_on_order = false;
   };
 

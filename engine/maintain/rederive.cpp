@@ -12,6 +12,7 @@ namespace {
 
 using Deltas = std::map<Slot, SharedRows>;
 using Tasks = std::map<RelationId, std::vector<Task>>;  // By head.
+using Tables = std::map<RelationId, Table>;
 
 // The rows that slots have gained, and those that they have lost.
 struct Sides {
@@ -45,13 +46,15 @@ std::vector<Task> tasks_on(std::span<LayeredQuery* const> queries, const SharedR
 
 class Rederivation {
  public:
-  Rederivation(const DeltaRules& rules, Joiner& joiner, Database& database, const View& before, const Changes& below)
+  Rederivation(const DeltaRules& rules, Joiner& joiner, Database& database, const View& before, const Changes& below,
+               Value& last_stamp)
       : rules_(rules),
         joiner_(joiner),
         backend_(joiner.backend()),
         database_(database),
         before_(before),
-        below_(below) {}
+        below_(below),
+        last_stamp_(last_stamp) {}
 
   Changes run() {
     Sides sides;
@@ -132,78 +135,97 @@ class Rederivation {
     Tasks terms{{id, {{member(id).contributions, indexed(backend_, old_rows), &now_}}}};
     add_due(terms, rules_.subtracting, sides.lost, sides.gained, before_);
     add_due(terms, rules_.adding, sides.gained, sides.lost, now_);
-    Table sums = collect_new(id, terms[id]);
+    Table sums = collect_new(id, std::move(terms[id]));
     const Table inhabited = joiner_.collect(tasks_on(member(id).inhabited, groups, now_), groups->bounds());
     if (inhabited.count == sums.count) return sums;
     return matches(id, indexed(backend_, inhabited), [all = Version::of(backend_, sums)](Slot) { return all; });
   }
 
-  // Of what the lost premises derived, the rows that the member still has and that may rest on them. A derivation of a
-  // worse value supports nothing where derivations are tight.
-  Table suspects(RelationId id, const Table& derived, bool is_tight) {
-    const bool is_set = member(id).aggregates.empty();
-    if (derived.count == 0 || (is_set && !rules_.scc.stratum.recursive)) return derived;
-    return rules_.has_stamps || !(is_set || is_tight) ? matches(id, indexed(backend_, derived), now_)
-                                                      : joiner_.present(derived, current(id));
+  // One step for all members, which a GPU takes in one launch.
+  Tables collect_each(Tasks tasks, bool with_stamps, bool warns = false) {
+    std::vector<Request> requests;
+    for (auto& [id, due] : tasks)
+      requests.push_back({std::move(due), current(with_stamps ? member(id).slot : id)->bounds()});
+    joiner_.fulfil(requests);
+    Tables tables;
+    for (auto request = requests.begin(); const auto& entry : tasks) {
+      if (warns && request->started_outside)
+        database_.warn(database_.program().relations[entry.first].location,
+                       "substr starts outside its string, and gives the empty string");
+      if (const Table& rows = request++->rows; rows.count != 0) tables[entry.first] = rows;
+    }
+    return tables;
+  }
+
+  // For derivations that are in the new state, whose warnings an evaluation would give.
+  Table collect_new(RelationId id, std::vector<Task> tasks) {
+    const Tables tables = collect_each({{id, std::move(tasks)}}, false, true);
+    return tables.empty() ? no_table(current(id)->bounds()) : tables.at(id);
+  }
+
+  // Of what the lost premises derived, the rows that the members still have and that may rest on them. A derivation of
+  // a worse value supports nothing where derivations are tight.
+  Tables suspects(Tasks losses, bool is_tight) {
+    Tables found;
+    Tasks lookups;
+    for (const auto& [id, derived] : collect_each(std::move(losses), true)) {
+      const bool is_set = member(id).aggregates.empty();
+      if (rules_.has_stamps || !(is_set || is_tight)) {
+        lookups[id] = {{member(id).matches, indexed(backend_, derived), &now_}};
+      } else {
+        const Table rows = is_set && !rules_.scc.stratum.recursive ? derived : joiner_.present(derived, current(id));
+        if (rows.count != 0) found[id] = rows;
+      }
+    }
+    found.merge(collect_each(std::move(lookups), true));
+    return found;
   }
 
   // Removes the rows that it returns.
-  std::map<RelationId, Table> doubt(const Sides& sides) {
+  Tables doubt(const Sides& sides) {
     // A row may be spared by a derivation that has a new premise from below, and must not outlive its other premises.
     bool spares_anew = false;
     for_each_due(rules_.gaining, sides.gained, sides.lost, [&](const auto&...) { spares_anew = rules_.has_stamps; });
-    std::map<RelationId, Table> doubted;
-    Tasks tasks;
-    add_due(tasks, rules_.losing, sides.lost, sides.gained, before_);
+    Tables doubted;
+    Tasks losses;
+    add_due(losses, rules_.losing, sides.lost, sides.gained, before_);
     const bool is_tight =
-        !tasks.empty() && has_tight_derivations(database_.program(), rules_.scc, database_.context(), before_);
-    while (!tasks.empty()) {
+        !losses.empty() && has_tight_derivations(database_.program(), rules_.scc, database_.context(), before_);
+    while (!losses.empty()) {
+      const Tables suspected = suspects(std::exchange(losses, {}), is_tight);
+      Tasks supports;
+      for (const auto& [id, rows] : suspected)
+        supports[id] = tasks_on(member(id).supports, indexed(backend_, rows), now_);
+      const Tables spared = collect_each(std::move(supports), true);
       Deltas next;
-      for (const auto& [id, due] : std::exchange(tasks, {})) {
+      for (const auto& [id, all] : suspected) {
         const Slot slot = member(id).slot;
-        Table rows = suspects(id, collect(slot, due), is_tight);
-        if (rows.count != 0)
-          rows =
-              difference(backend_, rows, collect(slot, tasks_on(member(id).supports, indexed(backend_, rows), now_)));
+        const Table rows = spared.contains(id) ? difference(backend_, all, spared.at(id)) : all;
         if (rows.count == 0) continue;
         apply(slot, {no_table(rows.layout->bounds()), rows});
         doubted[id] = own_.at(slot).edit->lost;
         next[slot] = indexed(backend_, rows);
       }
-      add_due(tasks, rules_.losing, next, {}, before_);
-      if (spares_anew) add_due(tasks, rules_.losing, next, {}, with_new_inputs_);
+      add_due(losses, rules_.losing, next, {}, before_);
+      if (spares_anew) add_due(losses, rules_.losing, next, {}, with_new_inputs_);
     }
     return doubted;
   }
 
-  void derive(const Sides& sides, const std::map<RelationId, Table>& doubted) {
-    for (const auto& entry : rules_.members) {
-      if (rules_.has_stamps) stamp_ = std::max(stamp_, before_(entry.second.slot)->bounds().back().high);
-    }
+  void derive(const Sides& sides, const Tables& doubted) {
     Tasks tasks;
     for (const auto& [id, rows] : doubted)
       tasks[id] = tasks_on(member(id).rederivations, indexed(backend_, rows), now_);
     add_due(tasks, rules_.gaining, sides.gained, sides.lost, now_);
     for (Deltas gained = sides.gained; !gained.empty() || !tasks.empty();) {
-      Deltas next;
+      Tables derived = collect_each(std::exchange(tasks, {}), false, true);
       for (const auto& [source, rows] : gained) {
         for (auto [entry, end] = rules_.host_steps.equal_range(source); entry != end; ++entry)
-          add_rows(entry->second, host_rows(entry->second, *rows), next);
+          derived[entry->second] = host_rows(entry->second, *rows);
       }
-      for (const auto& [id, due] : std::exchange(tasks, {})) add_rows(id, collect_new(id, due), next);
-      gained = std::move(next);
+      gained = add_rows(std::move(derived));
       add_due(tasks, rules_.gaining, gained, {}, now_);
     }
-  }
-
-  // For derivations that are in the new state, whose warnings an evaluation would give.
-  Table collect_new(RelationId id, std::span<const Task> tasks) {
-    joiner_.take_started_outside();
-    Table rows = collect(id, tasks);
-    if (joiner_.take_started_outside())
-      database_.warn(database_.program().relations[id].location,
-                     "substr starts outside its string, and gives the empty string");
-    return rows;
   }
 
   Table host_rows(RelationId id, const IndexedRows& source) {
@@ -211,12 +233,22 @@ class Rederivation {
     return row_set(backend_, {&rows, 1}, current(id)->bounds());
   }
 
-  void add_rows(RelationId id, const Table& derived, Deltas& gained) {
-    if (derived.count == 0) return;
-    const Table added = rules_.has_stamps               ? add_stamped(id, derived)
-                        : member(id).aggregates.empty() ? add_absent(id, derived)
-                                                        : add_better(id, derived);
-    if (added.count != 0) gained[id] = indexed(backend_, added);
+  Deltas add_rows(Tables derived) {
+    if (rules_.has_stamps) {
+      Tasks lookups;
+      for (const auto& [id, rows] : derived) lookups[id] = {{member(id).unknown, indexed(backend_, rows), &now_}};
+      derived = collect_each(std::move(lookups), false);
+      last_stamp_ = next_exact_stamp(last_stamp_);
+    }
+    Deltas gained;
+    for (const auto& [id, rows] : derived) {
+      if (rows.count == 0) continue;
+      const Table added = rules_.has_stamps               ? add_stamped(id, rows)
+                          : member(id).aggregates.empty() ? add_absent(id, rows)
+                                                          : add_better(id, rows);
+      if (added.count != 0) gained[id] = indexed(backend_, added);
+    }
+    return gained;
   }
 
   // These three return the rows that they have added.
@@ -226,12 +258,10 @@ class Rederivation {
     return added;
   }
 
-  Table add_stamped(RelationId id, const Table& derived) {
-    const Task lookup{member(id).known, indexed(backend_, derived), &now_};
-    Table added = difference(backend_, derived, joiner_.collect({&lookup, 1}, derived.layout->bounds()));
+  Table add_stamped(RelationId id, const Table& unknown) {
     const RowBounds usual = current(member(id).slot)->bounds();
-    if (added.count != 0) apply(member(id).slot, {with_stamp(backend_, added, ++stamp_, usual), no_table(usual)});
-    return added;
+    apply(member(id).slot, {with_stamp(backend_, unknown, last_stamp_, usual), no_table(usual), true});
+    return unknown;
   }
 
   Table add_better(RelationId id, const Table& derived) {
@@ -268,8 +298,8 @@ class Rederivation {
   Database& database_;
   const View& before_;
   const Changes& below_;
+  Value& last_stamp_;
   Changes own_;
-  Value stamp_ = 0;
   const View with_new_inputs_ = [this](Slot slot) {
     const auto found = below_.find(slot);
     return found != below_.end() ? found->second.after : before_(slot);
@@ -293,9 +323,9 @@ SharedRows few_rows(Backend& backend, const Version& version) {
 
 }  // namespace
 
-Changes maintain(const DeltaRules& rules, Joiner& joiner, Database& database, const View& before,
-                 const Changes& below) {
-  return Rederivation(rules, joiner, database, before, below).run();
+Changes maintain(const DeltaRules& rules, Joiner& joiner, Database& database, const View& before, const Changes& below,
+                 Value& last_stamp) {
+  return Rederivation(rules, joiner, database, before, below, last_stamp).run();
 }
 
 void prepare_maintenance(const DeltaRules& rules, Joiner& joiner, const View& view) {
@@ -314,6 +344,7 @@ void prepare_maintenance(const DeltaRules& rules, Joiner& joiner, const View& vi
     for (LayeredQuery* query : member.rederivations) prepare(query, member.slot);
     for (LayeredQuery* query : member.inhabited) prepare(query, member.slot);
     if (member.matches != nullptr) prepare(member.matches, member.slot);
+    if (member.unknown != nullptr) prepare(member.unknown, entry.first);
   }
 }
 

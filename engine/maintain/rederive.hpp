@@ -25,7 +25,8 @@ using Changes = std::map<Slot, Change>;
 
 // Returns the members' changes. Those of `below` that the rules read must have their edits. The database only runs
 // host steps and gives warnings. Throws ProgramError as an evaluation would.
-Changes maintain(const DeltaRules& rules, Joiner& joiner, Database& database, const View& before, const Changes& below);
+Changes maintain(const DeltaRules& rules, Joiner& joiner, Database& database, const View& before, const Changes& below,
+                 Value& last_stamp);
 
 // Makes the plans and the indexes that small changes will need.
 void prepare_maintenance(const DeltaRules& rules, Joiner& joiner, const View& view);

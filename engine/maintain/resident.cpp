@@ -90,6 +90,7 @@ Recomputer::Result Resident::recompute(Part& part, const Changes& below) {
   Recomputer::Result result =
       recomputer_.run(part.scc, view_with(below), part.number, numbered_, part.rules && part.rules->has_stamps);
   part.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  part.last_stamp = std::max(part.last_stamp, result.last_stamp);
   return result;
 }
 
@@ -139,6 +140,7 @@ bool Resident::take_over(Part& part, const Resident& earlier, const std::map<std
         earlier.versions_[stamps_slot(earlier.program_, same.members[m])];
   }
   part.seconds = same.seconds;
+  part.last_stamp = same.last_stamp;
   part.depends_on_order = same.depends_on_order;
   return true;
 }

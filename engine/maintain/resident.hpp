@@ -58,6 +58,9 @@ class Resident {
     bool depends_on_order = false;      // On the values that it was last computed for.
     double seconds = 0;                 // That that took.
     std::size_t number = 0;
+    Value last_stamp = 0;      // No row has a later one. It may count updates that failed.
+    std::uint32_t losses = 0;  // How often in a row maintenance was given up.
+    std::uint32_t rests = 0;   // So many updates go by before it is tried again.
   };
 
   View view_with(const Changes& changes);

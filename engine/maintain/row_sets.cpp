@@ -67,8 +67,12 @@ Table united(Backend& backend, const Table& rows, const Table& others) {
 }
 
 Edit Edit::then(Backend& backend, const Edit& next) const {
-  return {united(backend, difference(backend, gained, next.lost), difference(backend, next.gained, lost)),
-          united(backend, difference(backend, lost, next.gained), difference(backend, next.lost, gained))};
+  // The next edit is the smaller, and mostly undoes nothing.
+  const Table more_gained = next.gains_unseen ? next.gained : difference(backend, next.gained, lost);
+  const Table more_lost = difference(backend, next.lost, gained);
+  const Table still_gained = more_lost.count == next.lost.count ? gained : difference(backend, gained, next.lost);
+  const Table still_lost = more_gained.count == next.gained.count ? lost : difference(backend, lost, next.gained);
+  return {united(backend, still_gained, more_gained), united(backend, still_lost, more_lost)};
 }
 
 }  // namespace xlog::live

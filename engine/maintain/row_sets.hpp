@@ -29,6 +29,7 @@ Table united(Backend& backend, const Table& rows, const Table& others);
 struct Edit {
   Table gained;
   Table lost;
+  bool gains_unseen = false;  // No earlier state had one of the gained rows.
 
   static Edit none(const RowBounds& bounds) { return {no_table(bounds), no_table(bounds)}; }
   std::uint64_t size() const { return gained.count + lost.count; }

@@ -9,6 +9,9 @@ struct Maintenance {
   // Of a stratum's last full evaluation. Maintenance that has taken longer is given up.
   double time_share = 0.2;
   double least_seconds = 1e-3;  // Less cannot be told from a pause of the process.
+  // A stratum that is given up so often in a row is computed at once for some updates, and needs no indexes for those.
+  std::uint32_t losses_before_rest = 4;
+  std::uint32_t most_rests = 16;
   // A change of more rows than this, and of more than that share of its relation, is not worth following.
   std::uint64_t least_sweeping_rows = 1 << 12;
   double sweeping_share = 1.0 / 8;
@@ -21,6 +24,8 @@ struct UpdateStatistics {
   std::uint64_t maintained = 0;
   std::uint64_t recomputed = 0;
   std::uint64_t given_up = 0;  // Of those that were recomputed.
+  std::uint64_t launches = 0;  // As in the statistics of a run.
+  std::uint64_t waits = 0;
 };
 
 }  // namespace xlog

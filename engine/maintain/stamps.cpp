@@ -41,11 +41,13 @@ class StampedRows final : public Rows {
 
 }  // namespace
 
-Table with_stamp(Backend& backend, const Table& rows, Value stamp, const RowBounds& usual) {
+Table with_stamp(Backend& backend, const Table& rows, Value stamp, RowBounds usual) {
   if (rows.count == 0) return no_table(usual);
   Table stamped = appending(backend, rows, stamp);
   stamped.sorted = true;
-  return row_set(backend, {&stamped, 1}, usual);
+  // With room for later stamps, the tables of many rounds are packed alike.
+  if (stamp > usual.back().high) usual.back() = {0, low_bits(bit_length(stamp) + 2)};
+  return row_set(backend, {&stamped, 1}, std::move(usual));
 }
 
 Table without_stamps(Backend& backend, const Table& rows) {
@@ -57,10 +59,11 @@ Table without_stamps(Backend& backend, const Table& rows) {
   return plain;
 }
 
-void DeltaHistory::add(RelationId id, const Table& delta) {
+void DeltaHistory::add(RelationId id, const Table& delta, bool chained) {
   if (bytes_of(delta) >= bytes_left_) return forget();
   bytes_left_ -= bytes_of(delta);
-  deltas_[id].emplace_back(delta, ++stamp_);
+  stamp_ = chained ? stamp_ | 1 : next_exact_stamp(stamp_);
+  deltas_[id].emplace_back(delta, stamp_);
 }
 
 void DeltaHistory::forget() {
@@ -83,9 +86,9 @@ std::map<RelationId, SharedVersion> DeltaHistory::stamped(const std::map<Relatio
   }
   std::map<RelationId, SharedVersion> result;
   for (const auto& [id, version] : members) {
-    if (!is_whole) parts[id] = {{version->base().shared_rows(), 0}};
+    if (!is_whole) parts[id] = {{version->base().shared_rows(), 1}};
     RowBounds bounds = version->bounds();
-    bounds.push_back({0, is_whole ? stamp_ : 0});
+    bounds.push_back({0, is_whole ? last_stamp() : 1});
     result[id] =
         Version::of(version->base().backend(), std::move(bounds), std::make_shared<StampedRows>(std::move(parts[id])));
   }

@@ -26,6 +26,8 @@ Draft Resident::try_draft(const std::map<RelationId, Edit>& requested, bool main
   Draft draft;
   Changes& changes = draft.changes;
   const Changes none;
+  const std::uint64_t launches = backend_.launches();
+  const std::uint64_t waits = backend_.waits();
   backend_.poll();
   recomputer_.restart();
   for (const auto& [id, rows] : requested) {
@@ -70,6 +72,8 @@ Draft Resident::try_draft(const std::map<RelationId, Edit>& requested, bool main
   }
   backend_.wait();
   backend_.poll();
+  draft.statistics.launches = backend_.launches() - launches;
+  draft.statistics.waits = backend_.waits() - waits;
   return draft;
 }
 
@@ -92,6 +96,11 @@ bool Resident::try_to_maintain(Part& part, Draft& draft) {
       recomputer_.depends_on_order(part.scc, view_with(draft.changes)))
     return false;
 
+  if (part.rests != 0) {
+    --part.rests;
+    return false;
+  }
+
   sort_bases(part);
   const Changes none;
   Deadline deadline(backend_, std::max(settings_.least_seconds, settings_.time_share * part.seconds));
@@ -99,11 +108,14 @@ bool Resident::try_to_maintain(Part& part, Draft& draft) {
   const std::unique_ptr<Joiner, void (*)(Joiner*)> timed(&joiner_,
                                                          [](Joiner* joiner) { joiner->set_deadline(nullptr); });
   try {
-    draft.changes.merge(maintain(*part.rules, joiner_, recomputer_.database(), view_with(none), draft.changes));
+    draft.changes.merge(
+        maintain(*part.rules, joiner_, recomputer_.database(), view_with(none), draft.changes, part.last_stamp));
+    part.losses = 0;
     return true;
   } catch (const Interrupted&) {
     recomputer_.forget_mirrors();
     ++draft.statistics.given_up;
+    if (++part.losses >= settings_.losses_before_rest) part.rests = std::min(part.losses, settings_.most_rests);
     backend_.options().log(fmt::format("maintaining {} takes too long", program_.relations[part.members[0]].name));
     return false;
   }

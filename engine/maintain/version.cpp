@@ -1,6 +1,17 @@
 #include "engine/maintain/version.hpp"
 
 namespace xlog::live {
+namespace {
+
+// A layer that has only grown by those rows merges them into its indexes.
+SharedRows next_layer(const IndexedRows& layer, const Table& rows, const Table& more) {
+  SharedRows next = indexed(layer.backend(), rows);
+  if (layer.size() > more.count && rows.count == layer.size() + more.count && next->bounds() == layer.bounds())
+    next->inherit_indexes(layer, more);
+  return next;
+}
+
+}  // namespace
 
 Version::Version(SharedRows base)
     : base_(std::move(base)),
@@ -24,8 +35,8 @@ SharedVersion Version::edited(const Edit& edit, std::uint64_t flat_rows) const {
   next->edit_ = edit_.then(backend, edit);
   if (edit.gained.count != 0) widen(next->bounds_, edit.gained.layout->bounds());
   // A layer that is as it was keeps its indexes.
-  if (next->edit_.gained.data != edit_.gained.data) next->added_ = indexed(backend, next->edit_.gained);
-  if (next->edit_.lost.data != edit_.lost.data) next->removed_ = indexed(backend, next->edit_.lost);
+  if (next->edit_.gained.data != edit_.gained.data) next->added_ = next_layer(*added_, next->edit_.gained, edit.gained);
+  if (next->edit_.lost.data != edit_.lost.data) next->removed_ = next_layer(*removed_, next->edit_.lost, edit.lost);
   return base_->size() <= flat_rows ? next->flattened() : next;
 }
 

@@ -195,6 +195,13 @@ void IndexedRows::grow(std::shared_ptr<const Rows> rows, const Table& added) {
   }
 }
 
+void IndexedRows::inherit_indexes(const IndexedRows& earlier, const Table& added) {
+  XLOG_ASSERT(bounds_ == earlier.bounds_ && size() == earlier.size() + added.count);
+  indexes_ = earlier.indexes_;
+  std::erase_if(indexes_, [](const auto& entry) { return entry.second.is_shared; });
+  grow(rows_, added);
+}
+
 void IndexedRows::replace(std::shared_ptr<const Rows> rows) {
   edge_shape_.reset();
   rows_ = std::move(rows);

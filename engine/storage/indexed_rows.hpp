@@ -92,6 +92,8 @@ class IndexedRows {
 
   // `rows` are the rows so far and the `added` ones. Indexes catch up only when they are next asked for.
   void grow(std::shared_ptr<const Rows> rows, const Table& added);
+  // Its indexes start from those of `earlier`, which has the same bounds and all its rows but the `added` ones.
+  void inherit_indexes(const IndexedRows& earlier, const Table& added);
   // The same rows, held in another way.
   void rehouse(std::shared_ptr<const Rows> rows) { rows_ = std::move(rows); }
   // Other rows, within the same bounds.

@@ -106,18 +106,23 @@ class Sampler {
 
 struct Series {
   std::vector<double> times;
+  std::vector<double> launches;
+  std::vector<double> waits;
   std::uint64_t given_up = 0;  // Updates in which some stratum was.
 
   void time(LiveDatabase& database, const Facts& inserted, const Facts& deleted) {
     Update update;
     times.push_back(milliseconds([&] { update = database.update(inserted, deleted); }));
+    launches.push_back(static_cast<double>(update.statistics.launches));
+    waits.push_back(static_cast<double>(update.statistics.waits));
     given_up += update.statistics.given_up != 0 ? 1 : 0;
   }
 
   void print(const char* kind, std::uint64_t rows, double fresh) const {
     const double most = std::ranges::max(times);
-    fmt::print("{:8}{:>9}{:>9}{:>12.2f}{:>10.1f}%{:>12.2f}{:>9.1f}%{:>10}\n", kind, rows, times.size(), median(times),
-               100 * median(times) / fresh, most, 100 * most / fresh, given_up);
+    fmt::print("{:8}{:>9}{:>9}{:>12.2f}{:>10.1f}%{:>12.2f}{:>9.1f}%{:>10}{:>10}{:>8}\n", kind, rows, times.size(),
+               median(times), 100 * median(times) / fresh, most, 100 * most / fresh, given_up, median(launches),
+               median(waits));
     std::fflush(stdout);
   }
 };
@@ -141,8 +146,8 @@ int time_updates(const Settings& settings) {
   const auto mebibytes = [&] { return static_cast<double>(database->bytes()) / (1 << 20); };
   fmt::print("on the {}, a fresh evaluation takes {:.1f} ms, and loading the database {:.1f} ms, to {:.1f} MiB\n",
              on_gpu ? "GPU" : "CPU", fresh, loading, mebibytes());
-  fmt::print("{:8}{:>9}{:>9}{:>12}{:>11}{:>12}{:>10}{:>10}\n", "", "rows", "updates", "median ms", "of fresh",
-             "most ms", "of fresh", "given up");
+  fmt::print("{:8}{:>9}{:>9}{:>12}{:>11}{:>12}{:>10}{:>10}{:>10}{:>8}\n", "", "rows", "updates", "median ms",
+             "of fresh", "most ms", "of fresh", "given up", "launches", "waits");
   Sampler sampler(*database);
   const auto time_series = [&, fresh = fresh](std::uint64_t rows, std::uint64_t updates) {
     Series deletions;

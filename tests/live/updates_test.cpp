@@ -1,4 +1,6 @@
 // What updates promise beyond the right rows, which the differential tests check.
+#include <fmt/format.h>
+
 #include "engine/base/machine.hpp"
 #include "engine/show/plan.hpp"
 #include "tests/live/fixture.hpp"
@@ -140,6 +142,51 @@ TEST_CASE("maintenance that takes too long is given up for an evaluation") {
   CHECK(update.statistics.recomputed == 1);
   CHECK(update.outputs.at("path").lost.table->rows == 60);
   CHECK(db.size("path") == 60 * 59 / 2);
+}
+
+TEST_CASE("a stratum that is always given up rests, and is then tried again") {
+  LiveOptions options = patient_options();
+  options.maintenance = {.time_share = 0, .least_seconds = 0, .losses_before_rest = 2};
+  LiveDatabase db = open_database(paths_program, chain(60), options);
+  std::vector<std::uint64_t> given_up;
+  for (int x = 0; x < 5; ++x)
+    given_up.push_back(db.update({}, clauses(fmt::format("edge({}, {}).", x, x + 1))).statistics.given_up);
+  CHECK(given_up == std::vector<std::uint64_t>{1, 1, 0, 0, 1});
+  CHECK(db.size("path") == 56 * 55 / 2);
+}
+
+TEST_CASE("rows of a long tail go with the rows of another relation that they rest on") {
+  LiveOptions options = patient_options();
+  options.evaluation.tuning.operators = {"sparse-delta"};
+  LiveDatabase db = open_database(R"(
+    .decl edge(x: number, y: number) .input edge
+    .decl even, odd(x: number) .output even, odd
+    even(0).
+    odd(y) :- even(x), edge(x, y).
+    even(y) :- odd(x), edge(x, y).)",
+                                  chain(1000), options);
+  const Update update = db.update({}, clauses("edge(900, 901)."));
+  CHECK(update.statistics.maintained == 1);
+  CHECK(db.size("even") == 451);
+  CHECK(db.size("odd") == 450);
+}
+
+TEST_CASE("the waits of an update on a GPU do not grow with the rules of a recursion") {
+  const auto waits = [](int rules) {
+    std::string text =
+        ".decl edge(x: number, y: number) .input edge .decl seed, reached(x: number) .input seed\n"
+        ".output reached reached(x) :- seed(x).\n";
+    for (int r = 0; r < rules; ++r)
+      text += fmt::format("reached(y) :- reached(x), edge(x, y), x % {} = {}.\n", rules, r);
+    LiveOptions options = patient_options();
+    options.evaluation.tuning.gpu_model = true;
+    LiveDatabase db = open_database(text, chain(20), options);
+    const Update update = db.update(clauses("seed(0)."));
+    CHECK(db.size("reached") == 21);
+    CHECK(update.statistics.maintained == 1);
+    return update.statistics.waits;
+  };
+  CHECK(waits(16) < 2 * waits(2));
 }
 
 TEST_CASE("a sweeping change is not followed at all") {
