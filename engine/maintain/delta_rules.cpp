@@ -136,7 +136,9 @@ class Writer {
     if (purpose != Purpose::Checking && rules_.has_stamps) {
       Query& query = rule.first;
       const bool is_stamped = purpose == Purpose::Losing && has_stamps(slot);
-      const std::vector<Term> premises = read_stamps(rule, is_stamped);
+      std::vector<Term> premises = read_stamps(rule, is_stamped);
+      // The rule of a host step first looks up the row that it gives, which is no premise.
+      if (delta.rule == nullptr && !premises.empty()) premises.erase(premises.begin());
       if (purpose == Purpose::Losing) append_to_head(query, least_dependent_stamp(query, premises));
       if (is_stamped) slot = stamps_slot(program_, slot);
     }

@@ -108,6 +108,15 @@ TEST_CASE("shortest distances are maintained both ways") {
   CHECK(longer.statistics.maintained + shorter.statistics.maintained == 2);
 }
 
+TEST_CASE("the result of a functor inside a recursion goes with its argument") {
+  LiveDatabase db = open_database(R"(
+    .decl word(text: symbol) .input word .output word
+    word(substr(text, 1, 9)) :- word(text), strlen(text) > 1.)",
+                                  Facts().add_text("word", "abc\nxc\n"));
+  db.update({}, clauses(R"(word("abc").)"));
+  CHECK(rows(db.read("word")) == Rows{"c", "xc"});
+}
+
 TEST_CASE("a best value goes with the worse one that it came from") {
   const std::string rule =
       GENERATE(as<std::string>{}, "low(x, min(0)) :- low(x, _).", "low(x, min(0)) :- low(x, d), d < 9.",
