@@ -14,7 +14,7 @@ void force_operator(CostModel& model, std::string_view name) {
   if (name == "unfused") model.joins.fuses_aggregates = false;
   if (name == "tuned-patterns") model.patterns.least_rows = 0, model.patterns.work_per_edge = 0;
   if (name == "wcoj" || name == "pairwise" || name == "unfused") model.rewrites.least_work = CostModel::never;
-  if (name == "rewrites") model.rewrites = {0, 0, 0, 1};
+  if (name == "rewrites") model.rewrites = {0, 0, 0, 1}, model.sinks.sealed_groups = 2;
   if (name == "sparse-delta" || name == "sorted-runs") model.rewrites.keeps_best_values = false;
   if (name == "label-search") model.closures.least_share_for_labels = 0;
   if (name == "islands") model.closures.least_island_states = 0;
@@ -76,6 +76,7 @@ void shrink_slices(CostModel& model, std::uint64_t roots) {
   model.joins.least_narrowed_rows = 0;
   if (model.trials.least_work != CostModel::never) model.trials = {8.0 * static_cast<double>(roots), 0, 0, 3, 4};
   model.joins.least_batched_rules = 1;
+  model.sinks.sealed_groups = roots;
   model.rounds.thin_rounds = 1;
   model.kernels.deepest_call = 2;
 }

@@ -35,6 +35,7 @@ void SemiNaive::add_member(MemberPlan& plan) {
   IndexedRows facts(backend_, database_.relation(plan.id).bounds(), database_.relation(plan.id).shared_rows());
   database_.set(plan.id, plan.sink.bounds, no_rows());
   Member& member = members_.emplace_back(Member{plan, database_.relation(plan.id)});
+  plan.sink.has_one_query = plan.sink.has_one_query && facts.size() == 0 && !watcher_;
   member.relation.open(plan.sink, plan.is_searched, can_partition_);
   for (const auto& [plans, rules] :
        {std::pair{&plan.rules, &member.rules}, std::pair{&plan.erasers, &member.erasers}}) {

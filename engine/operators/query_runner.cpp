@@ -87,7 +87,9 @@ Status QueryRunner::run(const Inputs& inputs, Output out) {
     Effort effort{.limit = may_give_up && most < 0x1p63 ? std::min(out.effort.left(), static_cast<std::uint64_t>(most))
                                                         : out.effort.left()};
     estimated_work_ += expected_work(inputs);
-    Status status = run_plan(inputs, {out.sink, effort, out.batch});
+    const std::optional<std::uint32_t> column = slicing_column(inputs, out.sink);
+    Status status =
+        column ? run_by_groups(*column, inputs, {out.sink, effort}) : run_plan(inputs, {out.sink, effort, out.batch});
     work_->steps += static_cast<double>(effort.work);
     out.effort.work += effort.work;
     out.effort.started_outside = out.effort.started_outside || effort.started_outside;

@@ -50,6 +50,7 @@ class AggregateSink final : public Sink {
         kinds_(plan.kinds),
         sums_(plan.merge == MergeRule::Sum || plan.merge == MergeRule::GrowingSum),
         lasting_(plan.loses_rows()),
+        has_one_query_(plan.has_one_query),
         widens_(plan.may_widen && std::ranges::count(kinds_, Kind::Float) != 0) {
     // Many groups gain more from small cells than they risk by a fresh start. Lasting ones keep their limbs' places.
     if (!lasting_ && plan.expected_rows > backend.model().tables.small_rows) window_ = SumWindow::narrowest();
@@ -59,7 +60,9 @@ class AggregateSink final : public Sink {
   Operator form() const override { return Operator::FusedAggregate; }
   const Layout& key_layout() const override { return *key_layout_; }
 
-  std::uint64_t bytes() const override { return capacity() * cell_words() * sizeof(Value); }
+  std::uint64_t bytes() const override {
+    return (cells_ ? capacity() * cell_words() * sizeof(Value) : 0) + sealed_.bytes();
+  }
 
   std::vector<Accumulator> accumulators() const override {
     std::vector<Accumulator> result;
@@ -117,12 +120,25 @@ class AggregateSink final : public Sink {
   }
 
   std::uint64_t collected() const override {
-    if (!cells_ || lasting_) return changed_count_;
+    if (!cells_ || lasting_) return changed_count_ + sealed_.size();
     return table_ ? table_->size() : backend_.count(capacity(), GroupRows{.sink = current_sink()}).total;
   }
 
   bool takes_repeats() const override { return !sums_; }
+  bool seals() const override { return has_one_query_ && sums_ && (!cells_ || table_); }
+
+  std::uint64_t seal() override {
+    if (!cells_) return 0;
+    const Table groups = cells().rows(backend_, group_changed);
+    sealed_.add(groups, groups.count);
+    last_capacity_ = std::min(2 * backend_.model().sinks.sealed_groups, 8 * groups.count);
+    cells_ = nullptr;
+    table_.reset();
+    return groups.count;
+  }
+
   void discard() override {
+    sealed_ = {};
     if (lasting_ && cells_) return restart(capacity(), window_);
     last_capacity_ = table_ ? table_->capacity() : 0;
     cells_ = nullptr;
@@ -135,6 +151,12 @@ class AggregateSink final : public Sink {
   }
 
   Delta publish() override {
+    if (sealed_.size() != 0) {
+      XLOG_ASSERT(!cells_);
+      const Table all = gather_tables(backend_, std::exchange(sealed_, {}).tables(backend_), layout_);
+      finished_->add(all, all.count);
+      return {all, all.count};
+    }
     if (!cells_ || (lasting_ && changed_count_ == 0)) return {Table{layout_}};
     const Table delta = cells().rows(backend_, group_changed, changed_.get(), changed_count_);
     changed_count_ = 0;
@@ -269,6 +291,7 @@ class AggregateSink final : public Sink {
   std::vector<Kind> kinds_;
   bool sums_;  // A sum cannot take a contribution twice.
   bool lasting_;
+  bool has_one_query_;
   bool widens_;  // In place, which takes a hash table.
   SumWindow window_;
   std::optional<HashTable> table_;
@@ -277,6 +300,7 @@ class AggregateSink final : public Sink {
   Array<Value> cells_;
   Array<Value> changed_;
   std::uint64_t changed_count_ = 0;
+  TableRows sealed_;
   std::shared_ptr<TableRows> finished_ = std::make_shared<TableRows>();
   std::shared_ptr<const Rows> published_;
 };

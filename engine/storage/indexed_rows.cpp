@@ -137,8 +137,9 @@ InputProfile IndexedRows::profile() {
   for (const Bounds& column : bounds_) bits += std::max(1U, bit_length(column.high - column.low));
   profile.packs = bits <= 64;
   profile.outlasts_loop = outlasts_loop_;
-  if (bounds_.size() == 2 && !profile.compact && size() != 0) profile.edge_shape = [this] { return edge_shape(); };
-  if (!profile.compact) profile.is_key = [this](const Columns& columns) { return is_key(columns); };
+  const bool may_list = !profile.compact || size() <= backend_->model().joins.least_narrowed_rows;
+  if (bounds_.size() == 2 && may_list && size() != 0) profile.edge_shape = [this] { return edge_shape(); };
+  if (may_list) profile.is_key = [this](const Columns& columns) { return is_key(columns); };
   return profile;
 }
 

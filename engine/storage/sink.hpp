@@ -34,6 +34,10 @@ class Sink {
   // Whether a row may come twice. If not, a join that was given up needs discard(), and then all queries run again.
   virtual bool takes_repeats() const { return true; }
   virtual void discard() {}
+  // Whether it gains by seal(), which tells it that the groups so far will get nothing more, and returns how many those
+  // are. Only discard() loses them then.
+  virtual bool seals() const { return false; }
+  virtual std::uint64_t seal() { return 0; }
   // The rows that publish() would add, for a profile. It may cost as much as publish().
   virtual std::uint64_t collected() const = 0;
   // The published rows that the next publish() will replace by better ones.

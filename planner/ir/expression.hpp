@@ -131,9 +131,10 @@ struct Condition {
   Comparison comparison = Comparison::Equal;
   Expression left;
   Expression right;
-  // The planning of a join sets these two.
-  bool never_wraps = false;  // Its sums are far from overflow, so terms may change sides.
-  bool comes_last = false;   // It makes an id that only the head needs, so it waits for a whole binding.
+  // The planning of a join sets these.
+  bool never_wraps = false;   // Its sums are far from overflow, so terms may change sides.
+  bool factors_move = false;  // So may factors, which are positive.
+  bool comes_last = false;    // It makes an id that only the head needs, so it waits for a whole binding.
 
   bool operator==(const Condition&) const = default;
 };

@@ -65,7 +65,7 @@ struct InputProfile {
   bool packs = false;                          // A row fits one word, so an index can be bitmap on any column.
   // Of a relation of two columns. It takes a pass over the rows, so it is asked only where a plan depends on it.
   std::function<EdgeShape()> edge_shape;
-  // Whether no two rows agree in the columns. It takes an index and a pass, and is absent for a compact relation.
+  // Whether no two rows agree in the columns. It takes an index and a pass, and is absent for a large compact one.
   std::function<bool(const Columns&)> is_key;
 
   bool is_probed_by_bit() const { return stays_compact && packs && bitmap_column; }

@@ -40,6 +40,8 @@ struct CostModel {
     double ordered_work_per_row = 24;  // To order the nodes by degree, which sorts the graph once more.
     double least_fan_out = 2;          // Grouping an atom by a key must merge more rows than this.
     std::size_t most_inequations = 5;  // Inclusion and exclusion doubles its terms with each.
+    double work_per_part_row = 8;      // To group a path by its ends.
+    double bytes_per_part_row = 256;   // Such a part is held whole, and its size is only an estimate.
     bool keeps_best_values = true;     // Subsumption by one value runs as a min or a max.
   } rewrites;
 
@@ -72,8 +74,9 @@ struct CostModel {
     double matrix_bytes_per_step = 32;          // or a matrix that this work would have paid for.
     std::uint64_t least_paged_words = 1 << 20;  // A matrix that fits the caches needs no pages.
     std::uint64_t most_history_entries = unlimited;  // While a matrix is sparse, it is read from its deltas.
-    double free_groups = 1 << 14;                    // Groups are an array if it has no more cells than these,
-    double groups_per_row = 16;                      // and these for each row of input.
+    std::uint64_t sealed_groups = 1 << 16;  // A larger sum goes in slices of so many groups, which stay in the caches.
+    double free_groups = 1 << 14;           // Groups are an array if it has no more cells than these,
+    double groups_per_row = 16;             // and these for each row of input.
   } sinks;
 
   struct Tables {

@@ -283,6 +283,7 @@ void size_sink(const Program& program, MemberPlan& member, const Scc& scc, const
     sink.forms = {Operator::SortedRuns};
   }
   if (sink.aggregates.empty()) return;
+  sink.has_one_query = !sink.recursive && facts == 0 && member.rules.size() == 1;
   sink.expected_rows = facts;
   for (const RulePlan& rule : member.rules) {
     for (const RelationId id : rule.whole.inputs)

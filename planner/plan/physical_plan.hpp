@@ -35,6 +35,7 @@ struct SinkPlan {
   bool recursive = false;       // It publishes more than once.
   bool may_widen = false;       // A host step of its recursion may outgrow the bounds.
   bool distinct = false;        // No row comes twice, so the rows are only listed.
+  bool has_one_query = false;   // All its rows come from one run of one query.
   std::vector<Operator> forms;  // The first, and those that it may take as it grows.
   std::uint64_t expected_rows = 0;
   // Those that its recursive rules copy from one atom and use for nothing else. Bitmaps of them pass through whole.

@@ -78,6 +78,17 @@ void limit_each_count(Query& query) {
   }
 }
 
+// A limit on a distance is two limits, each of which can narrow a range.
+void open_distances(Query& query) {
+  for (std::size_t c = 0, given = query.conditions.size(); c < given; ++c) {
+    Condition limit = query.conditions[c];
+    if (limit.comparison < Comparison::Less || limit.left.op != Op::Abs || limit.left.kind != Kind::Signed) continue;
+    query.conditions[c].left = limit.left.operands[0];
+    limit.left.op = Op::Negate;
+    query.conditions.push_back(std::move(limit));
+  }
+}
+
 // An id that is made for a binding which then fails would stay in the dictionary for nothing.
 void postpone_new_ids(Query& query) {
   for (Condition& condition : query.conditions) {
@@ -153,6 +164,7 @@ Query make_query(const Program& program, const Rule& rule, bool with_head) {
   add_ranges(query, rule.ranges);
   remove_plain_equalities(query);
   if (!query.summaries.empty()) limit_each_count(query);
+  open_distances(query);
   postpone_new_ids(query);
   return query;
 }

@@ -52,7 +52,7 @@ bool plan_rewrite(QueryPlan& plan, const QueryStatistics& statistics, const Cost
       query.atoms.size() > most_atoms || most_bindings(query, statistics.inputs) < model.rewrites.least_work)
     return false;
   return std::ranges::any_of(rewriters, [&](Rewriter rewriter) {
-    plan.rewrite = rewriter({query, statistics.inputs, model.rewrites});
+    plan.rewrite = rewriter({query, statistics.inputs, model.rewrites, statistics.available_bytes});
     return plan.rewrite.has_value();
   });
 }
@@ -229,10 +229,13 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
                                     exclude_equal_pairs, aggregate_atom_first}))
     return plan;
   plan_pattern(plan, statistics, model);
-  if (plan.pattern && !plan.query.root) {
+  if (plan.pattern && !plan.pattern->is_whole_body && plan_rewrite(plan, statistics, model, {aggregate_branch_first})) {
+    plan.pattern.reset();
+  } else if (plan.pattern && !plan.query.root) {
     plan.op = Operator::TunedWcoj;
   } else if (!plan_rewrite(plan, statistics, model,
-                           {count_twins, aggregate_range, aggregate_branch_first, store_computed_key})) {
+                           {count_twins, aggregate_range, aggregate_branch_first, count_paths_first, class_intervals,
+                            store_computed_key})) {
     plan_general_join(plan, statistics, model);
   }
   return plan;

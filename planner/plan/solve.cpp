@@ -16,6 +16,8 @@ bool is_linear_step(const Expression& e) {
          (e.op == Op::Add || e.op == Op::Subtract || e.op == Op::Negate || e.op == Op::Wrap32);
 }
 
+bool is_product(const Expression& e) { return e.kind <= Kind::Unsigned && e.op == Op::Multiply; }
+
 // The one variable of the condition that is not bound, if it stands there once.
 std::optional<VariableId> only_unknown(const Condition& condition, const std::vector<bool>& bound) {
   std::size_t unknowns = 0;
@@ -36,13 +38,32 @@ struct Isolated {
   bool has_moved = false;
 };
 
+// What `value` becomes when a positive factor leaves the other side. A binding is dropped where it divides by zero.
+Expression divided(const Expression& value, const Expression& factor, Comparison comparison, bool is_upper) {
+  const Kind kind = factor.kind;
+  Expression rest = apply_to(Op::Modulo, kind, {value, factor});
+  if (comparison == Comparison::Equal) {
+    const Expression is_whole = apply_to(Op::LogicalNot, kind, {std::move(rest)});
+    return apply_to(Op::Divide, kind, {value, apply_to(Op::Multiply, kind, {factor, is_whole})});
+  }
+  const bool rounds_up = (comparison == Comparison::Less) == is_upper;
+  if (rounds_up) rest = apply_to(Op::Negate, kind, {std::move(rest)});
+  const Expression minus_one_if_negative = apply_to(Op::ShiftRight, kind, {rest, lowering::small_number(63, kind)});
+  return apply_to(rounds_up ? Op::Subtract : Op::Add, kind,
+                  {apply_to(Op::Divide, kind, {value, factor}), minus_one_if_negative});
+}
+
 // The terms change sides in the arithmetic of `kind`.
 std::optional<Isolated> isolate(const Condition& condition, const std::vector<bool>& bound, Kind kind) {
   const bool on_left = !all_bound(condition.left, bound);
   const Expression* side = on_left ? &condition.left : &condition.right;
   const auto next = [&](const Expression* e) { return &e->operands[all_bound(e->operands[0], bound) ? 1 : 0]; };
   const Expression* leaf = side;
-  for (; is_linear_step(*leaf) && (leaf->op != Op::Wrap32 || condition.never_wraps); leaf = next(leaf)) {
+  int factors_left = condition.factors_move ? 2 : 0;  // Each doubles the solution.
+  for (;; leaf = next(leaf)) {
+    if (is_product(*leaf) ? factors_left-- == 0
+                          : !is_linear_step(*leaf) || (leaf->op == Op::Wrap32 && !condition.never_wraps))
+      break;
   }
   if (!leaf->is_variable() && leaf->op != Op::Decode) return std::nullopt;
 
@@ -54,7 +75,9 @@ std::optional<Isolated> isolate(const Condition& condition, const std::vector<bo
     const bool is_first = next(side) == side->operands.data();
     const Expression sibling =
         side->op == Op::Negate ? lowering::small_number(0, kind) : as_kind(kind, side->operands[is_first ? 1 : 0]);
-    if (side->op == Op::Add) {
+    if (side->op == Op::Multiply) {
+      value = divided(value, sibling, condition.comparison, !result.flipped);
+    } else if (side->op == Op::Add) {
       value = apply_to(Op::Subtract, kind, {std::move(value), sibling});
     } else if (side->op == Op::Subtract && is_first) {
       value = apply_to(Op::Add, kind, {std::move(value), sibling});
@@ -83,6 +106,18 @@ bool is_far_from_overflow(const Expression& e, const BoundsInference& inference)
   return !is_linear_step(e) || std::ranges::all_of(e.operands, [&](const Expression& operand) {
     return is_far_from_overflow(operand, inference);
   });
+}
+
+// Whether each of its products is far from overflow, and has a positive factor beside any that could be unknown.
+bool has_positive_factors(const Expression& e, const BoundsInference& inference) {
+  if (!is_product(e) && !is_linear_step(e)) return true;
+  for (std::size_t i = 0; is_product(e) && i < 2; ++i) {
+    const Expression& factor = e.operands[1 - i];
+    const bool is_positive = inference.of(factor).low > lowering::small_number(0, factor.kind).value;
+    if (!is_far_from_overflow(factor, inference) || !(is_positive || e.operands[i].is_constant())) return false;
+  }
+  return std::ranges::all_of(e.operands,
+                             [&](const Expression& operand) { return has_positive_factors(operand, inference); });
 }
 
 }  // namespace
@@ -122,7 +157,9 @@ std::optional<Limit> as_limit(const Condition& condition, VariableId variable, c
 }
 
 void mark_safe_arithmetic(Query& query, const KnownBounds& known) {
-  const auto has_sum = [](const Condition& c) { return is_linear_step(c.left) || is_linear_step(c.right); };
+  const auto has_sum = [](const Condition& c) {
+    return is_linear_step(c.left) || is_linear_step(c.right) || is_product(c.left) || is_product(c.right);
+  };
   if (std::ranges::none_of(query.conditions, has_sum)) return;
   // A condition must not vouch for itself, so only definitions count.
   Query defined{.atoms = query.atoms, .variables = query.variables};
@@ -139,6 +176,8 @@ void mark_safe_arithmetic(Query& query, const KnownBounds& known) {
     const bool defines = std::ranges::count(defined.conditions, c) != 0;
     c.never_wraps = c.never_wraps || (has_sum(c) && !defines && is_far_from_overflow(c.left, inference) &&
                                       is_far_from_overflow(c.right, inference));
+    c.factors_move = c.factors_move || (c.never_wraps && has_positive_factors(c.left, inference) &&
+                                        has_positive_factors(c.right, inference));
   }
 }
 

@@ -2,8 +2,10 @@
 //
 //   x + 1 = y + 2    gives   y = (x + 1) - 2
 //   t - s <= 5       gives   t <= 5 + s,   and   t - 5 <= s
+//   4 * i = a        gives   i = a / 4,   if that leaves no remainder
 //
-// Integers wrap around, which changes nothing for an equality. An inequality is solved only where bounds rule that out.
+// Integers wrap around, which changes nothing for an equality of sums. An inequality or a product is solved only where
+// bounds rule that out.
 #pragma once
 
 #include <memory>
@@ -30,7 +32,7 @@ struct Limit {
 };
 std::optional<Limit> as_limit(const Condition& condition, VariableId variable, const std::vector<bool>& bound);
 
-// Sets Condition::never_wraps. The query then holds only for inputs within these bounds.
+// Sets Condition::never_wraps and factors_move. The query then holds only for inputs within these bounds.
 void mark_safe_arithmetic(Query& query, const KnownBounds& known);
 
 }  // namespace xlog

@@ -25,6 +25,8 @@ std::vector<std::string> random_motif(Random& random) {
       "ab bc ac cd a<b d!a d!b",
       "ab ac bc ad ae de b<c d<e b!d b!e c!d c!e",
       "ab bc cd de ea",
+      "ab bc cd da ae be",
+      "ac ad ae bc bd be a<b c<d d<e",
       "ab bc cd de ef fa",
       "ab ac b<c",
       "ab ac ad b<c c<d",

@@ -12,6 +12,7 @@ class OrderMaker {
 
   Program make() {
     if (random_.percent(10)) add_rank_with_ties();
+    if (random_.percent(20)) add_interval_join();
     random_.percent(60) ? add_range_aggregate() : add_arithmetic_join();
     return s_.finish();
   }
@@ -31,6 +32,10 @@ class OrderMaker {
 
   Literal relate(char inner, char outer, std::initializer_list<const char*> comparisons) {
     const char* name = random_.pick(comparisons);
+    if (s_.key == Type::Number && random_.percent(10))
+      return compare(call("abs", s_.key, {call("-", s_.key, {shifted(inner), shifted(outer)})}), name, small());
+    if (is_integer(s_.key) && random_.percent(10))
+      return compare(call("*", s_.key, {shifted(inner), shifted(outer)}), name, s_.some_node());
     if (is_integer(s_.key) && random_.percent(25))
       return compare(call(random_.one_of({"-", "-", "+"}), s_.key, {shifted(inner), shifted(outer)}), name, small());
     return compare(shifted(inner), name, shifted(outer));
@@ -68,6 +73,19 @@ class OrderMaker {
              aggregate(tied, "count", one, {s_.at(table, "hs"), compare(s_.var('h'), "<", s_.var('g'))}),
              compare(call(random_.one_of({"+", "+", "-"}), Type::Number, {better, tied}),
                      random_.one_of({"<", "<=", ">", "="}), constant(Datum::number(2)))});
+  }
+
+  // Intervals that overlap, or of which one holds the other.
+  void add_interval_join() {
+    const bool holds = random_.percent(30);
+    const auto below = [&] { return random_.one_of({"<", "<="}); };
+    const Term end =
+        is_integer(s_.key) && random_.percent(30) ? call("+", s_.key, {s_.var('l'), s_.var('h')}) : shifted('h');
+    const Body body{s_.at(s_.graph(), "ab"), s_.at(s_.graph(), "lh"),
+                    compare(s_.var('l'), below(), shifted(holds ? 'a' : 'b')),
+                    compare(shifted(holds ? 'b' : 'a'), below(), end)};
+    if (random_.percent(50)) return s_.rule(s_.at(s_.declare(2), "al"), body);
+    s_.rule(atom(s_.declare({s_.key, Type::Number}), {s_.var('a'), fold("count", s_.var('l'))}), body);
   }
 
   void add_arithmetic_join() {

@@ -164,9 +164,59 @@ TEST_CASE("rules that are linked by computed values share no cross product") {
 }
 
 TEST_CASE("an equality that cannot be solved gets a stored key") {
-  const Query query{".decl r(x: number, y: number) .printsize r\nr(x, y) :- e(x, _), e(y, _), x * 2 = y * 3.",
+  const Query query{".decl r(x: number, y: number) .printsize r\nr(x, y) :- e(x, _), e(y, _), x / 2 = y / 5.",
                     triples(100)};
-  CHECK(query.expect("stored as a key").sizes.at("r") == 34);
+  CHECK(query.expect("stored as a key").sizes.at("r") == 20 * 2 * 5);
+}
+
+TEST_CASE("products and distances are solved for the unknown") {
+  const auto pairs = [](const std::string& condition) {
+    const Query query{".decl r(x: number, y: number) .printsize r\nr(x, y) :- e(x, _), e(y, _), " + condition + ".",
+                      triples(100)};
+    return query.expect("stored as a key", false).sizes.at("r");
+  };
+  CHECK(pairs("x * 2 = y * 3") == 34);
+  CHECK(pairs("x * 7 < y - 90") == 9 + 2);
+  CHECK(pairs("3 * x - 297 >= y - 3") == 4 + 1);
+  CHECK(pairs("(x + 1) * (y + 1) <= 6") == 6 + 3 + 2 + 1 + 1 + 1);
+  CHECK(pairs("abs(x - y) <= 2") == 100 + 2 * 99 + 2 * 98);
+}
+
+TEST_CASE("intervals that overlap are found by their length") {
+  const std::string head = ".decl r(a: number, l: number) .printsize r\nr(a, l) :- e(a, b), e(l, h), ";
+  std::uint64_t overlaps = 0;
+  for (int a = 0; a < 100; ++a) {
+    for (int l = 0; l < 100; ++l) overlaps += l <= 3 * a && a <= 3 * l ? 1 : 0;
+  }
+  CHECK(Query{head + "l <= b, a <= h.", triples(100)}.expect("classed by their length").sizes.at("r") == overlaps);
+  // A point between the ends is a closed range already.
+  CHECK(Query{head + "l <= a, a <= h, b = 9.", triples(100)}.expect("classed by their length", false).sizes.at("r") ==
+        3);
+}
+
+TEST_CASE("a long cycle is counted through its paths") {
+  // The closed walks of k edges in a complete graph.
+  CHECK(count_in_complete_graph("e(a, b), e(b, c), e(c, d), e(d, f), e(f, a)", "paths between two variables") ==
+        single((n - 1) * (n - 1) * (n - 1) * (n - 1) * (n - 1) - (n - 1)));
+}
+
+TEST_CASE("a sum with many groups goes through its root in slices") {
+  const std::string program = edge_input("e") + R"(
+    .decl common(a: number, b: number, n: number) .printsize common
+    .decl r(n: number) .output r
+    common(a, b, count(c)) :- e(a, c), e(b, c).
+    r(sum(k * k)) :- common(_, _, k).)";
+  const Outcome outcome = run(program, {{"e", edges_where(n, std::not_equal_to{})}}, forced());
+  CHECK(outcome.sizes.at("common") == n * n);
+  CHECK(outcome.outputs.at("r") == single(n * (n - 1) * (n - 1) + n * (n - 1) * (n - 2) * (n - 2)));
+}
+
+TEST_CASE("a rewrite reads a relation that is held as a bit matrix") {
+  const std::string rules =
+      ".decl v(x: number) v(x) :- e(x, _).\n"
+      ".decl r(x: number, y: number) .printsize r\nr(x, y) :- v(x), v(y), x % 50000 = y % 50000.";
+  // Without the rewrite, this would take 10^10 steps.
+  CHECK(Query{rules, triples(100'000), {}}.expect("stored as a key").sizes.at("r") == 200'000);
 }
 
 TEST_CASE("a solved inequality keeps the rows that wrap around") {

@@ -4,9 +4,11 @@
 #include <cmath>
 
 #include "planner/ir/expressions.hpp"
+#include "planner/plan/body_shape.hpp"
 #include "planner/plan/literals.hpp"
 #include "planner/plan/order.hpp"
 #include "planner/plan/parts.hpp"
+#include "planner/plan/patterns.hpp"
 #include "planner/plan/rewrites/query_rewrite.hpp"
 #include "planner/plan/split.hpp"
 
@@ -187,6 +189,7 @@ std::optional<QueryRewrite> twins_rewrite(const RewriteInput& input, bool needs_
   if (!may_aggregate_early(input.query) || !input.query.counts_bindings()) return std::nullopt;
   Query query = input.query;
   close_order(query);
+  std::optional<QueryRewrite> best;
   for (const Condition& condition : query.conditions) {
     const std::optional<VariablePair> pair = as_variable_pair(condition);
     if (!pair || pair->comparison == Comparison::LessEqual) continue;
@@ -204,16 +207,38 @@ std::optional<QueryRewrite> twins_rewrite(const RewriteInput& input, bool needs_
       std::vector<bool> bound = branch.inside;
       for (const Atom& atom : branch.body.atoms) for_each_variable(atom.terms, [&](VariableId v) { bound[v] = true; });
       if (!guard(branch) && (needs_guard || !all_bound(Atom{0, listed(branch.keys)}, bound))) continue;
-      if (!input.is_costly()) return std::nullopt;
+      // The part has a row for each key, so the fewer variables those have, the better.
+      if (best && listed(branch.keys).size() + 1 >= best->parts[0][0].head.size()) continue;
       const std::vector<Term> columns =
           branch.aggregate([&](const Expression& n) { return ways_to_choose(n, count, ascend); });
       branch.rest.conditions.push_back({Comparison::LessEqual, lowering::small_number(count, Kind::Unsigned),
                                         Expression::variable(columns.back().id(), Kind::Unsigned)});
-      return with_part(input, branch,
+      best = with_part(input, branch,
                        "variables that play the same part are counted once, and their choices by a formula", columns);
     }
   }
-  return std::nullopt;
+  return best && input.is_costly() ? best : std::nullopt;
+}
+
+// The estimated work of the part and of the rest, or nothing if the part might not fit.
+std::optional<double> cost_with_part(const RewriteInput& input, const QueryRewrite& rewrite) {
+  const Query& part = rewrite.parts[0][0];
+  double rows = 1;
+  for (const Move& move : choose_order(part, input.inputs)) rows *= move.bindings;
+  const auto known = [&](std::size_t i) -> const RowBounds& { return input.inputs[i].cardinality->bounds(); };
+  RowBounds bounds(part.head.size(), Bounds::all());
+  for (const Atom& atom : part.atoms) {
+    for (std::size_t c = 0; c < atom.terms.size(); ++c) {
+      const std::size_t column = std::ranges::find(part.head, atom.terms[c]) - part.head.begin();
+      if (column < bounds.size()) bounds[column] = bounds[column] & known(atom.relation)[c];
+    }
+  }
+  const Cardinality cardinality(std::min(rows, bounds[0].span() * bounds[1].span()), bounds, {});
+  if (input.model.bytes_per_part_row * cardinality.rows() > static_cast<double>(input.available_bytes))
+    return std::nullopt;
+  std::vector<InputProfile> inputs(input.inputs.begin(), input.inputs.end());
+  inputs.push_back({&cardinality, static_cast<std::uint64_t>(cardinality.rows())});
+  return input.model.work_per_part_row * rows + order_cost(rewrite.rest, inputs);
 }
 
 // An atom with the variables that only it and its own conditions hold, and the inequalities that tie it to the rest.
@@ -355,12 +380,49 @@ std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input) {
     if (branch.body.atoms.size() < 2 || !guard(branch) || branch.rest.atoms.size() < 2 || !input.is_costly())
       return std::nullopt;
     const std::vector<Term> columns = branch.aggregate();
-    // A rest that rules most keys out would spare the branch its work.
+    // A rest that rules most keys out would spare the branch its work. A tuned join needs far less than the estimate.
+    std::string refusal;
+    const std::optional<Pattern> pattern = find_pattern(branch.body, input.inputs, refusal);
+    const double weight = pattern && pattern->shape == Pattern::Shape::Cycle ? 0.25 : 2;
     if (input.model.least_work != 0 &&
-        2 * order_cost(branch.body, input.inputs) > order_cost(input.query, input.inputs))
+        weight * order_cost(branch.body, input.inputs) > order_cost(input.query, input.inputs))
       return std::nullopt;
     return with_part(input, branch, "independent branches are aggregated apart, and their counts multiply", columns);
   });
+}
+
+std::optional<QueryRewrite> count_paths_first(const RewriteInput& input) {
+  constexpr std::size_t most_variables = 10;
+  const Query& query = input.query;
+  const std::vector<Term> variables = listed(variables_of_body(query));
+  if (!may_aggregate_early(query) || !query.counts_bindings() || query.atoms.size() < 4 ||
+      variables.size() > most_variables || !body_shape(query).cyclic || !input.is_costly())
+    return std::nullopt;
+  std::optional<QueryRewrite> best;
+  double least = input.model.least_work == 0 ? CostModel::never : order_cost(query, input.inputs) / 2;
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      const std::vector<bool> ends = variables_of({0, {variables[i], variables[j]}}, query.variables);
+      std::vector<bool> seen = ends;
+      for (const Term start : variables) {
+        if (seen[start.id()]) continue;
+        BodyBranch branch(query, linked_variables(query, variables_of({0, {start}}, query.variables), ends));
+        for (const Term term : listed(branch.inside)) seen[term.id()] = true;
+        const auto is_held = [&](Term end) {
+          return std::ranges::any_of(branch.body.atoms,
+                                     [&](const Atom& atom) { return mentions(atom.terms, end.id()); });
+        };
+        if (branch.body.atoms.size() < 2 || branch.rest.atoms.size() < 2 || !is_held(variables[i]) ||
+            !is_held(variables[j]) || !branch.can_be_aggregated())
+          continue;
+        const std::vector<Term> columns = branch.aggregate();
+        QueryRewrite rewrite = with_part(input, branch, "the paths between two variables are counted first", columns);
+        if (const std::optional<double> cost = cost_with_part(input, rewrite); cost && *cost < least)
+          std::tie(best, least) = std::pair(std::move(rewrite), *cost);
+      }
+    }
+  }
+  return best;
 }
 
 std::optional<QueryRewrite> aggregate_range(const RewriteInput& input) {

@@ -13,7 +13,7 @@ bool RewriteInput::is_costly(double work_per_row) const {
   double rows = 0;
   for (const Atom& atom : query.atoms) {
     const InputProfile& input = inputs[atom.relation];
-    if (input.compact) return false;  // A part would list its rows.
+    if (input.stays_compact) return false;  // A part would list its rows.
     if (relations.insert(input.cardinality).second) rows += static_cast<double>(input.rows);
   }
   return model.least_work == 0 ||

@@ -23,6 +23,7 @@ struct RewriteInput {
   const Query& query;
   std::span<const InputProfile> inputs;
   const CostModel::Rewrites& model;
+  std::uint64_t available_bytes = 0;
 
   RelationId input_of_part(std::size_t part) const { return inputs.size() + part; }
   // Whether the general join has so much work for each row that it reads.
@@ -70,9 +71,21 @@ std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input);
 //   r(s, count) :- a(s), b(t), t < s.
 std::optional<QueryRewrite> aggregate_range(const RewriteInput& input);
 
+// A cycle is cut at two of its variables, and the paths of one side are counted for each pair of ends:
+//
+//   e(a, b), e(b, c), e(c, d), e(d, f), e(f, a)    becomes   part(a, c, count) :- e(a, b), e(b, c).   and a rest that
+//   asks it
+std::optional<QueryRewrite> count_paths_first(const RewriteInput& input);
+
+// An interval join. Where `low <= b` and `a <= high` leave each end open on one side, an interval's length closes it.
+// Intervals are classed by the logarithm of their length, so that a few long ones do not widen every search:
+//
+//   r :- q(a, b), s(low, high), low <= b, a <= high.    gains   longest(k, w), part(k, low, high), a - w <= low
+std::optional<QueryRewrite> class_intervals(const RewriteInput& input);
+
 // An equality that cannot be solved gets a column to search by:
 //
-//   r(x, y) :- a(x), b(y), x * 2 = y * 3.    becomes   part(y, y * 3) :- b(y).    r(x, y) :- a(x), part(y, x * 2).
+//   r(x, y) :- a(x), b(y), x % 7 = y % 9.    becomes   part(y, y % 9) :- b(y).    r(x, y) :- a(x), part(y, x % 7).
 std::optional<QueryRewrite> store_computed_key(const RewriteInput& input);
 
 }  // namespace xlog
