@@ -3,6 +3,7 @@
 #include "planner/plan/cardinality.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 namespace xlog {
@@ -78,14 +79,49 @@ void limit_each_count(Query& query) {
   }
 }
 
+// `ord` keeps the order of ids, and so do dense ids. Comparing the variables themselves lets an index do it.
+void compare_ids_directly(Query& query) {
+  for (Condition& condition : query.conditions) {
+    const Expression* left = &condition.left;
+    const Expression* right = &condition.right;
+    const auto both_are = [&](Op op) { return left->op == op && right->op == op && left->value == right->value; };
+    if (!both_are(Op::Reinterpret) || left->kind > Kind::Unsigned || left->operands[0].kind < Kind::Symbol ||
+        left->operands[0].kind != right->operands[0].kind)
+      continue;
+    do std::tie(left, right) = std::pair(left->operands.data(), right->operands.data());
+    while (both_are(Op::Decode));
+    if (left->is_variable() && right->is_variable())
+      condition = {condition.comparison, Expression::variable(left->value, Kind::Unsigned),
+                   Expression::variable(right->value, Kind::Unsigned)};
+  }
+}
+
+// Rounding keeps `a - b <= c` from being solved exactly. But it implies `a <= b + d` and `a - d <= b` for the next
+// float d after c, since rounding keeps the order.
+void imply_float_limits(Query& query, const Expression& a, const Expression& b, double most) {
+  using lowering::apply_to;
+  const Expression slack = Expression::constant(from_float(std::nextafter(most, INFINITY)), Kind::Float);
+  query.conditions.push_back({Comparison::LessEqual, a, apply_to(Op::Add, Kind::Float, {b, slack})});
+  query.conditions.push_back({Comparison::LessEqual, apply_to(Op::Subtract, Kind::Float, {a, slack}), b});
+}
+
 // A limit on a distance is two limits, each of which can narrow a range.
 void open_distances(Query& query) {
   for (std::size_t c = 0, given = query.conditions.size(); c < given; ++c) {
     Condition limit = query.conditions[c];
-    if (limit.comparison < Comparison::Less || limit.left.op != Op::Abs || limit.left.kind != Kind::Signed) continue;
-    query.conditions[c].left = limit.left.operands[0];
-    limit.left.op = Op::Negate;
-    query.conditions.push_back(std::move(limit));
+    if (limit.comparison < Comparison::Less) continue;
+    const bool is_distance = limit.left.op == Op::Abs;
+    const Expression& gap = is_distance ? limit.left.operands[0] : limit.left;
+    if (is_distance && gap.kind == Kind::Signed) {
+      query.conditions[c].left = gap;
+      limit.left.op = Op::Negate;
+      query.conditions.push_back(std::move(limit));
+    } else if (gap.kind == Kind::Float && gap.op == Op::Subtract && limit.right.is_constant()) {
+      const double most = to_float(limit.right.value);
+      if (most < 0 || !std::isfinite(2 * most) || std::ranges::any_of(gap.operands, &Expression::is_constant)) continue;
+      imply_float_limits(query, gap.operands[0], gap.operands[1], most);
+      if (is_distance) imply_float_limits(query, gap.operands[1], gap.operands[0], most);
+    }
   }
 }
 
@@ -162,6 +198,7 @@ Query make_query(const Program& program, const Rule& rule, bool with_head) {
   for (Atom& atom : query.atoms) atom.relation = input++;
   for (Atom& atom : query.negations) atom.relation = input++;
   add_ranges(query, rule.ranges);
+  compare_ids_directly(query);
   remove_plain_equalities(query);
   if (!query.summaries.empty()) limit_each_count(query);
   open_distances(query);

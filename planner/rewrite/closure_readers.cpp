@@ -1,10 +1,12 @@
 #include "planner/rewrite/closure_readers.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "planner/ir/body.hpp"
 #include "planner/ir/expressions.hpp"
 #include "planner/ir/square.hpp"
+#include "planner/rewrite/linear.hpp"
 #include "planner/rewrite/simplify.hpp"
 
 namespace xlog::lowering {
@@ -54,6 +56,13 @@ class Readers {
       for (const std::size_t c : {0, 1}) {
         if (atom.relation == closure_ && atom.terms[c].is_variable()) shorten(rule, atom, c);
       }
+    }
+  }
+
+  // A set that is closed under the paths need only be closed under their steps.
+  void follow_steps(Rule& rule) {
+    for (Atom& atom : rule.atoms) {
+      if (atom.relation == closure_ && moves_along(rule, atom, {0, 1})) atom.relation = edges();
     }
   }
 
@@ -164,14 +173,16 @@ std::vector<Rule> closure_carrying(std::vector<Rule> steps, std::size_t column) 
 
 bool answer_from_steps(Workspace& workspace) {
   Program& program = workspace.program;
+  std::set<RelationId> lone_recursions;
   std::map<RelationId, std::vector<Rule>> closures;
   for (const Stratum& stratum : program.strata) {
     const RelationId id = stratum.stages[0][0];
     const Relation& relation = program.relations[id];
-    if (stratum.recursive && !stratum.plain_rounds && !stratum.loop && stratum.stages.size() == 1 &&
-        stratum.stages[0].size() == 1 && relation.arity() == 2 && relation.aggregates.empty() &&
-        relation.facts.empty() && !workspace.drafts[id].has_input)
-      closures[id];
+    if (!stratum.recursive || stratum.plain_rounds || stratum.loop || stratum.stages.size() != 1 ||
+        stratum.stages[0].size() != 1 || !relation.aggregates.empty())
+      continue;
+    lone_recursions.insert(id);
+    if (relation.arity() == 2 && relation.facts.empty() && !workspace.drafts[id].has_input) closures[id];
   }
   for (const Rule& rule : program.rules) {
     if (closures.contains(rule.head.relation)) closures[rule.head.relation].push_back(rule);
@@ -182,7 +193,9 @@ bool answer_from_steps(Workspace& workspace) {
     if (!steps) continue;
     Readers readers(workspace, id, std::move(*steps));
     for (Rule& rule : program.rules) {
-      if (rule.head.relation != id && !rule.erases) readers.rewrite(rule);
+      if (rule.head.relation == id || rule.erases) continue;
+      if (lone_recursions.contains(rule.head.relation)) readers.follow_steps(rule);
+      readers.rewrite(rule);
     }
     for (Rule& rule : readers.added) workspace.emit(std::move(rule));
     changed = changed || readers.changed;

@@ -41,21 +41,6 @@ std::optional<Transitive> make_linear(Workspace& workspace, RelationId id, const
   return Transitive{step, ends};
 }
 
-// Whether the rule only moves one column of its own relation from one end of the path to the other.
-bool moves_along(const Rule& rule, const Atom& path, const std::vector<std::size_t>& ends) {
-  const std::vector<std::uint32_t> occurrences = count_occurrences(rule);
-  const auto occurs_twice = [&](Term term) { return term.is_variable() && occurrences[term.id()] == 2; };
-  const auto moves = [&](Term from, Term to) {
-    Atom before = rule.head;
-    std::ranges::replace(before.terms, to, from);
-    return before != rule.head && std::ranges::count(rule.atoms, before) != 0;
-  };
-  const Term start = path.terms[ends[0]];
-  const Term end = path.terms[ends[1]];
-  return rule.head.relation != path.relation && start != end && occurs_twice(start) && occurs_twice(end) &&
-         (moves(start, end) || moves(end, start));
-}
-
 // `rules` are all those of one relation, which must keep the rows that lie along the way.
 void follow_steps(Program& program, const std::vector<std::size_t>& rules,
                   const std::map<RelationId, Transitive>& transitive) {
@@ -73,6 +58,20 @@ void follow_steps(Program& program, const std::vector<std::size_t>& rules,
 }
 
 }  // namespace
+
+bool moves_along(const Rule& rule, const Atom& path, const std::vector<std::size_t>& ends) {
+  const std::vector<std::uint32_t> occurrences = count_occurrences(rule);
+  const auto occurs_twice = [&](Term term) { return term.is_variable() && occurrences[term.id()] == 2; };
+  const auto moves = [&](Term from, Term to) {
+    Atom before = rule.head;
+    std::ranges::replace(before.terms, to, from);
+    return before != rule.head && std::ranges::count(rule.atoms, before) != 0;
+  };
+  const Term start = path.terms[ends[0]];
+  const Term end = path.terms[ends[1]];
+  return rule.head.relation != path.relation && start != end && occurs_twice(start) && occurs_twice(end) &&
+         (moves(start, end) || moves(end, start));
+}
 
 // A square that is a recursion by itself is left to the closure operators.
 bool make_squares_linear(Workspace& workspace) {

@@ -13,6 +13,9 @@
 
 namespace xlog::lowering {
 
+// Whether the rule only moves one column of its own relation from one end of the path to the other.
+bool moves_along(const Rule& rule, const Atom& path, const std::vector<std::size_t>& ends);
+
 // The program must be stratified, and must be stratified again if this returns true.
 bool make_squares_linear(Workspace& workspace);
 

@@ -32,8 +32,11 @@ class OrderMaker {
 
   Literal relate(char inner, char outer, std::initializer_list<const char*> comparisons) {
     const char* name = random_.pick(comparisons);
-    if (s_.key == Type::Number && random_.percent(10))
-      return compare(call("abs", s_.key, {call("-", s_.key, {shifted(inner), shifted(outer)})}), name, small());
+    if (s_.key == Type::Float && random_.percent(20))
+      return compare(call("-", s_.key, {s_.var(inner), s_.var(outer)}), name, s_.some_node());
+    if ((s_.key == Type::Number || s_.key == Type::Float) && random_.percent(10))
+      return compare(call("abs", s_.key, {call("-", s_.key, {shifted(inner), shifted(outer)})}), name,
+                     s_.key == Type::Float ? s_.some_node() : small());
     if (is_integer(s_.key) && random_.percent(10))
       return compare(call("*", s_.key, {shifted(inner), shifted(outer)}), name, s_.some_node());
     if (is_integer(s_.key) && random_.percent(25))

@@ -182,6 +182,32 @@ TEST_CASE("products and distances are solved for the unknown") {
   CHECK(pairs("abs(x - y) <= 2") == 100 + 2 * 99 + 2 * 98);
 }
 
+TEST_CASE("a distance between floats keeps the pairs that rounding lets through") {
+  const std::string program = R"(
+    .decl v(x: float) .input v .decl r(a: float, b: float) .printsize r
+    r(a, b) :- v(a), v(b), abs(a - b) <= 1.0.)";
+  // 1 - -1e-20 rounds to 1. An infinity is at no distance from itself.
+  CHECK(run(program, {{"v", {"-1e-20", "1", "2.5", "inf", "nan"}}}).sizes.at("r") == 3 + 2);
+}
+
+TEST_CASE("the successor by ord is read from an index") {
+  const Query query{R"(
+    .decl v(x: symbol) v(to_string(x)) :- e(x, _).
+    .decl next(x: symbol, n: number) .printsize next
+    next(x, n) :- v(x), n = min ord(y) : { v(y), ord(y) > ord(x) }.)",
+                    triples(100)};
+  CHECK(query.expect("over a range").sizes.at("next") == 99);
+}
+
+TEST_CASE("a set that moves along a closure follows its steps") {
+  const Query query{reach + R"(
+    .decl has(x: number, y: number) .printsize has
+    has(-1, x) :- e(x, _), x % 4 = 0.
+    has(s, z) :- has(s, y), reach(y, z).)",
+                    chain_of_rings(5)};
+  CHECK(query.expect("has(s, y), e(y, z)").sizes.at("has") == 20);
+}
+
 TEST_CASE("intervals that overlap are found by their length") {
   const std::string head = ".decl r(a: number, l: number) .printsize r\nr(a, l) :- e(a, b), e(l, h), ";
   std::uint64_t overlaps = 0;

@@ -46,14 +46,10 @@ const Atom* holder_of_key(const Query& query, const Condition& condition, const 
   for (const Atom& atom : query.atoms) {
     const std::vector<bool> own = variables_of(atom, query.variables);
     if (key.operands.empty() || !all_bound(key, own) || all_bound(condition, own)) continue;
-    // Another atom that shares a variable can search it already.
-    const auto shares = [&](const Atom& other) { return &other != &atom && touches(other, own); };
     std::vector<bool> others = own;
     others.flip();
     const Expression& other = &key == &condition.left ? condition.right : condition.left;
-    if (all_bound(other, others) && !other.operands.empty() && std::ranges::none_of(query.atoms, shares) &&
-        !as_assignment(condition, others))
-      return &atom;
+    if (all_bound(other, others) && !other.operands.empty() && !as_assignment(condition, others)) return &atom;
   }
   return nullptr;
 }
@@ -66,7 +62,13 @@ std::optional<QueryRewrite> store_computed_key(const RewriteInput& input) {
     for (const Expression* key : {&condition.right, &condition.left}) {
       const Atom* atom = condition.comparison == Comparison::Equal ? holder_of_key(query, condition, *key) : nullptr;
       if (atom == nullptr) continue;
-      if (!input.is_costly()) return std::nullopt;
+      // Another atom that shares a variable can search it already, though perhaps among many rows.
+      const auto shares = [&](const Atom& other) {
+        return &other != atom && touches(other, variables_of(*atom, query.variables));
+      };
+      if (!input.is_costly(std::ranges::any_of(query.atoms, shares) ? input.model.ordered_work_per_row
+                                                                    : input.model.work_per_row))
+        return std::nullopt;
       Query rest = query;
       const Expression column = Expression::variable(rest.variables++, key->kind);
       Query part{.head = listed(variables_of(*atom, query.variables)), .atoms = {*atom}, .variables = rest.variables};
