@@ -14,7 +14,7 @@ void force_operator(CostModel& model, std::string_view name) {
   if (name == "unfused") model.joins.fuses_aggregates = false;
   if (name == "tuned-patterns") model.patterns.least_rows = 0, model.patterns.work_per_edge = 0;
   if (name == "wcoj" || name == "pairwise" || name == "unfused") model.rewrites.least_work = CostModel::never;
-  if (name == "rewrites") model.rewrites = {0, 0, 0, 1}, model.sinks.sealed_groups = 2;
+  if (name == "rewrites") model.rewrites = {0, 0, 0, 1}, model.sinks.sealed_groups = 1;
   if (name == "sparse-delta" || name == "sorted-runs") model.rewrites.keeps_best_values = false;
   if (name == "label-search") model.closures.least_share_for_labels = 0;
   if (name == "islands") model.closures.least_island_states = 0;

@@ -302,9 +302,11 @@ class Explainer {
   void describe_join(const RuleQuery& rule, DescribedRule& result) {
     const QueryPlan plan = plan_of(rule, false);
     std::vector<Operator> operators{plan.op};
-    // Another order may not need to intersect, and nothing is joined with an empty relation.
+    // Another order may intersect or not. It follows from the sizes, from the indexes that earlier rules leave, and
+    // from trials. Nothing is joined with an empty relation.
     const auto is_open = [&](RelationId id) { return is_guessed(id) || database_.size(id) == 0; };
-    if (rule.query.atoms.size() > 1 && std::ranges::any_of(rule.inputs, is_open)) {
+    const std::size_t atoms = rule.query.atoms.size();
+    if ((atoms > 2 && !plan.pattern) || (atoms > 1 && std::ranges::any_of(rule.inputs, is_open))) {
       operators.push_back(plain_join(rule.query, model_));
       if (!model_.joins.pairwise) operators.push_back(Operator::Wcoj);
     }

@@ -29,9 +29,7 @@ std::optional<std::uint32_t> QueryRunner::slicing_column(const Inputs& inputs, c
   if (!out.seals() || query_.root || plan_->pattern || plan_->order.size() < 2) return std::nullopt;
   const Atom& root = plan_->query.atoms[plan_->order[0].atoms[0]];
   const Rows& rows = inputs[root.relation]->rows();
-  const auto groups = static_cast<double>(context_.backend().model().sinks.sealed_groups);
-  if (rows.compact() || rows.is_bitmap() || plan_->bindings_per_root * static_cast<double>(rows.size()) < 4 * groups)
-    return std::nullopt;
+  if (rows.compact() || rows.is_bitmap()) return std::nullopt;
   std::vector<bool> grouped(query_.variables);
   for (std::size_t c = 0; c < query_.head.size(); ++c) {
     if (query_.aggregates[c] == Aggregate::None && query_.head[c].is_variable()) grouped[query_.head[c].id()] = true;

@@ -116,6 +116,13 @@ bool QueryRunner::is_stale(const Inputs& inputs, const Sink& out) const {
   return false;
 }
 
+void QueryRunner::keep_order() {
+  may_try_ = false;
+  if (!halves_) return;
+  halves_->first.keep_order();
+  halves_->second.keep_order();
+}
+
 void QueryRunner::expect_other_rows() {
   has_other_rows_ = plan_ != nullptr;
   if (!halves_) return;

@@ -36,7 +36,7 @@ class QueryRunner {
   // For inputs that lose rows. A partial result may then be gone while another input gains a row, and come back later.
   void forget_partial_results() { remembers_ = false; }
   // For a runner that will not run again, and so must not give a run up for the sake of a better order.
-  void keep_order() { may_try_ = false; }
+  void keep_order();
 
   // Before its inputs are replaced by others like them. It keeps as much of its plan as still holds for those.
   void expect_other_rows();

@@ -125,7 +125,12 @@ class AggregateSink final : public Sink {
   }
 
   bool takes_repeats() const override { return !sums_; }
-  bool seals() const override { return has_one_query_ && sums_ && (!cells_ || table_); }
+  // Estimates of groups are poor, so the table must first have grown to many slices.
+  bool seals() const override {
+    constexpr std::uint64_t least_slices = 8;
+    return has_one_query_ && sums_ && cells_ && table_ &&
+           capacity() >= least_slices * backend_.model().sinks.sealed_groups;
+  }
 
   std::uint64_t seal() override {
     if (!cells_) return 0;

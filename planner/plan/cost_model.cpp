@@ -20,7 +20,7 @@ CostModel CostModel::for_gpu() {
                     .rows_per_bitmap = 3,
                     .least_hard_work = 1 << 26,
                     .least_paged_words = unlimited,
-                    .sealed_groups = 1 << 22,
+                    .sealed_groups = 1 << 21,
                     .free_groups = 1 << 20},
           .tables = {.slice_rows = 1 << 25,
                      .small_rows = 1 << 20,
