@@ -190,6 +190,14 @@ TEST_CASE("a distance between floats keeps the pairs that rounding lets through"
   CHECK(run(program, {{"v", {"-1e-20", "1", "2.5", "inf", "nan"}}}).sizes.at("r") == 3 + 2);
 }
 
+TEST_CASE("comparisons of texts that only break a symmetry give way to degrees") {
+  const std::string given =
+      ".decl s(x: symbol, y: symbol) .input s .decl r(n: number) .output r\n"
+      "r(count(a)) :- s(a, b), s(a, c), s(b, c), a < b, b < c.";
+  const Relations texts{{"e", {}}, {"s", edges_where(n, std::not_equal_to{})}};
+  CHECK(Query{given, texts}.expect("by degree").outputs.at("r") == single(triples_of(n)));
+}
+
 TEST_CASE("the successor by ord is read from an index") {
   const Query query{R"(
     .decl v(x: symbol) v(to_string(x)) :- e(x, _).

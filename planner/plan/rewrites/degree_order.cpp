@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <map>
+#include <set>
 
 #include "planner/ir/arithmetic.hpp"
 #include "planner/ir/expressions.hpp"
@@ -32,8 +33,26 @@ struct Motif {
   }
 };
 
-std::optional<Motif> as_motif(const RewriteInput& input) {
-  const Query& query = input.query;
+bool orders_texts(const Condition& condition) { return condition.left.op == Op::Rank; }
+
+// Where every inequality compares the texts of symbols of one domain: the query with their ids in that place.
+Query ordered_by_ids(const Query& query) {
+  Query result = query;
+  std::set<std::optional<Value>> domains;
+  for (Condition& condition : result.conditions) {
+    if (condition.comparison < Comparison::Less) continue;
+    if (!orders_texts(condition)) return query;
+    for (Expression* side : {&condition.left, &condition.right}) {
+      const Expression symbol = side->operands[0];
+      const bool is_dense = symbol.op == Op::Decode;
+      domains.insert(is_dense ? std::optional(symbol.value) : std::nullopt);
+      *side = is_dense ? symbol.operands[0] : symbol;
+    }
+  }
+  return domains.size() == 1 ? result : query;
+}
+
+std::optional<Motif> as_motif(const RewriteInput& input, const Query& query) {
   const std::vector<Term> variables = listed(variables_of_body(query));
   const auto place = [&](VariableId v) -> std::uint32_t {
     return std::ranges::find(variables, Term::variable(v)) - variables.begin();
@@ -130,9 +149,11 @@ std::vector<std::vector<Query>> renumbered(const RewriteInput& input, Bounds ids
 }  // namespace
 
 std::optional<QueryRewrite> order_by_degree(const RewriteInput& input) {
-  const Query& query = input.query;
-  if (query.ordered_by_degree || !query.counts_bindings() || query.atoms.size() < 3) return std::nullopt;
-  std::optional<Motif> motif = as_motif(input);
+  if (input.query.ordered_by_degree || !input.query.counts_bindings() || input.query.atoms.size() < 3)
+    return std::nullopt;
+  const bool has_texts = std::ranges::any_of(input.query.conditions, orders_texts);
+  const Query query = has_texts ? ordered_by_ids(input.query) : input.query;
+  std::optional<Motif> motif = as_motif(input, query);
   if (!motif || !body_shape(query).cyclic) return std::nullopt;
   const InputProfile& graph = input.inputs[query.atoms[0].relation];
   const Bounds ids = graph.cardinality->bounds()[0] | graph.cardinality->bounds()[1];
@@ -140,6 +161,7 @@ std::optional<QueryRewrite> order_by_degree(const RewriteInput& input) {
 
   // An ascending relation is an undirected graph, with a comparison on each edge.
   const bool is_symmetric = graph.shape() == EdgeShape::Symmetric;
+  if (has_texts && !is_symmetric) return std::nullopt;
   for (const auto& [a, b] : motif->edges) {
     if (!is_symmetric) motif->comparisons.push_back({a, b, Comparison::Less});
   }
