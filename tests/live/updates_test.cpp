@@ -157,9 +157,9 @@ TEST_CASE("a stratum that is always given up rests, and is then tried again") {
   LiveOptions options = patient_options();
   options.maintenance = {.time_share = 0, .least_seconds = 0, .losses_before_rest = 2};
   LiveDatabase db = open_database(paths_program, chain(60), options);
-  std::vector<std::uint64_t> given_up;
+  std::vector<std::uint64_t> given_up(5);
   for (int x = 0; x < 5; ++x)
-    given_up.push_back(db.update({}, clauses(fmt::format("edge({}, {}).", x, x + 1))).statistics.given_up);
+    given_up[x] = db.update({}, clauses(fmt::format("edge({}, {}).", x, x + 1))).statistics.given_up;
   CHECK(given_up == std::vector<std::uint64_t>{1, 1, 0, 0, 1});
   CHECK(db.size("path") == 56 * 55 / 2);
 }
