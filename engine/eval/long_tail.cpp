@@ -22,13 +22,17 @@ Log log_of(StoredRelation& relation) {
 
 }  // namespace
 
-bool suits_long_tail(Database& database, const TailRules& members) {
+bool suits_long_tail(const TailRules& members) {
   std::size_t joins = 0;
   for (const auto& [id, rules] : members) {
     const auto is_linear = [](const RuleRunner* rule) { return rule->plan().recursive_inputs.size() == 1; };
     joins += rules.size();
     if (joins > TailJoin::most || !std::ranges::all_of(rules, is_linear)) return false;
   }
+  return true;
+}
+
+bool has_logs(Database& database, const TailRules& members) {
   return std::ranges::all_of(members, [&](const auto& entry) {
     Sink& sink = database.relation(entry.first).sink();
     sink.expect(1);

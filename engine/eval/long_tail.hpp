@@ -17,8 +17,10 @@ struct TailEnd {
   std::uint64_t rounds = 0;  // That it stood for.
 };
 
-// Whether every rule is linear, and every sink a hash set.
-bool suits_long_tail(Database& database, const TailRules& members);
+// Whether the rules are few, and all linear.
+bool suits_long_tail(const TailRules& members);
+// Whether every sink is a hash set, whose log the tail can follow.
+bool has_logs(Database& database, const TailRules& members);
 // Gives the sinks some or all of what is left to derive.
 TailEnd run_long_tail(Database& database, const TailRules& members);
 

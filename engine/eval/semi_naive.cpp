@@ -102,6 +102,7 @@ bool SemiNaive::run_round() {
   if (!status_.done()) return false;
   if (scc_.stratum.recursive) log_.end_round(round_);
   thin_rounds_ = gained_ <= backend_.model().rounds.thin_rows ? thin_rounds_ + 1 : 0;
+  if (rows_until_matrices_ && thin_rounds_ == 0 && round_ != chained_round_) allow_matrices();
   if (plan_.may_take_long_tail && gained_ != 0 && thin_rounds_ >= patience_) try_long_tail();
   return gained_ != 0 && status_.done();
 }
@@ -225,6 +226,13 @@ void SemiNaive::allow_more_ids(const std::vector<Member*>& members) {
   widen(std::move(changed));
 }
 
+// Into a new sink.
+void SemiNaive::move_rows(Member& member, const SinkPlan& plan) {
+  member.relation.widen(plan, [&](IndexedRows& rows) {
+    keep(fill([&] { return insert_rows(database_.context(), rows, plan, member.relation.sink()); }));
+  });
+}
+
 void SemiNaive::widen(std::set<RelationId> changed) {
   bounds_->infer();
   for (const auto& [id, bounds] : bounds_->bounds()) {
@@ -232,9 +240,7 @@ void SemiNaive::widen(std::set<RelationId> changed) {
     if (bounds == member.relation.bounds()) continue;
     changed.insert(id);
     set_bounds(member.plan.sink, bounds, backend_.model());
-    member.relation.widen(member.plan.sink, [&](IndexedRows& rows) {
-      keep(fill([&] { return insert_rows(database_.context(), rows, member.plan.sink, member.relation.sink()); }));
-    });
+    move_rows(member, member.plan.sink);
   }
   const auto is_changed = [&](RelationId id) { return changed.contains(id); };
   for (Member& member : members_) {
@@ -393,12 +399,17 @@ void SemiNaive::try_long_tail() {
       if (rule.runner.recursive()) rules.push_back(&rule.runner);
     }
   }
-  if (!suits_long_tail(database_, tail)) return;
+  if (!suits_long_tail(tail)) return;
+  if (!has_logs(database_, tail)) {
+    // The next delta will be the end of its log.
+    if (hash_matrices()) thin_rounds_ = patience_ /= 2;
+    return;
+  }
   TailEnd end;
   log_.time(members_[0].rules.back().entry, [&] { end = run_long_tail(database_, tail); });
   if (!keep(end.status)) return;
 
-  if (end.rounds >= backend_.model().rounds.thin_rounds) patience_ /= 2;
+  if (end.rounds >= backend_.model().rounds.thin_rounds) patience_ = 1;
   round_ += end.rounds;
   chained_round_ = round_ + 1;
   for (Member& member : members_) {
@@ -408,6 +419,40 @@ void SemiNaive::try_long_tail() {
     log_.derived(entries, member.relation.sink().collected());
   }
   log_.end_round(round_);
+}
+
+// A bit matrix has no log. Its rows go back into a hash set, once the thin rounds have cost as much as that will.
+bool SemiNaive::hash_matrices() {
+  constexpr std::uint64_t spare_bytes_per_row = 256;
+  std::uint64_t rows = 0;
+  for (Member& member : members_) {
+    if (!member.plan.sink.may_become(Operator::SparseDelta) || member.relation.sink().form() == Operator::SortedRuns)
+      return false;
+    rows += member.relation.size();
+  }
+  const CostModel& model = backend_.model();
+  if (rows / patience_ > model.tables.small_rows / model.rounds.thin_rounds ||
+      rows > backend_.available() / spare_bytes_per_row)
+    return false;
+  for (Member& member : members_) {
+    SinkPlan hashed = member.plan.sink;
+    std::erase(hashed.forms, Operator::DenseDelta);
+    if (status_.done()) move_rows(member, hashed);
+    for (LoggedRule& rule : member.rules) rule.runner.forget_plans();
+  }
+  rows_until_matrices_ = rows;
+  return true;
+}
+
+// After a wide round. The rows move again once such rounds have paid for that.
+void SemiNaive::allow_matrices() {
+  *rows_until_matrices_ -= std::min(*rows_until_matrices_, gained_);
+  if (*rows_until_matrices_ != 0) return;
+  rows_until_matrices_.reset();
+  for (Member& member : members_) {
+    if (status_.done()) move_rows(member, member.plan.sink);
+    for (LoggedRule& rule : member.rules) rule.runner.forget_plans();
+  }
 }
 
 bool SemiNaive::limit_reached() const {

@@ -91,7 +91,10 @@ class SemiNaive {
   void publish(const std::vector<Member*>& members);
   void publish(Member& member);
   void erase_subsumed(Member& member);
+  void move_rows(Member& member, const SinkPlan& plan);
   void try_long_tail();
+  bool hash_matrices();
+  void allow_matrices();
   bool limit_reached() const;
   void note_operators();
 
@@ -120,6 +123,8 @@ class SemiNaive {
   std::uint64_t gained_ = 0;       // Rows, in this round.
   std::uint64_t thin_rounds_ = 0;
   std::uint64_t chained_round_ = UINT64_MAX;  // It publishes what the long tail has derived.
+  // While the long tail keeps the members from being bit matrices: the rows that wide rounds must gain to end that.
+  std::optional<std::uint64_t> rows_until_matrices_;
   std::uint64_t patience_ = backend_.model().rounds.thin_rounds;
 };
 

@@ -40,6 +40,28 @@ TEST_CASE("the waits of a round do not grow with its rules") {
   CHECK(many <= few + 100);
 }
 
+TEST_CASE("thin rounds over a small domain take the long tail, and wide ones after it a bit matrix") {
+  const std::string chain = R"(
+    .decl even, odd(x: number) .printsize even, odd
+    even(0).
+    odd(x + 1) :- even(x), x < 20000.
+    even(x + 1) :- odd(x), x < 20000.
+  )";
+  const std::string fan = R"(
+    .decl step(s: number) step(range(1, 300)).
+    even(x + 2 * s) :- even(x), step(s), x >= 20000, x < 100000.
+  )";
+  const Tuning tuning{.gpu_model = GENERATE(false, true)};
+  const Outcome thin = run(chain, {}, {.tuning = tuning});
+  CHECK(thin.sizes.at("even") == 10001);
+  CHECK(thin.sizes.at("odd") == 10000);
+  CHECK(thin.statistics.waits < 1000);
+  const Outcome wide = run(chain + fan, {}, {.tuning = tuning});
+  CHECK(wide.sizes.at("even") == 50000 + 299);
+  CHECK(wide.statistics.waits < 2000);
+  CHECK(wide.statistics.rules.back().operator_name == "dense-delta");
+}
+
 TEST_CASE("many small rules give the same rows on any number of threads") {
   const int threads = GENERATE(1, 2, 7);
   CHECK(run(wheel(12, 100), {}, {.threads = threads}).sizes.at("hub") == 202);
