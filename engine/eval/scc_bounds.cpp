@@ -7,6 +7,8 @@
 namespace xlog {
 namespace {
 
+constexpr std::uint32_t most_narrowed_growths = 8;
+
 bool is_copied(const Query& query, std::size_t column) {
   const Term term = query.head[column];
   return term.is_variable() &&
@@ -45,6 +47,7 @@ SccBounds::SccBounds(Database& database, const Scc& scc) : database_(database) {
   }
   for (const auto& entry : hosted_) changed(entry.first);
   infer();
+  if (std::ranges::any_of(growths_, [](auto growths) { return growths > most_narrowed_growths; })) narrow();
 }
 
 void SccBounds::widen(RelationId id, const RowBounds& bounds) {
@@ -83,14 +86,14 @@ void SccBounds::apply(std::size_t r) {
   xlog::widen(bounds, derived_by(rule));
   if (bounds == before) return;
   // Copying reaches its fixpoint soon, but arithmetic may creep for ever.
-  if (!rule.query.conditions.empty() && ++growths_[r] > 3) widen_interval(rule, before, growths_[r] > 8);
+  if (!rule.query.conditions.empty() && ++growths_[r] > 3)
+    widen_interval(rule, before, growths_[r] > most_narrowed_growths);
   if (growths_[r] > 1024) widen_copied(rule, bounds);
   changed(rule.rule->head.relation);
 }
 
 // Interval widening, so that the inference ends: each end that grew jumps to its extreme. Unless that is `for_good`,
 // one step of narrowing keeps only what the rule's own conditions then allow.
-
 void SccBounds::widen_interval(const RuleQuery& rule, const RowBounds& before, bool for_good) {
   RowBounds& bounds = bounds_[rule.rule->head.relation];
   RowBounds reached = bounds;
@@ -106,12 +109,26 @@ void SccBounds::widen_interval(const RuleQuery& rule, const RowBounds& before, b
 
 // A condition can make a copied column creep too, as in `node(x), x = y + 1`. It ends within its atom's bounds,
 // but those may be far wider than a short creep would come to.
-
 void SccBounds::widen_copied(RuleQuery rule, RowBounds& bounds) const {
   rule.query.conditions.clear();
   const RowBounds unfiltered = derived_by(rule);
   for (std::size_t c = 0; c < bounds.size(); ++c) {
     if (is_copied(rule.query, c)) bounds[c] = bounds[c] | unfiltered[c];
+  }
+}
+
+// A counter that goes round several relations is widened for good before it meets the condition that ends it. What the
+// rules derive from bounds that hold is again a bound.
+void SccBounds::narrow() {
+  std::map<RelationId, std::vector<const RuleQuery*>> rules;
+  for (const RuleQuery& rule : rules_) rules[rule.rule->head.relation].push_back(&rule);
+  for (int pass = 0; pass < 2; ++pass) {
+    for (const auto& [id, deriving] : rules) {
+      if (database_.program().relations[id].host) continue;
+      RowBounds bounds = database_.relation(id).bounds();
+      for (const RuleQuery* rule : deriving) xlog::widen(bounds, derived_by(*rule));
+      bounds_[id] = std::move(bounds);
+    }
   }
 }
 

@@ -30,6 +30,7 @@ class SccBounds {
   void apply(std::size_t r);
   void widen_interval(const RuleQuery& rule, const RowBounds& before, bool for_good);
   void widen_copied(RuleQuery rule, RowBounds& bounds) const;
+  void narrow();
   void changed(RelationId id);
   RowBounds from_host(RelationId host) const;
 

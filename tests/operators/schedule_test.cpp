@@ -13,7 +13,7 @@ std::string wheel(int spokes, int rounds, const std::string& more = "") {
   for (int s = 0; s < spokes; ++s) {
     program += fmt::format(
         ".decl spoke{0}(x: number, y: number)\n"
-        "spoke{0}(x + 1, y) :- hub(x, y), hub(0, y), x < {1}.  hub(x, y) :- spoke{0}(x, y), x % {2} = {0}.\n",
+        "spoke{0}(x + 1, y) :- hub(x, y), hub(0, y), x != {1}.  hub(x, y) :- spoke{0}(x, y), x % {2} = {0}.\n",
         s, rounds, spokes);
   }
   return program;
