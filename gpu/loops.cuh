@@ -10,6 +10,7 @@
 #include "engine/backend/kernels/partition_kernels.hpp"
 #include "engine/backend/kernels/pattern_kernels.hpp"
 #include "engine/backend/kernels/segment_tree.hpp"
+#include "engine/backend/kernels/set_kernels.hpp"
 #include "engine/backend/kernels/sink_kernels.hpp"
 #include "engine/backend/kernels/table_kernels.hpp"
 #include "gpu/operators.hpp"

@@ -15,6 +15,8 @@ void force_operator(CostModel& model, std::string_view name) {
   if (name == "tuned-patterns") model.patterns.least_rows = 0, model.patterns.work_per_edge = 0;
   if (name == "wcoj" || name == "pairwise" || name == "unfused") model.rewrites.least_work = CostModel::never;
   if (name == "rewrites") model.rewrites = {0, 0, 0, 1}, model.sinks.sealed_groups = 1;
+  if (name == "wcoj" || name == "pairwise" || name == "unfused") model.equal_sets.least_work = CostModel::never;
+  if (name == "equal-sets") model.equal_sets = {0, 0, 0, 0, 2, false}, model.closures.enabled = false;
   if (name == "sparse-delta" || name == "sorted-runs") model.rewrites.keeps_best_values = false;
   if (name == "label-search") model.closures.least_share_for_labels = 0;
   if (name == "islands") model.closures.least_island_states = 0;
@@ -75,6 +77,8 @@ void shrink_slices(CostModel& model, std::uint64_t roots) {
   if (model.joins.least_split_work != CostModel::never) model.joins.least_split_work = 0;
   model.joins.least_narrowed_rows = 0;
   if (model.trials.least_work != CostModel::never) model.trials = {8.0 * static_cast<double>(roots), 0, 0, 3, 4};
+  if (model.equal_sets.races && model.equal_sets.least_work != CostModel::never)
+    model.equal_sets = {4.0 * static_cast<double>(roots), 0, 0, 1, 2};
   model.joins.least_batched_rules = 1;
   model.sinks.sealed_groups = roots;
   model.rounds.thin_rounds = 1;
@@ -103,7 +107,7 @@ const std::vector<std::string>& operator_names() {
   static const std::vector<std::string> names{"wcoj",           "pairwise",       "unfused",     "sorted-runs",
                                               "sparse-delta",   "dense-delta",    "bit-closure", "search-closure",
                                               "tuned-patterns", "hashed-bitmaps", "rewrites",    "label-search",
-                                              "islands",        "parts",          "hashed-parts"};
+                                              "islands",        "equal-sets",     "parts",       "hashed-parts"};
   return names;
 }
 

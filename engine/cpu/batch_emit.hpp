@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 
 #include "engine/cpu/worker.hpp"
@@ -37,7 +38,24 @@ XLOG_INLINE void append_rows(const SinkView& sink, const BatchKeys& keys, Value 
   }
 }
 
-XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows) {
+// Without another thread there is no need to combine rows first, which would take a branch that the data decides.
+XLOG_INLINE void add_to_own_groups(const SinkView& sink, const BatchKeys& keys, const Batch& batch, Value rows) {
+  const Accumulator accumulator = sink.accumulators[0];
+  const Value* terms = &batch.at(accumulator.reg, 0);
+  const Value bias = accumulator.plain(0);
+  Value* const cells = sink.cells;
+  const auto add = [&](const auto& merged) {
+    for_each_row(rows, [&](std::uint32_t i) {
+      Value* cell = cells + 2 * keys.at(i);
+      cell[0] = group_changed;
+      cell[1] = merged(cell[1], terms[i] ^ bias);
+    });
+  };
+  accumulator.aggregate == Aggregate::Sum ? add(std::plus{}) : add(greatest<Value>);
+}
+
+XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows,
+                           bool is_alone) {
   using Form = SinkView::Form;
   if (sink.words > BatchKeys::most_words || count_ones(rows) < 8)
     return for_each_row(rows, [&](std::uint32_t i) { emitter.emit(RowOf<Batch>{batch, i}); });
@@ -47,6 +65,8 @@ XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, con
     return append_rows(sink, keys, rows);
   }
   if (sink.form == Form::KeySet) return for_each_row(rows, [&](std::uint32_t i) { emitter.emit_row(keys.at(i)); });
+  if (is_alone && sink.form == Form::DenseGroups && sink.combines && sink.changed == nullptr)
+    return add_to_own_groups(sink, keys, batch, rows);
   for_each_row(sink.form == Form::DenseGroups ? rows : 0,
                [&](std::uint32_t i) { __builtin_prefetch(sink.cells + keys.at(i) * sink.cell_words, 1); });
   if (sink.words == 1)
@@ -60,14 +80,15 @@ XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, con
 }
 
 // Rows that all belong to one group's sum are added up first, which needs no branch.
-XLOG_INLINE void emit_batch(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows) {
+XLOG_INLINE void emit_batch(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows,
+                            bool is_alone = false) {
   bool is_one_sum = sink.combines && sink.accumulators[0].aggregate == Aggregate::Sum && rows != 0;
   for (std::uint32_t c = 0; c < sink.key_columns && is_one_sum; ++c) {
     const Value* values = &batch.at(sink.columns[c].reg, 0);
     const Value first = values[first_one(rows)];
     is_one_sum = (rows & mask_where([&](std::size_t i) { return values[i] != first; })) == 0;
   }
-  if (!is_one_sum) return emit_rows(sink, emitter, batch, rows);
+  if (!is_one_sum) return emit_rows(sink, emitter, batch, rows, is_alone);
 
   const Accumulator sum = sink.accumulators[0];
   Value total = 0;

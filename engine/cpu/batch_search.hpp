@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <span>
 #include <type_traits>
 
@@ -209,6 +210,32 @@ XLOG_INLINE bool apply_to_floats(const Step& step, const Batch& batch, Value ali
   }
 }
 
+// Vector instructions divide only floats, which hold integers below 2^52 exactly. The rounded quotient is at most one
+// too large. False if an operand is negative or larger, or a divisor is zero.
+XLOG_INLINE bool divide_as_floats(const Step& step, const Batch& batch) {
+  if (step.action != Step::Action::Apply || step.kind == Kind::Float ||
+      (step.op != Op::Divide && step.op != Op::Modulo))
+    return false;
+  constexpr double unit_place = 0x1p52;
+  constexpr auto exponent = std::bit_cast<Value>(unit_place);
+  const Value bias = step.kind == Kind::Signed ? sign_bit : 0;
+  const Value* a = &batch.at(step.a, 0);
+  const Value* b = &batch.at(step.b, 0);
+  Value all = 0;
+  for (std::size_t i = 0; i < Batch::rows; ++i) all |= (a[i] ^ bias) | (b[i] ^ bias) | ((b[i] ^ bias) - 1);
+  if (all >> 52 != 0) return false;
+  const auto as_float = [&](Value value) { return std::bit_cast<double>(value | exponent) - unit_place; };
+  const Value takes_rest = step.op == Op::Modulo ? ~Value{0} : 0;
+  fill_register(batch, step.out, [&](std::size_t i) {
+    const Value divisor = b[i] ^ bias;
+    const Value rounded = std::bit_cast<Value>(as_float(a[i] ^ bias) / as_float(divisor) + unit_place) - exponent;
+    const Value rest = (a[i] ^ bias) - rounded * divisor;
+    const Value over = rest >> 63;
+    return (((rest + (divisor & (0 - over))) & takes_rest) | ((rounded - over) & ~takes_rest)) ^ bias;
+  });
+  return true;
+}
+
 // Those of the `alive` rows that pass the level's steps. The other rows may hold anything.
 XLOG_INLINE Value filter_batch(const JoinView& join, const Level& level, const Batch& batch, Value alive) {
   using Action = Step::Action;
@@ -226,7 +253,8 @@ XLOG_INLINE Value filter_batch(const JoinView& join, const Level& level, const B
       for_each_row(alive, [&](std::uint32_t i) { batch.at(step.out, i) = values[batch.at(step.a, i)]; });
     } else if (step.action >= Action::Exists && step.action <= Action::LacksBit && step.action != Action::Summarize) {
       alive = probe_batch(join.accesses[step.a], step, batch, alive);
-    } else if (!apply_to_integers(step, batch) && !apply_to_floats(step, batch, alive)) {
+    } else if (!divide_as_floats(step, batch) && !apply_to_integers(step, batch) &&
+               !apply_to_floats(step, batch, alive)) {
       for_each_row(alive, [&](std::uint32_t i) {
         if (!run_step(join, step, RowOf<Batch>{batch, i})) alive &= ~(Value{1} << i);
       });

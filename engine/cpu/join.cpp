@@ -207,7 +207,7 @@ class Walker {
   XLOG_CLONED void run_batch(std::uint32_t depth, Batch batch, Value alive) {
     if (tired(std::uint64_t{count_ones(alive)} * steps_per_candidate(depth))) return;
     alive = filter_batch(join_, join_.levels[depth], batch, alive);
-    if (is_last(depth)) return emit_batch(join_.sink, emitter_, batch, alive);
+    if (is_last(depth)) return emit_batch(join_.sink, emitter_, batch, alive, tail_.is_alone());
     const Level& level = join_.levels[++depth];
     const bool is_tail = tail_.applies() && is_last(depth);
     const bool goes_on_alone = depth >= join_.deciding_levels || depth == deepest_call_;

@@ -11,6 +11,7 @@
 #include "engine/backend/kernels/partition_kernels.hpp"
 #include "engine/backend/kernels/pattern_kernels.hpp"
 #include "engine/backend/kernels/segment_tree.hpp"
+#include "engine/backend/kernels/set_kernels.hpp"
 #include "engine/backend/kernels/sink_kernels.hpp"
 #include "engine/backend/kernels/table_kernels.hpp"
 #include "engine/cpu/operators.hpp"
@@ -33,9 +34,12 @@ template <>
 constexpr std::uint64_t tile_of<ClosureBits> = 32;
 template <>
 constexpr std::uint64_t tile_of<ClosureLists> = 32;
-
 template <>
 constexpr std::uint64_t tile_of<ListLabels> = 256;
+template <>
+constexpr std::uint64_t tile_of<HashSets> = 128;
+template <>
+constexpr std::uint64_t tile_of<ChooseLeaders> = 128;
 
 // The kernels are taken by value, so that the compiler knows that their output cannot change them.
 template <class Kernel>
@@ -74,6 +78,14 @@ XLOG_CLONED void map_items(const Repack& kernel, Range items) {
     }
     std::copy_n(words.begin(), count, kernel.out + first);
   }
+}
+
+XLOG_CLONED std::uint64_t count_items(const Unique& kernel, Range items) {
+  if (kernel.rows.stride != 1) return count_items<Unique>(kernel, items);
+  const Value* rows = kernel.rows[0];
+  std::uint64_t total = items.begin == 0 ? 1 : 0;
+  for (std::uint64_t i = items.begin + total; i < items.end; ++i) total += rows[i - 1] != rows[i] ? 1 : 0;
+  return total;
 }
 
 // Both tables ascend, so each search goes on from the last.

@@ -14,7 +14,7 @@ namespace xlog::cpu {
 class Tail {
  public:
   Tail(const Backend& backend, const JoinView& join, std::uint64_t roots)
-      : sink_(join.sink), roots_per_thread_(roots / thread_count()) {
+      : sink_(join.sink), threads_(thread_count()), roots_per_thread_(roots / threads_) {
     const Level& level = join.levels[join.level_count - 1];
     const bool is_set = sink_.form == SinkView::Form::Append || sink_.form == SinkView::Form::KeySet ||
                         sink_.form == SinkView::Form::Matrix;
@@ -43,7 +43,7 @@ class Tail {
     applies_ = moves == 1;
     if (applies_ && sink_.form == SinkView::Form::DenseGroups && !sink_.accumulators[0].is_plain() &&
         last_key_ < backend.model().kernels.most_partial_sums &&
-        16 * thread_count() * last_key_ * sizeof(PartialSums::Sum) < backend.available())
+        16 * threads_ * last_key_ * sizeof(PartialSums::Sum) < backend.available())
       partial_sums_.emplace();
   }
 
@@ -55,6 +55,7 @@ class Tail {
   }
 
   bool applies() const { return applies_; }
+  bool is_alone() const { return threads_ == 1; }
 
   template <class Registers>
   XLOG_INLINE void copy(Range range, const Registers& registers, Emitter<BatchLog>& emitter) const {
@@ -120,6 +121,7 @@ class Tail {
   }
 
   const SinkView& sink_;
+  std::size_t threads_;
   std::uint64_t roots_per_thread_;
   RowsView rows_;
   FieldMove move_{};

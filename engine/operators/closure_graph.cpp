@@ -183,7 +183,8 @@ class GraphBuilder {
 
   Array<NodeId> number(const Keys& keys, const Index& known) const {
     Array<NodeId> ids = backend_.allocate<NodeId>(keys.table.count);
-    keys.for_each(backend_, NumberKeys{.known = known.view(), .out = ids.get()});
+    const bool has_all_keys = keys.layout->words() == 1 && keys.layout->last_key() == known.table().count - 1;
+    keys.for_each(backend_, NumberKeys{.known = known.view(), .out = ids.get(), .has_all_keys = has_all_keys});
     return ids;
   }
 

@@ -41,7 +41,7 @@ std::pair<Status, double> QueryRunner::try_order(const Order& order, const Input
                                                  double to_beat) const {
   Backend& backend = context_.backend();
   QueryRunner trial(context_, query_, incremental_);
-  trial.may_try_ = trial.remembers_ = false;
+  trial.may_try_ = trial.remembers_ = trial.may_merge_sets_ = false;
   trial.is_trial_ = true;
   trial.measured_order_ = order;
   // What a trial derives is true, but only a set can take it again.

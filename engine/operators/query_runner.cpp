@@ -9,6 +9,7 @@
 #include "engine/operators/join_batch.hpp"
 #include "engine/operators/pattern_join.hpp"
 #include "engine/operators/product.hpp"
+#include "engine/operators/set_merger.hpp"
 
 namespace xlog {
 namespace {
@@ -37,7 +38,9 @@ struct QueryRunner::Halves {
   QueryRunner second;
   std::unique_ptr<Sink> part;
   RowBounds bounds;
-  double rows = 0;  // That the second half has taken.
+  double rows = 0;                 // That the second half has taken.
+  std::uint64_t proven_roots = 0;  // A slice of so many has left memory to spare.
+  double bitmaps_per_root = 0;     // In the last slice, if its part was a hash table of them.
 };
 
 QueryRunner::QueryRunner(Context& context, Query query, bool incremental)
@@ -73,6 +76,15 @@ void QueryRunner::prepare_indexes(const Inputs& inputs) const {
 Status QueryRunner::run(const Inputs& inputs, Output out) {
   if (has_empty_input(inputs)) return {};
   out.sink.expect(0);
+  plan(inputs, out.sink);
+  if (!may_merge_sets_ || plan_->order.size() < 2 || !query_.aggregates.empty() || plan_->pattern ||
+      !out.sink.takes_repeats())
+    return run_plainly(inputs, out);
+  if (!merger_) merger_ = std::make_unique<SetMerger>(context_.backend().model());
+  return merger_->run(*this, inputs, out);
+}
+
+Status QueryRunner::run_plainly(const Inputs& inputs, Output out) {
   for (;;) {
     plan(inputs, out.sink);
     const bool may_give_up = has_rivals(inputs) && !takes_pattern(inputs);
@@ -190,6 +202,7 @@ const QueryPlan& QueryRunner::plan(const Inputs& inputs, const Sink& out) {
     for (QueryRunner* half : {&halves_->first, &halves_->second}) {
       half->remembers_ = remembers_;
       half->may_try_ = may_try_;
+      half->may_merge_sets_ = may_merge_sets_;
       half->is_trial_ = is_trial_;
       half->work_->whole = work_;
     }
@@ -306,6 +319,7 @@ Status QueryRunner::run_halves(const Inputs& inputs, Output out) {
   const CostModel::Joins& model = backend.model().joins;
   auto step = static_cast<std::uint64_t>(std::min<double>(
       model.most_slice_roots, std::max(1024.0, static_cast<double>(backend.available()) / 8 / plan_->work_per_root)));
+  step = std::max(step, std::min(4 * halves_->proven_roots, model.most_slice_roots));
   const std::uint64_t entries = inputs[root]->rows().entries();
   const Workload workload(step < entries ? backend.options().monitor : nullptr, entries);
   Status status;
@@ -318,6 +332,8 @@ Status QueryRunner::run_halves(const Inputs& inputs, Output out) {
       at += slice.count;
       workload.advance(slice.count);
       const bool crowded = halves_->part->bytes() > backend.available() / 4;
+      const bool is_roomy = halves_->part->bytes() < backend.available() / 32;
+      halves_->proven_roots = is_roomy ? std::max(halves_->proven_roots, slice.count) : 0;
       if (crowded || !first.aggregates.empty()) halves_->part = nullptr;
       step = crowded ? divide_up(step, 2) : std::min({2 * step, table.count, model.most_slice_roots});
     }
@@ -333,21 +349,37 @@ Status QueryRunner::run_halves_on(const Inputs& inputs, Output out) {
   Backend& backend = context_.backend();
   std::unique_ptr<Sink>& part = halves_->part;
   // A partial result that a sum is to count must be handed on each time that it arises.
-  if (!part || query_.counts_bindings()) {
-    SinkPlan plan = plan_sink(halves_->first.query_, {}, backend.model());
-    // The split has put last the column that may travel as bitmaps.
-    if (!halves_->bounds.empty()) plan.passing_columns = {static_cast<std::uint32_t>(halves_->bounds.size() - 1)};
-    set_bounds(plan, halves_->bounds, backend.model());
-    part = make_sink(backend, plan);
+  const Query& first = halves_->first.query_;
+  const auto roots = static_cast<double>(inputs[first.atoms[*first.root].relation]->rows().entries());
+  const bool is_fresh = !part || query_.counts_bindings();
+  if (is_fresh) {
+    const auto bitmaps = static_cast<std::uint64_t>(
+        std::min(halves_->bitmaps_per_root * roots, static_cast<double>(backend.available()) / 4096));
+    part = make_part_sink(backend, first, halves_->bounds,
+                          bitmaps > backend.model().sinks.least_bitmap_rows / 8 ? bitmaps : 0);
   }
   if (const Status status = fill([&] { return halves_->first.run(inputs, {*part, out.effort}); }); !status.done())
     return status;
   const Delta delta = part->publish();
+  if (is_fresh)
+    halves_->bitmaps_per_root =
+        delta.table.is_bitmap && part->bytes() != 0 ? static_cast<double>(delta.table.count) / roots : 0;
   halves_->rows += static_cast<double>(delta.table.count);
   IndexedRows middle(backend, halves_->bounds, std::make_shared<TableRows>(delta.table, delta.rows));
   Inputs extended = inputs;
   extended.push_back(&middle);
   return halves_->second.run(extended, out);
+}
+
+std::unique_ptr<Sink> make_part_sink(Backend& backend, const Query& first, const RowBounds& bounds,
+                                     std::uint64_t bitmaps) {
+  if (const SharedLayout layout = bitmaps != 0 ? make_layout(bounds, {}, true) : nullptr;
+      layout && layout->words() == 1 && layout->bits()[0] < 64)
+    return make_matrix_sink(backend, layout, {layout}, {layout}, bitmaps);
+  SinkPlan plan = plan_sink(first, {}, backend.model());
+  if (!bounds.empty()) plan.passing_columns = {static_cast<std::uint32_t>(bounds.size() - 1)};
+  set_bounds(plan, bounds, backend.model());
+  return make_sink(backend, plan);
 }
 
 std::unique_ptr<Sink> filled_sink(Backend& backend, const SinkPlan& plan, QueryRunner& runner, const Inputs& inputs) {

@@ -20,6 +20,8 @@ struct Output {
   JoinBatch* batch = nullptr;
 };
 
+class SetMerger;
+
 class QueryRunner {
  public:
   // An `incremental` query has a delta as its root, and whatever its other inputs gain is joined by other queries. It
@@ -46,6 +48,7 @@ class QueryRunner {
   std::uint64_t bytes() const;
 
  private:
+  friend class SetMerger;
   struct Halves;
   using BitmapColumns = std::vector<std::optional<std::uint32_t>>;
   using Indexes = std::vector<std::vector<Index>>;  // By reader, after the root.
@@ -57,6 +60,8 @@ class QueryRunner {
   bool splits(const Inputs& inputs) const;
   Indexes indexes_of(const Inputs& inputs) const;
   void prepare_indexes(const Inputs& inputs) const;
+  const IndexedRows& root_of(const Inputs& inputs) const { return *inputs[plan_->join.readers[0].input]; }
+  Status run_plainly(const Inputs& inputs, Output out);
   Status run_plan(const Inputs& inputs, Output out);
   bool takes_pattern(const Inputs& inputs) const;
   Status run_whole(const Inputs& inputs, Output out);
@@ -101,7 +106,15 @@ class QueryRunner {
   double estimated_work_ = 0;  // Of all its runs.
   double tried_until_ = 0;     // Up to so much work, the last trial stands.
   double measured_work_per_root_ = 0;
+
+  bool may_merge_sets_ = true;
+  std::unique_ptr<SetMerger> merger_;
 };
+
+// For the first half of a query. Its last column is the one that may travel as bitmaps. Where some `bitmaps` are
+// expected, it starts as a hash table of them.
+std::unique_ptr<Sink> make_part_sink(Backend& backend, const Query& first, const RowBounds& bounds,
+                                     std::uint64_t bitmaps);
 
 // A sink that never asks for memory, with the rows of one run.
 std::unique_ptr<Sink> filled_sink(Backend& backend, const SinkPlan& plan, QueryRunner& runner, const Inputs& inputs);

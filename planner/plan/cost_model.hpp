@@ -54,6 +54,16 @@ struct CostModel {
     std::uint64_t sampled_roots = 1024;
   } trials;
 
+  // A query that has much work looks whether many keys of an atom have the same set of values.
+  struct EqualSets {
+    double least_work = 1 << 21;  // Of one run.
+    double work_per_row = 32;  // Of all its runs, for each row of its inputs, since any of them may need another index.
+    double work_per_entry = 8;        // Of one run, for each entry of the atom, which is sorted and hashed.
+    double least_set_rows = 4;        // Smaller sets are joined as quickly as their leaders are.
+    double most_leading_share = 0.5;  // Of the entries, those in sets that are the first of their kind.
+    bool races = true;                // Else the leaders are taken without measuring.
+  } equal_sets;
+
   struct Sinks {
     std::uint64_t least_sorted_rows = 1 << 14;  // For each rule that copies rows into a set, to sort and not hash them.
     bool hashes = true;                         // Else a set is sorted runs from the start.

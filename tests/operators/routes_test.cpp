@@ -1,4 +1,5 @@
 // Shapes of rule that take a route of their own, with answers in closed form.
+#include <fmt/format.h>
 #include <cmath>
 #include "tests/operators/graphs.hpp"
 #include "tests/support/catch.hpp"
@@ -202,6 +203,36 @@ TEST_CASE("an aggregate over three corners of a 4-cycle counts the paths through
   const std::string expected = std::to_string(3 * closed_walks(n) / n * pairs_of(n)) + "\t-69";
   for (const Tuning& tuning : plain_and_tiny)
     CHECK(run(program, complete, {.tuning = tuning}).outputs.at("total") == Rows{expected});
+}
+
+TEST_CASE("quotients and remainders are exact on both sides of what a float holds") {
+  const std::int64_t first = GENERATE(as<std::int64_t>{}, 0, -500, (1LL << 52) - 1000, (1LL << 52) - 500, 1LL << 62);
+  const std::int64_t divisor = GENERATE(as<std::int64_t>{}, 1, 2, 97, -7, (1LL << 51) + 1, (1LL << 52) - 600);
+  Rows pairs;
+  Rows expected;
+  for (std::int64_t x = first; x < first + 1000; ++x) {
+    pairs.push_back(fmt::format("{}\t{}", x, divisor));
+    expected.push_back(fmt::format("{}\t{}\t{}", x, x / divisor, x % divisor));
+  }
+  const std::string program = edge_input("pair") + R"(
+    .decl divided(x: number, quotient: number, remainder: number) .output divided
+    divided(x, x / y, x % y) :- pair(x, y).)";
+  CHECK(run(program, {{"pair", pairs}}).outputs.at("divided") == expected);
+}
+
+TEST_CASE("threads that meet in a hash table of groups lose no term") {
+  const std::string program = R"(
+    .decl n(x: number) n(range(0, 600)).
+    .decl hits(key: number, n: number)
+    hits((x + y) * 1000000007, count(x)) :- n(x), n(y).
+    .decl wide(a: number, b: number) .printsize wide
+    wide((x + y) * 6364136223846793005, (x + y) * 1442695040888963407) :- n(x), n(y).
+    .decl wrong(key: number) .printsize hits, wrong
+    wrong(key) :- hits(key, n), n != 600 - abs(key / 1000000007 - 599).)";
+  const Outcome outcome = run(program, {}, {.tuning = GENERATE(from_range(plain_and_tiny)), .threads = GENERATE(1, 5)});
+  CHECK(outcome.sizes.at("hits") == 1199);
+  CHECK(outcome.sizes.at("wide") == 1199);
+  CHECK(outcome.sizes.at("wrong") == 0);
 }
 
 TEST_CASE("a long tail of thin rounds ends where it should, through a wide round and a growing table") {

@@ -62,6 +62,26 @@ TEST_CASE("thin rounds over a small domain take the long tail, and wide ones aft
   CHECK(wide.statistics.rules.back().operator_name == "dense-delta");
 }
 
+TEST_CASE("equal sets are joined once, whichever side is their key") {
+  // Each of 600 variables holds all of 600 objects and one of its own. So the variables' sets differ, but not the
+  // objects'.
+  const std::string program = R"(
+    .decl n(x: number) n(range(0, 600)).
+    .decl holds, loads(from: number, to: number)
+    holds(v, o) :- n(v), n(o).
+    holds(v, 1000 + v) :- n(v).
+    loads(v, o) :- n(v), n(o), (v + o) % 3 != 0.
+    .decl near, aliases(x: number, y: number) .printsize near, aliases
+    near(v, o) :- loads(v, b), holds(b, o).
+    aliases(v, w) :- holds(v, o), holds(w, o), loads(v, w).
+  )";
+  const Tuning tuning = GENERATE(Tuning{}, Tuning{{"equal-sets"}}, Tuning{{"equal-sets", "sparse-delta"}},
+                                 Tuning{.hash_slots = 64, .slice_work = 4096}, Tuning{.gpu_model = true});
+  const Outcome outcome = run(program, {}, {.tuning = tuning});
+  CHECK(outcome.sizes.at("near") == 600 * (600 + 400));
+  CHECK(outcome.sizes.at("aliases") == 600 * 400);
+}
+
 TEST_CASE("many small rules give the same rows on any number of threads") {
   const int threads = GENERATE(1, 2, 7);
   CHECK(run(wheel(12, 100), {}, {.threads = threads}).sizes.at("hub") == 202);

@@ -7,6 +7,7 @@
 #include "engine/cpu/cpu_backend.hpp"
 #include "engine/operators/query_runner.hpp"
 #include "engine/storage/key_walk.hpp"
+#include "engine/storage/leaders.hpp"
 #include "engine/storage/relation.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/run.hpp"
@@ -130,6 +131,26 @@ TEST_CASE("a sort orders rows of any width and removes repeats", "[storage]") {
   const Index sorted(*store.backend, sort_owned(*store.backend, pack(*store.backend, {&staged, 1}, 2)));
   CHECK(sorted.table().count == expected.size());
   CHECK((store.pairs({sorted.table()}) == expected));
+}
+
+TEST_CASE("the least key with each set leads, and no other", "[storage]") {
+  const Store store;
+  const Value scale = GENERATE(Value{1}, Value{1} << 50);
+  Pairs rows;
+  Pairs leaders;
+  Pairs leading;
+  for (Value key = 0; key < 300; ++key) {
+    leaders.emplace(key * scale, key % 7 * scale);
+    for (Value member = 0; member < 100 + key % 7; ++member)
+      (key < 7 ? leading : rows).emplace(key * scale, member * scale);
+  }
+  rows.insert(leading.begin(), leading.end());
+  const Table all = store.table(rows);
+  const bool is_bitmap = GENERATE(false, true) && scale == 1;
+  const SharedLayout layout = make_layout(all.layout->bounds(), {}, is_bitmap);
+  const Leaders found = find_leaders(*store.backend, sorted_copy(*store.backend, {&all, 1}, layout, is_bitmap), 1);
+  CHECK((store.pairs({found.of_keys}) == leaders));
+  CHECK((store.pairs({expand_bitmaps(*store.backend, found.sets)}) == leading));
 }
 
 TEST_CASE("a walk crosses a gap in its keys in few slices, however often it has had to narrow", "[storage]") {

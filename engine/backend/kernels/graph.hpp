@@ -50,8 +50,13 @@ struct NumberKeys {
   KeysView keys;
   SortedView known;
   NodeId* out = nullptr;
+  bool has_all_keys = false;  // Of one word, from zero on.
 
   XLOG_INLINE void operator()(std::uint64_t row) const {
+    if (has_all_keys) {
+      out[row] = static_cast<NodeId>(keys[row]);
+      return;
+    }
     const auto before = [&](std::uint64_t at) { return key_less(known.rows[at], keys.rows[row], known.rows.words); };
     out[row] =
         known.rows.words == 1 ? known.lower_bound(keys[row]) : search<std::uint64_t>(0, known.rows.count, before);

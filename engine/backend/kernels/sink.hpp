@@ -275,7 +275,8 @@ XLOG_INLINE void flag_group(const SinkView& sink, std::uint64_t group, bool chan
   Value* cell = sink.cells + group * sink.cell_words;
   const Value flags = atomic_load(cell);
   if ((flags & group_changed) != 0 || (flags != 0 && !changed)) return;
-  if ((atomic_or(cell, group_changed) & group_changed) == 0 && sink.changed != nullptr)
+  if (sink.changed == nullptr) return atomic_store(cell, group_changed);
+  if ((atomic_or(cell, group_changed) & group_changed) == 0)
     sink.changed[atomic_add(&sink.control->changed, 1)] = group;
 }
 
