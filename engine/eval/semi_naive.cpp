@@ -50,8 +50,10 @@ void SemiNaive::add_member(MemberPlan& plan) {
     }
   }
   member.makes_ids = std::ranges::any_of(plan.rules, [](const RulePlan& rule) { return makes_ids(*rule.whole.rule); });
-  // Rows that come from elsewhere need not be paths.
-  if (plan.square && !watcher_) member.square.emplace(LoggedRule{{database_, *plan.square}, member.rules.back().entry});
+  // Rows that come from elsewhere need not be paths. And whoever keeps the deltas takes each for what the SCC's own
+  // rules derive from earlier ones.
+  if (plan.square && !watcher_ && !log_.on_delta)
+    member.square.emplace(LoggedRule{{database_, *plan.square}, member.rules.back().entry});
   if (declaration(member).size_limit) limited_.push_back(&member);
   wake(member);
   if (facts.size() == 0) return;

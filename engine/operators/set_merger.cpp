@@ -41,10 +41,9 @@ Status SetMerger::run(QueryRunner& runner, const Inputs& inputs, Output out) {
     leaders = leaders_worth_trying(runner, inputs, out.sink, expected, is_race_due);
     if (!leaders && is_race_due) next_race_ = 2 * work;
   }
-  if (leaders && is_race_due && model_.races) return race(runner, *leaders, inputs, {out.sink, out.effort});
-  const auto run = [&](Output counted) {
-    return leaders ? run_on(*leaders, runner.context_, inputs, counted) : run_plainly(runner, inputs, counted);
-  };
+  if (!leaders) return run_plainly(runner, inputs, out);
+  if (is_race_due && model_.races) return race(runner, *leaders, inputs, {out.sink, out.effort});
+  const auto run = [&](Output counted) { return run_on(*leaders, runner.context_, inputs, counted); };
   return within(CostModel::never, out, run).first;
 }
 

@@ -54,6 +54,7 @@ xlog::LiveOptions random_options(Random& random) {
   options.maintenance.flat_rows = random.one_of<std::uint64_t>({0, 0, 0, 4, 512});
   options.maintenance.layered_share = random.one_of({1e9, 1.0, 0.25});
   if (random.percent(15)) options.maintenance.least_sweeping_rows = 2;
+  if (random.percent(40)) options.evaluation.tuning.gpu_model = true;
   return options;
 }
 

@@ -164,6 +164,24 @@ TEST_CASE("a stratum that is always given up rests, and is then tried again") {
   CHECK(db.size("path") == 56 * 55 / 2);
 }
 
+TEST_CASE("rows that a transitive rule has doubled its way to go with their edges") {
+  LiveOptions options = patient_options();
+  options.evaluation.tuning.gpu_model = true;
+  const int cut = GENERATE(range(0, 19));
+  LiveDatabase db = open_database(R"(
+    .decl edge(x: number, y: number) .input edge
+    .decl path, back(x: number, y: number) .output path
+    path(x, y) :- edge(x, y).
+    path(x, z) :- path(x, y), path(y, z).
+    back(y, x) :- path(x, y), x = y.
+    path(x, y) :- back(x, y), edge(y, x).)",
+                                  chain(20), options);
+  const std::uint64_t before = db.size("path");
+  const Update update = db.update({}, clauses(fmt::format("edge({}, {}).", cut, cut + 1)));
+  CHECK(update.statistics.maintained == 1);
+  CHECK(before - db.size("path") == static_cast<std::uint64_t>((cut + 1) * (20 - cut)));
+}
+
 TEST_CASE("rows of a long tail go with the rows of another relation that they rest on") {
   LiveOptions options = patient_options();
   options.evaluation.tuning.operators = {"sparse-delta"};
