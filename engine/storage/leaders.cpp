@@ -25,6 +25,7 @@ Leaders find_leaders(Backend& backend, const Table& table, std::uint32_t key_col
   Table leaders = allocate_table(backend, make_layout(std::move(bounds)), sets.keys);
   leaders.sorted = true;
   std::vector<FieldMove> moves;
+  moves.reserve(leaders.layout->arity());
   for (std::uint32_t c = 0; c < 2 * key_columns; ++c)
     moves.push_back({table.field(order[c % key_columns]), leaders.field(c)});
   const Array<std::uint32_t> leads = backend.allocate<std::uint32_t>(sets.keys);
