@@ -213,9 +213,6 @@ XLOG_INLINE bool apply_to_floats(const Step& step, const Batch& batch, Value ali
 // Vector instructions divide only floats, which hold integers below 2^52 exactly. The rounded quotient is at most one
 // too large. False if an operand is negative or larger, or a divisor is zero.
 XLOG_INLINE bool divide_as_floats(const Step& step, const Batch& batch) {
-  if (step.action != Step::Action::Apply || step.kind == Kind::Float ||
-      (step.op != Op::Divide && step.op != Op::Modulo))
-    return false;
   constexpr double unit_place = 0x1p52;
   constexpr auto exponent = std::bit_cast<Value>(unit_place);
   const Value bias = step.kind == Kind::Signed ? sign_bit : 0;
@@ -236,6 +233,14 @@ XLOG_INLINE bool divide_as_floats(const Step& step, const Batch& batch) {
   return true;
 }
 
+// False if the step must go row by row.
+XLOG_INLINE bool apply_at_once(const Step& step, const Batch& batch, Value alive) {
+  if (step.action == Step::Action::Apply && step.kind != Kind::Float &&
+      (step.op == Op::Divide || step.op == Op::Modulo))
+    return divide_as_floats(step, batch);
+  return apply_to_integers(step, batch) || apply_to_floats(step, batch, alive);
+}
+
 // Those of the `alive` rows that pass the level's steps. The other rows may hold anything.
 XLOG_INLINE Value filter_batch(const JoinView& join, const Level& level, const Batch& batch, Value alive) {
   using Action = Step::Action;
@@ -253,8 +258,7 @@ XLOG_INLINE Value filter_batch(const JoinView& join, const Level& level, const B
       for_each_row(alive, [&](std::uint32_t i) { batch.at(step.out, i) = values[batch.at(step.a, i)]; });
     } else if (step.action >= Action::Exists && step.action <= Action::LacksBit && step.action != Action::Summarize) {
       alive = probe_batch(join.accesses[step.a], step, batch, alive);
-    } else if (!divide_as_floats(step, batch) && !apply_to_integers(step, batch) &&
-               !apply_to_floats(step, batch, alive)) {
+    } else if (!apply_at_once(step, batch, alive)) {
       for_each_row(alive, [&](std::uint32_t i) {
         if (!run_step(join, step, RowOf<Batch>{batch, i})) alive &= ~(Value{1} << i);
       });

@@ -207,7 +207,7 @@ class Walker {
   XLOG_CLONED void run_batch(std::uint32_t depth, Batch batch, Value alive) {
     if (tired(std::uint64_t{count_ones(alive)} * steps_per_candidate(depth))) return;
     alive = filter_batch(join_, join_.levels[depth], batch, alive);
-    if (is_last(depth)) return emit_batch(join_.sink, emitter_, batch, alive, tail_.is_alone());
+    if (is_last(depth)) return emit_batch(join_.sink, emitter_, batch, alive, is_alone_);
     const Level& level = join_.levels[++depth];
     const bool is_tail = tail_.applies() && is_last(depth);
     const bool goes_on_alone = depth >= join_.deciding_levels || depth == deepest_call_;
@@ -254,6 +254,7 @@ class Walker {
   Value* registers_ = bank_.data();
   std::vector<std::unique_ptr<Frontier>> frontiers_;
   std::uint64_t share_from_;
+  bool is_alone_ = thread_count() == 1;
   // Each level that is walked by a call takes kilobytes of the stack, and a body may have thousands.
   std::uint32_t deepest_call_ = backend_.model().kernels.deepest_call;
   std::int64_t patience_ = between_polls;

@@ -55,7 +55,6 @@ class Tail {
   }
 
   bool applies() const { return applies_; }
-  bool is_alone() const { return threads_ == 1; }
 
   template <class Registers>
   XLOG_INLINE void copy(Range range, const Registers& registers, Emitter<BatchLog>& emitter) const {

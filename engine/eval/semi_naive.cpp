@@ -229,10 +229,19 @@ void SemiNaive::allow_more_ids(const std::vector<Member*>& members) {
 }
 
 // Into a new sink.
-void SemiNaive::move_rows(Member& member, const SinkPlan& plan) {
+void SemiNaive::move_rows(Member& member) {
+  SinkPlan plan = member.plan.sink;
+  if (rows_until_matrices_) std::erase(plan.forms, Operator::DenseDelta);
   member.relation.widen(plan, [&](IndexedRows& rows) {
     keep(fill([&] { return insert_rows(database_.context(), rows, plan, member.relation.sink()); }));
   });
+}
+
+void SemiNaive::move_all_rows() {
+  for (Member& member : members_) {
+    if (status_.done()) move_rows(member);
+    for (LoggedRule& rule : member.rules) rule.runner.forget_plans();
+  }
 }
 
 void SemiNaive::widen(std::set<RelationId> changed) {
@@ -242,7 +251,7 @@ void SemiNaive::widen(std::set<RelationId> changed) {
     if (bounds == member.relation.bounds()) continue;
     changed.insert(id);
     set_bounds(member.plan.sink, bounds, backend_.model());
-    move_rows(member, member.plan.sink);
+    move_rows(member);
   }
   const auto is_changed = [&](RelationId id) { return changed.contains(id); };
   for (Member& member : members_) {
@@ -436,13 +445,8 @@ bool SemiNaive::hash_matrices() {
   if (rows / patience_ > model.tables.small_rows / model.rounds.thin_rounds ||
       rows > backend_.available() / spare_bytes_per_row)
     return false;
-  for (Member& member : members_) {
-    SinkPlan hashed = member.plan.sink;
-    std::erase(hashed.forms, Operator::DenseDelta);
-    if (status_.done()) move_rows(member, hashed);
-    for (LoggedRule& rule : member.rules) rule.runner.forget_plans();
-  }
   rows_until_matrices_ = rows;
+  move_all_rows();
   return true;
 }
 
@@ -451,10 +455,7 @@ void SemiNaive::allow_matrices() {
   *rows_until_matrices_ -= std::min(*rows_until_matrices_, gained_);
   if (*rows_until_matrices_ != 0) return;
   rows_until_matrices_.reset();
-  for (Member& member : members_) {
-    if (status_.done()) move_rows(member, member.plan.sink);
-    for (LoggedRule& rule : member.rules) rule.runner.forget_plans();
-  }
+  move_all_rows();
 }
 
 bool SemiNaive::limit_reached() const {

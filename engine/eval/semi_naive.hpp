@@ -91,7 +91,8 @@ class SemiNaive {
   void publish(const std::vector<Member*>& members);
   void publish(Member& member);
   void erase_subsumed(Member& member);
-  void move_rows(Member& member, const SinkPlan& plan);
+  void move_rows(Member& member);
+  void move_all_rows();
   void try_long_tail();
   bool hash_matrices();
   void allow_matrices();

@@ -15,6 +15,7 @@
 #include "planner/ir/print.hpp"
 #include "planner/plan/bit_matrix.hpp"
 #include "planner/plan/body_shape.hpp"
+#include "planner/plan/equal_sets.hpp"
 #include "planner/rewrite/recursion/counter.hpp"
 
 namespace xlog {
@@ -287,15 +288,20 @@ class Explainer {
     }
   }
 
-  QueryPlan plan_of(const RuleQuery& rule, bool incremental) {
-    QueryStatistics statistics{{}, &database_.context().domain_bounds(), database_.backend().available(), incremental};
-    statistics.last_column = std::max<std::size_t>(rule.query.head.size(), 1) - 1;
+  std::vector<InputProfile> profiles_of(const RuleQuery& rule) const {
+    std::vector<InputProfile> profiles;
     for (const RelationId id : rule.inputs) {
-      statistics.inputs.push_back(guesses_.contains(id)
-                                      ? InputProfile{&guesses_.at(id), static_cast<std::uint64_t>(rows_of(id))}
-                                      : database_.relation(id).profile());
-      statistics.inputs.back().outlasts_loop = lasting_.contains(id);
+      profiles.push_back(guesses_.contains(id) ? InputProfile{&guesses_.at(id), static_cast<std::uint64_t>(rows_of(id))}
+                                               : database_.relation(id).profile());
+      profiles.back().outlasts_loop = lasting_.contains(id);
     }
+    return profiles;
+  }
+
+  QueryPlan plan_of(const RuleQuery& rule, bool incremental) {
+    QueryStatistics statistics{profiles_of(rule), &database_.context().domain_bounds(), database_.backend().available(),
+                               incremental};
+    statistics.last_column = std::max<std::size_t>(rule.query.head.size(), 1) - 1;
     return plan_query(rule.query, std::move(statistics), model_);
   }
 
@@ -358,7 +364,20 @@ class Explainer {
     }
     result.projects_early = plan.split && model_.joins.fuses_aggregates;
     if (result.projects_early) result.projected = variable_names(*rule.rule, plan.kept);
+    result.equal_sets = merged_sets(rule, plan);
     return result;
+  }
+
+  // The work of a delta is known only once it has run.
+  std::vector<std::string> merged_sets(const RuleQuery& rule, const QueryPlan& plan) const {
+    if (!may_merge_sets(plan)) return {};
+    const double work = plan.work_per_root * rows_of(rule.inputs[plan.join.readers[0].input]);
+    if (!rule.query.root && work < model_.equal_sets.least_work) return {};
+    std::set<std::string> names;
+    for (const EqualSets& sets :
+         plan_equal_sets(rule.query, plan.join, profiles_of(rule), model_.equal_sets.least_set_rows))
+      names.insert(name(rule.inputs[sets.input]));
+    return {names.begin(), names.end()};
   }
 
   const Program& source_;

@@ -19,6 +19,14 @@ struct Effort {
   bool started_outside = false;  // Some substring did.
 
   std::uint64_t left() const { return limit == UINT64_MAX ? limit : limit - std::min(limit, work); }
+  // For a part of the work, which add() then counts here. A GPU counts work only under a limit.
+  Effort part(double most) const {
+    return {.limit = std::min(left(), static_cast<std::uint64_t>(std::min(most, 0x1p63)))};
+  }
+  void add(const Effort& part) {
+    work += part.work;
+    started_outside = started_outside || part.started_outside;
+  }
 };
 
 class Context {

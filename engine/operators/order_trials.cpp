@@ -12,17 +12,15 @@ namespace xlog {
 
 double QueryRunner::expected_work(const Inputs& inputs) const {
   if (plan_->order.empty()) return 0;
-  const Rows& root = inputs[plan_->join.readers[0].input]->rows();
-  return measured_work_per_root_ != 0
-             ? measured_work_per_root_ * static_cast<double>(root.size())
-             : plan_->work_per_root * static_cast<double>(std::min(root.entries(), root.size()));
+  const IndexedRows& root = root_of(inputs);
+  return measured_work_per_root_ != 0 ? measured_work_per_root_ * static_cast<double>(root.size())
+                                      : plan_->work_per_root * root.entries();
 }
 
 double QueryRunner::allowance(const Inputs& inputs) const {
   const CostModel::Trials& model = context_.backend().model().trials;
   double rows = 0;
-  for (const Atom& atom : query_.atoms)
-    rows += static_cast<double>(std::min(inputs[atom.relation]->rows().entries(), inputs[atom.relation]->size()));
+  for (const Atom& atom : query_.atoms) rows += inputs[atom.relation]->entries();
   return std::max({model.least_work, model.work_per_row * rows, tried_until_});
 }
 

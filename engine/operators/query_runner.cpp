@@ -76,9 +76,7 @@ void QueryRunner::prepare_indexes(const Inputs& inputs) const {
 Status QueryRunner::run(const Inputs& inputs, Output out) {
   if (has_empty_input(inputs)) return {};
   out.sink.expect(0);
-  plan(inputs, out.sink);
-  if (!may_merge_sets_ || plan_->order.size() < 2 || !query_.aggregates.empty() || plan_->pattern ||
-      !out.sink.takes_repeats())
+  if (!may_merge_sets(plan(inputs, out.sink)) || !may_merge_sets_ || !out.sink.takes_repeats())
     return run_plainly(inputs, out);
   if (!merger_) merger_ = std::make_unique<SetMerger>(context_.backend().model());
   return merger_->run(*this, inputs, out);
@@ -96,15 +94,13 @@ Status QueryRunner::run_plainly(const Inputs& inputs, Output out) {
     }
 
     const double most = std::max(allowance(inputs), context_.backend().model().trials.surprise * expected_work(inputs));
-    Effort effort{.limit = may_give_up && most < 0x1p63 ? std::min(out.effort.left(), static_cast<std::uint64_t>(most))
-                                                        : out.effort.left()};
+    Effort effort = may_give_up ? out.effort.part(most) : Effort{.limit = out.effort.left()};
     estimated_work_ += expected_work(inputs);
     const std::optional<std::uint32_t> column = slicing_column(inputs, out.sink);
     Status status =
         column ? run_by_groups(*column, inputs, {out.sink, effort}) : run_plan(inputs, {out.sink, effort, out.batch});
     work_->steps += static_cast<double>(effort.work);
-    out.effort.work += effort.work;
-    out.effort.started_outside = out.effort.started_outside || effort.started_outside;
+    out.effort.add(effort);
     const bool has_ids_now = status.code == Status::Code::NeedsIds && context_.dictionary().grow();
     if (has_ids_now || (status.code == Status::Code::OverLimit && out.effort.left() != 0)) {
       status = has_ids_now ? Status{} : try_rivals(inputs, out, static_cast<double>(effort.work));
@@ -227,7 +223,7 @@ Status QueryRunner::run_plan(const Inputs& inputs, Output out) {
 }
 
 bool QueryRunner::splits(const Inputs& inputs) const {
-  return plan_->split && static_cast<double>(inputs[plan_->join.readers[0].input]->size()) >= plan_->least_split_roots;
+  return plan_->split && static_cast<double>(root_of(inputs).size()) >= plan_->least_split_roots;
 }
 
 bool QueryRunner::takes_pattern(const Inputs& inputs) const {

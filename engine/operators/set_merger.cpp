@@ -5,17 +5,11 @@
 namespace xlog {
 namespace {
 
-double entries_of(const IndexedRows& input) {
-  return static_cast<double>(std::min(input.rows().entries(), input.size()));
-}
-
-// Its work counts for `out` too. A GPU counts work only under a limit.
 template <class Run>
 std::pair<Status, double> within(double limit, Output out, const Run& run) {
-  Effort effort{.limit = std::min(out.effort.left(), static_cast<std::uint64_t>(std::min(limit, 0x1p63)))};
+  Effort effort = out.effort.part(limit);
   const Status status = run(Output{out.sink, effort, out.batch});
-  out.effort.work += effort.work;
-  out.effort.started_outside = out.effort.started_outside || effort.started_outside;
+  out.effort.add(effort);
   return {status, static_cast<double>(effort.work)};
 }
 
@@ -25,7 +19,7 @@ std::pair<Status, double> within(double limit, Output out, const Run& run) {
 double SetMerger::expected_work(const QueryRunner& runner, const Inputs& inputs) const {
   constexpr double doubt = 8;
   if (roots_ == 0) return runner.incremental_ && model_.races ? 0 : runner.expected_work(inputs) / doubt;
-  return (runner.work_->steps - steps_before_) / roots_ * entries_of(runner.root_of(inputs));
+  return (runner.work_->steps - steps_before_) / roots_ * runner.root_of(inputs).entries();
 }
 
 Status SetMerger::run(QueryRunner& runner, const Inputs& inputs, Output out) {
@@ -56,7 +50,7 @@ std::optional<Leaders> SetMerger::leaders_worth_trying(QueryRunner& runner, cons
     const IndexedRows& input = *inputs[plan.input];
     // Joined keys are better merged in the half that joins them.
     return (!plan.keys_pass && runner.splits(inputs)) ||
-           work < model_.work_per_entry * (plan.expands ? static_cast<double>(input.size()) / 2 : entries_of(input));
+           work < model_.work_per_entry * (plan.expands ? static_cast<double>(input.size()) / 2 : input.entries());
   });
   const auto was_taken = [&](const EqualSets& plan) {
     return halves_ && plan.input == halves_->plan.input && plan.keys_pass == halves_->plan.keys_pass;
@@ -98,7 +92,7 @@ void SetMerger::prepare_halves(const QueryRunner& runner, const EqualSets& plan)
 }
 
 Status SetMerger::run_plainly(QueryRunner& runner, const Inputs& inputs, Output out) {
-  roots_ = entries_of(runner.root_of(inputs));
+  roots_ = runner.root_of(inputs).entries();
   steps_before_ = runner.work_->steps;
   return runner.run_plainly(inputs, out);
 }

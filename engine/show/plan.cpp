@@ -30,7 +30,9 @@ std::string order_text(const PlanDescription::Order& order) {
   }
   const std::string cut =
       order.projects_early ? fmt::format("; cut early, keeping ({})", fmt::join(order.projected, ", ")) : "";
-  return fmt::format("{}{}", fmt::join(levels, "; then "), cut);
+  const std::string sets =
+      order.equal_sets.empty() ? "" : fmt::format("; may merge equal sets of {}", fmt::join(order.equal_sets, ", "));
+  return fmt::format("{}{}{}", fmt::join(levels, "; then "), cut, sets);
 }
 
 std::string rule_paragraph(const PlanDescription& plan, const PlannedRule& rule, Style style) {
@@ -69,8 +71,9 @@ std::string order_json(const PlanDescription::Order& order) {
   for (const PlanDescription::Level& level : order.levels)
     levels.push_back(
         fmt::format(R"({{"variables": {}, "atoms": {}}})", json_strings(level.variables), json_strings(level.atoms)));
-  return fmt::format(R"({{"from_delta": {}, "levels": [{}], "projected": {}}})", order.from_delta,
-                     fmt::join(levels, ", "), order.projects_early ? json_strings(order.projected) : "null");
+  return fmt::format(R"({{"from_delta": {}, "levels": [{}], "projected": {}, "equal_sets": {}}})", order.from_delta,
+                     fmt::join(levels, ", "), order.projects_early ? json_strings(order.projected) : "null",
+                     json_strings(order.equal_sets));
 }
 
 std::string rule_json(const PlanDescription& plan, const PlannedRule& rule) {

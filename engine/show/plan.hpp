@@ -26,7 +26,8 @@ struct PlanDescription {
     bool from_delta = false;  // The first level reads only the new rows of its relation.
     std::vector<Level> levels;
     bool projects_early = false;
-    std::vector<std::string> projected;  // The variables that it then keeps.
+    std::vector<std::string> projected;   // The variables that it then keeps.
+    std::vector<std::string> equal_sets;  // The relations of whose equal sets it may join only one.
   };
 
   struct Rule {

@@ -82,6 +82,8 @@ class IndexedRows {
   const Rows& rows() const { return *rows_; }
   const std::shared_ptr<const Rows>& shared_rows() const { return rows_; }
   std::uint64_t size() const { return rows_->size(); }
+  // What a scan visits: rows, or bitmaps of them.
+  double entries() const { return static_cast<double>(std::min(rows_->entries(), size())); }
   void scan(const TableVisitor& visit) const { rows_->scan(*backend_, visit); }
   InputProfile profile();
   // By the order of the columns. An index that is the rows themselves takes only its directory.

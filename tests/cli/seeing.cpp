@@ -68,6 +68,21 @@ TEST_CASE("explain names the variables that an early cut keeps") {
   CHECK_THAT(reply.out, has_text("a, b from e; then c from e; then z from e; cut early, keeping (b)"));
 }
 
+TEST_CASE("explain names the relation whose equal sets a rule may merge") {
+  const Terminal terminal;
+  terminal.put("p.dl",
+               ".decl holds, loads(a: number, b: number) .input holds, loads .decl r(v: number, o: number) .output r\n"
+               "r(v, o) :- loads(v, b), holds(b, o).");
+  const auto plan_for = [&](const std::string& last) {
+    return terminal
+        .run("n=" + last + R"(; join -j 2 -t $'\t' -o 1.1,2.1 <(seq 0 $n) <(seq 0 $n) >holds.facts
+      seq 0 $n | sed 's/.*/&\t&/' >loads.facts; xlog explain p.dl $B $flags)")
+        .out;
+  };
+  CHECK_THAT(plan_for("99; flags='--operator equal-sets'"), has_text("may merge equal sets of holds"));
+  CHECK_THAT(plan_for("99"), has_text("order") && !has_text("equal sets"));
+}
+
 TEST_CASE("the profile counts each rule's new rows and each round's, in every kind of set") {
   const std::string name = GENERATE("sparse-delta", "dense-delta", "sorted-runs");
   CAPTURE(name);

@@ -1,6 +1,10 @@
 // `auto` moves a running fixpoint to the accelerator.
+#include <chrono>
+#include <thread>
+
 #include "engine/base/dictionary.hpp"
 #include "engine/cpu/cpu_backend.hpp"
+#include "engine/job/backend_choice.hpp"
 #include "engine/job/evaluator.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/pretend_gpu.hpp"
@@ -65,6 +69,22 @@ TEST_CASE("after the GPU has failed, auto finishes on the CPU and says why", "[a
   CHECK(outcome.sizes.at("n") == 30001);
   CHECK(std::ranges::count(outcome.log, "the GPU failed: the launch timed out, so the program runs on the CPU") == 1);
   CHECK_THROWS_WITH(run(program, {}, {.backend = BackendChoice::Gpu, .accelerator = &failing}), has_text("timed out"));
+}
+
+TEST_CASE("auto leaves a program to the CPU while its launches alone would take longer on a GPU", "[alone]") {
+  const auto migrates = [](std::size_t rules) {
+    PretendGpu gpu;
+    const EvaluationOptions options;
+    const auto work = [](std::unique_ptr<Backend> cpu) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(30));  // A shorter job never asks for the GPU.
+      cpu->poll();
+    };
+    bool migrated = false;
+    race(gpu, options, rules, {work, [&] { migrated = true; }});
+    return migrated;
+  };
+  CHECK(migrates(1));
+  CHECK(!migrates(100'000'000));
 }
 
 TEST_CASE("only a functor that is called keeps auto off the GPU", "[alone]") {
