@@ -32,6 +32,12 @@ class Stream {
   cudaStream_t stream_ = nullptr;
 };
 
+// A job's part of a launch.
+struct Blocks {
+  std::uint32_t first = 0;
+  std::uint32_t count = 1;
+};
+
 class Device {
  public:
   explicit Device(Backend& backend);

@@ -41,13 +41,10 @@ class GpuBackend final : public Backend {
   // Rows of several words are sorted by a permutation, least significant word first.
   void sort(Array<Value>& rows, std::uint64_t count, std::uint32_t stride,
             std::span<const std::uint32_t> bits) override {
-    const bool is_small = count <= model().kernels.most_ranked_rows;
+    const bool is_small = count <= RankRows::most_tiles * model().kernels.ranked_tile;
     if (stride == 1 && !(is_small && lanes_.in_use())) return sort_keys(ready(), rows, count, bits[0]);
     const RowsView view{rows.get(), count, static_cast<std::uint32_t>(bits.size()), stride};
-    if (is_small) {
-      const Array<Value> unsorted = std::exchange(rows, allocate(count * stride));
-      return for_each(count, RankRows{view, rows.get()});
-    }
+    if (is_small) return sort_by_rank(rows, view);
     Array<Value> order = allocate(count);
     Array<Value> keys = allocate(count);
     for (std::uint32_t word = view.words; word-- > 0;) {
@@ -91,8 +88,21 @@ class GpuBackend final : public Backend {
   const Device& ready() {
     if (!lanes_.holds_work()) return device_;
     lanes_.flush();
-    for (void* block : std::exchange(retired_, {})) pool_.free(block);
+    for (const auto& [block, bytes] : retired_) pool_.free(block, bytes);
+    retired_.clear();
     return device_;
+  }
+
+  void sort_by_rank(Array<Value>& rows, RowsView view) {
+    if (!lanes_.in_use()) ready();
+    const std::uint32_t tile = model().kernels.ranked_tile;
+    for (const bool merges : {false, true}) {
+      if (merges && view.count <= tile) break;
+      const Array<Value> before = std::exchange(rows, allocate(view.count * view.stride));
+      view.data = before.get();
+      lanes_.hold(RankRows{view, tile, merges, rows.get()});
+    }
+    if (!lanes_.in_use()) ready();
   }
 
   Array<Value> gathered(RowsView rows, const Array<Value>& order) {
@@ -108,8 +118,9 @@ class GpuBackend final : public Backend {
       data = pool_.allocate(bytes);
     }
     if (data == nullptr) return nullptr;
-    std::shared_ptr<void> block(
-        data, [this](void* freed) { lanes_.holds_work() ? retired_.push_back(freed) : pool_.free(freed); });
+    std::shared_ptr<void> block(data, [this, bytes](void* freed) {
+      lanes_.holds_work() ? retired_.push_back({freed, bytes}) : pool_.free(freed, bytes);
+    });
     if (fill == Fill::Zero) device_.clear(data, bytes);
     return block;
   }
@@ -119,7 +130,7 @@ class GpuBackend final : public Backend {
   MemoryPool pool_;
   Device device_;
   Lanes lanes_{device_};
-  std::vector<void*> retired_;  // Freed, but held work may still use them.
+  std::vector<std::pair<void*, std::uint64_t>> retired_;  // Freed, but held work may still use them.
 };
 
 }  // namespace

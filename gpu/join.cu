@@ -39,7 +39,7 @@ struct Pass {
              in_shared ? bank_bytes(join) : 0};
     const CostModel::Kernels::Deferral defers =
         items.size() < model.busy_items ? model.idle_deferral : model.busy_deferral;
-    launch = {join, items, in, {}, defers.inner, defers.last, lanes};
+    launch = {join, items, in, {}, defers.inner, defers.last, lanes, nullptr, {0, shape.blocks}};
     if (!in_shared)
       launch.spilled = (spilled = backend.allocate(std::uint64_t{shape.blocks} * join_threads * join.registers)).get();
     Queue& out = launch.out;
@@ -89,14 +89,14 @@ bool run_together(const Device& device, std::vector<Pass> passes, const JoinGrou
   const Array<Value> own = group == nullptr ? backend.allocate(words, Backend::Fill::Zero) : nullptr;
   Value* const counters = own ? own.get() : group->results + group->received.size() - words;
   std::vector<JoinLaunch> launches;
-  Shape shape{1, join_threads, 0, static_cast<std::uint32_t>(passes.size())};
+  Shape shape{0, join_threads};
   for (Pass& pass : passes) {
     pass.launch.out.counter = counters + 2 * launches.size();
-    launches.push_back(pass.launch);
-    shape.blocks = std::max(shape.blocks, pass.shape.blocks);
+    launches.emplace_back(pass.launch).blocks.first = shape.blocks;
+    shape.blocks += pass.shape.blocks;
     shape.shared_bytes = std::max(shape.shared_bytes, pass.shape.shared_bytes);
   }
-  launch_together(device, shape, backend.to_backend(launches).get());
+  launch_together(device, shape, launches);
   if (!own) backend.download(group->received.data(), group->results, group->received.size_bytes());
   const std::vector<Value> counts =
       own ? backend.to_host(counters, words) : std::vector(group->received.end() - words, group->received.end());

@@ -1,24 +1,27 @@
 // Many small joins in one launch.
+#include "gpu/jobs.cuh"
 #include "gpu/join_walker.cuh"
 
 namespace xlog::gpu {
 namespace {
 
-// Each row of the grid takes one join.
-__global__ void __launch_bounds__(join_threads, most_resident) walk_together(const JoinLaunch* launches) {
+__global__ void __launch_bounds__(join_threads, most_resident)
+    walk_together(const __grid_constant__ Jobs<JoinLaunch> joins) {
   constexpr std::uint32_t words = sizeof(JoinLaunch) / sizeof(Value);
   static_assert(words <= join_threads);
   __shared__ Value own[words];
-  if (threadIdx.x < words) own[threadIdx.x] = reinterpret_cast<const Value*>(launches + blockIdx.y)[threadIdx.x];
+  const auto* launch = reinterpret_cast<const Value*>(&joins.own());
+  if (threadIdx.x < words) own[threadIdx.x] = launch[threadIdx.x];
   __syncthreads();
-  const auto& launch = *reinterpret_cast<const JoinLaunch*>(own);
-  if (std::uint64_t{blockIdx.x} * (join_threads / 32) * launch.lanes < launch.items.size()) walk<true>(launch);
+  walk<true>(*reinterpret_cast<const JoinLaunch*>(own));
 }
 
 }  // namespace
 
-void launch_together(const Device& device, Shape shape, const JoinLaunch* joins) {
-  launch(device, walk_together, shape, joins);
+void launch_together(const Device& device, Shape shape, const std::vector<JoinLaunch>& joins) {
+  Array<JoinLaunch> uploaded;
+  const auto upload = [&] { return (uploaded = device.backend().to_backend(joins)).get(); };
+  launch(device, walk_together, shape, Jobs<JoinLaunch>(joins, upload));
 }
 
 }  // namespace xlog::gpu

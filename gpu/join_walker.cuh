@@ -34,6 +34,7 @@ struct JoinLaunch {
   std::uint32_t defer_last = 0;
   std::uint32_t lanes = 32;  // That take items. Fewer diverge less, and the others still help with the last level.
   Value* spilled = nullptr;
+  Blocks blocks;
 };
 
 template <bool InShared>
@@ -44,7 +45,7 @@ class Walker {
         join_(launch.join),
         last_(join_.level_count - 1),
         registers_(own_registers<InShared>(join_, launch.spilled)),
-        item_(lane() < launch.lanes ? launch.items.begin + thread_in_grid() / 32 * launch.lanes + lane()
+        item_(lane() < launch.lanes ? launch.items.begin + thread_in(launch.blocks) / 32 * launch.lanes + lane()
                                     : launch.items.end),
         emitter_(join_.sink) {
     emitter_.log().use(log_buffer);
@@ -117,7 +118,7 @@ class Walker {
       range.end = least(range.begin + grain, task[3]);
       for (Register r = 0, end = join_.levels[base_].own; r < end; ++r) registers_[r] = task[Queue::header + r];
     }
-    item_ += threads_in_grid() / 32 * launch_.lanes;
+    item_ += threads_in(launch_.blocks) / 32 * launch_.lanes;
     position = range.begin;
     if (base_ == last_) ready_ = range;
     return base_ != last_;
@@ -215,6 +216,6 @@ __global__ void __launch_bounds__(join_threads, most_resident)
 
 // Each is a module of its own, which most runs never load.
 void launch_spilled(const Device& device, Shape shape, const JoinLaunch& join);
-void launch_together(const Device& device, Shape shape, const JoinLaunch* joins);
+void launch_together(const Device& device, Shape shape, const std::vector<JoinLaunch>& joins);
 
 }  // namespace xlog::gpu

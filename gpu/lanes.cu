@@ -1,85 +1,140 @@
 #include <algorithm>
 #include <cstring>
 
+#include "gpu/jobs.cuh"
 #include "gpu/lanes.hpp"
-#include "gpu/warp.cuh"
 
 namespace xlog::gpu {
 namespace {
 
 constexpr std::uint32_t lane_threads = 256;
+constexpr std::size_t most_commands = 512;  // In one launch.
 
-// As many as the parameters of a launch hold, which spares them a transfer.
-struct Commands {
-  static constexpr std::size_t most = 4000 / sizeof(LaneCommand);
-  LaneCommand items[most];
+struct CopyWords {
+  const Value* from = nullptr;
+  Value* out = nullptr;
+
+  XLOG_INLINE void operator()(std::uint64_t word) const { out[word] = from[word]; }
 };
 
 template <class Kernel>
-__device__ __forceinline__ void run_command(const LaneCommand& command) {
-  const Kernel& kernel = *reinterpret_cast<const Kernel*>(command.kernel);
-  for (std::uint64_t i = thread_in_grid(); i < command.items; i += threads_in_grid()) kernel(i);
+__device__ __forceinline__ void run_item(const Kernel& kernel, std::uint32_t item) {
+  kernel(item);
 }
 
-// Each row of the grid takes one command.
-__global__ void __launch_bounds__(lane_threads)
-    run_commands(const __grid_constant__ Commands few, const LaneCommand* many) {
-  const LaneCommand& command = many != nullptr ? many[blockIdx.y] : few.items[blockIdx.y];
-  switch (command.kind) {
-    case LaneCommand::Kind::Copy: return run_command<CopyWords>(command);
-    case LaneCommand::Kind::Repack: return run_command<Repack>(command);
-    case LaneCommand::Kind::RankRows: return run_command<RankRows>(command);
-    case LaneCommand::Kind::Merge: return run_command<Merge>(command);
-    case LaneCommand::Kind::FillDirectory: return run_command<FillDirectory>(command);
+// Equal rows keep their order.
+__device__ __forceinline__ void run_item(const RankRows& pass, std::uint32_t item) {
+  constexpr std::uint32_t team = RankRows::threads_per_row;
+  const RowsView rows = pass.rows;
+  const std::uint32_t tile = pass.tile;
+  const auto count = static_cast<std::uint32_t>(rows.count);
+  const std::uint32_t own = item / team;
+  const std::uint32_t member = item % team;
+  const Value first = rows[own][0];
+  const auto goes_before = [&](std::uint32_t row) {
+    const Value other = rows[row][0];
+    if (other != first) return other < first;
+    return row < own ? !key_less(rows[own], rows[row], rows.words) : key_less(rows[row], rows[own], rows.words);
+  };
+  const std::uint32_t start = pass.merges ? 0 : own / tile * tile;
+  std::uint32_t before = 0;
+  if (pass.merges) {
+    for (std::uint32_t at = member * tile; at < count; at += team * tile)
+      before += search(at, least(at + tile, count), goes_before) - at;
+  } else {
+#pragma unroll 4
+    for (std::uint32_t row = start + member; row < least(start + tile, count); row += team)
+      before += goes_before(row) ? 1 : 0;
   }
+  const std::uint32_t members = ((1U << team) - 1) << (lane() - member);
+  for (std::uint32_t step = team / 2; step > 0; step /= 2) before += __shfl_xor_sync(members, before, step);
+  for (std::uint32_t word = member; word < rows.stride; word += team)
+    pass.out[std::uint64_t{start + before} * rows.stride + word] = rows[own][word];
+}
+
+// A command's kind is the place of its kernel in the list.
+template <class... Kernels>
+struct KernelList {
+  template <class Kernel>
+  static constexpr std::uint32_t kind_of() {
+    constexpr bool is_it[] = {std::is_same_v<Kernel, Kernels>...};
+    return std::ranges::find(is_it, true) - is_it;
+  }
+  template <class Kernel>
+  static constexpr bool has() {
+    return kind_of<Kernel>() < sizeof...(Kernels);
+  }
+
+  template <class Kernel>
+  __device__ __forceinline__ static void run_as(const LaneCommand& command) {
+    const Kernel& kernel = *reinterpret_cast<const Kernel*>(command.kernel);
+    for (std::uint32_t i = thread_in(command.blocks); i < command.items; i += threads_in(command.blocks))
+      run_item(kernel, i);
+  }
+
+  __device__ __forceinline__ static void run(const LaneCommand& command) {
+    std::uint32_t kind = 0;
+    ((command.kind == kind++ ? run_as<Kernels>(command) : void()), ...);
+  }
+};
+
+using LaneKernels = KernelList<CopyWords, Repack, RankRows, Merge, FillDirectory, SpreadBitmaps>;
+
+__global__ void __launch_bounds__(lane_threads) run_commands(const __grid_constant__ Jobs<LaneCommand> commands) {
+  constexpr std::uint32_t size = sizeof(LaneCommand) / sizeof(Value);
+  __shared__ Value own[size];
+  const auto* words = reinterpret_cast<const Value*>(&commands.own());
+  if (threadIdx.x < size) own[threadIdx.x] = words[threadIdx.x];
+  __syncthreads();
+  LaneKernels::run(*reinterpret_cast<const LaneCommand*>(own));
 }
 
 }  // namespace
 
 template <class Kernel>
-bool Lanes::add(LaneCommand::Kind kind, std::uint64_t items, const Kernel* kernel) {
-  static_assert(sizeof(Kernel) <= sizeof LaneCommand::kernel);
-  if (kernel == nullptr || !in_use() || items > device_.model().most_lane_items) return false;
-  if (items != 0) std::memcpy(chains_[current_].emplace_back(LaneCommand{kind, items}).kernel, kernel, sizeof *kernel);
-  return true;
+void Lanes::add(std::uint64_t items, const Kernel& kernel) {
+  static_assert(sizeof kernel <= sizeof LaneCommand::kernel);
+  if (items == 0) return;
+  const std::size_t depth = depths_[current_]++;
+  if (depth == steps_.size()) steps_.emplace_back();
+  LaneCommand& command = steps_[depth].emplace_back(LaneCommand{{0, device_.blocks_for(items, lane_threads, 8)},
+                                                                LaneKernels::kind_of<Kernel>(),
+                                                                static_cast<std::uint32_t>(items)});
+  std::memcpy(command.kernel, &kernel, sizeof kernel);
 }
 
 bool Lanes::hold(std::uint64_t items, MapKernel kernel) {
-  using Kind = LaneCommand::Kind;
-  return add(Kind::Repack, items, kernel.get_if<Repack>()) || add(Kind::RankRows, items, kernel.get_if<RankRows>()) ||
-         add(Kind::Merge, items, kernel.get_if<Merge>()) ||
-         add(Kind::FillDirectory, items, kernel.get_if<FillDirectory>());
+  return takes(items) && kernel.visit([&]<class Kernel>(const Kernel& concrete) {
+    if constexpr (LaneKernels::has<Kernel>()) add(items, concrete);
+    return LaneKernels::has<Kernel>();
+  });
 }
 
 bool Lanes::hold_copy(void* to, const void* from, std::uint64_t bytes) {
-  const CopyWords copy{static_cast<const Value*>(from), static_cast<Value*>(to)};
   const bool is_aligned = (reinterpret_cast<Value>(to) | reinterpret_cast<Value>(from) | bytes) % sizeof(Value) == 0;
-  return is_aligned && add(LaneCommand::Kind::Copy, bytes / sizeof(Value), &copy);
+  if (!is_aligned || !takes(bytes / sizeof(Value))) return false;
+  add(bytes / sizeof(Value), CopyWords{static_cast<const Value*>(from), static_cast<Value*>(to)});
+  return true;
+}
+
+void Lanes::hold(const RankRows& pass) { add(pass.rows.count * RankRows::threads_per_row, pass); }
+
+void Lanes::launch_commands(std::span<LaneCommand> commands) {
+  std::uint32_t blocks = 0;
+  for (LaneCommand& command : commands) command.blocks.first = std::exchange(blocks, blocks + command.blocks.count);
+  const auto upload = [&] {
+    if (buffer_ == nullptr) check(cudaMalloc(&buffer_, most_commands * sizeof(LaneCommand)));
+    check(cudaMemcpyAsync(buffer_, commands.data(), commands.size_bytes(), cudaMemcpyHostToDevice, device_.stream()));
+    return buffer_;
+  };
+  launch(device_, run_commands, {blocks, lane_threads}, Jobs<LaneCommand>(commands, upload));
 }
 
 void Lanes::flush() {
-  constexpr std::size_t most_rows = 512;
-  while (!chains_.empty()) {
-    std::vector<LaneCommand> commands;
-    for (const auto& [lane, chain] : chains_) {
-      if (commands.size() < most_rows) commands.push_back(chain.front());
-    }
-    Commands few;
-    std::copy_n(commands.begin(), std::min(commands.size(), Commands::most), few.items);
-    const bool travels = commands.size() > Commands::most;
-    if (travels && !buffer_) check(cudaMalloc(&buffer_, most_rows * sizeof(LaneCommand)));
-    if (travels)
-      check(cudaMemcpyAsync(buffer_, commands.data(), commands.size() * sizeof(LaneCommand), cudaMemcpyHostToDevice,
-                            device_.stream()));
-    const std::uint32_t blocks = device_.blocks_for(std::ranges::max(commands, {}, &LaneCommand::items).items,
-                                                    lane_threads, commands.size() > 4 ? 1 : 4);
-    launch(device_, run_commands, {blocks, lane_threads, 0, static_cast<std::uint32_t>(commands.size())}, few,
-           travels ? buffer_ : nullptr);
-    auto chain = chains_.begin();
-    for (std::size_t done = 0; done < commands.size(); ++done) {
-      chain->second.erase(chain->second.begin());
-      chain = chain->second.empty() ? chains_.erase(chain) : std::next(chain);
-    }
+  depths_.clear();
+  for (std::vector<LaneCommand>& commands : std::exchange(steps_, {})) {
+    for (std::size_t at = 0; at < commands.size(); at += most_commands)
+      launch_commands(std::span(commands).subspan(at, std::min(most_commands, commands.size() - at)));
   }
 }
 

@@ -1,7 +1,7 @@
 // Work on small tables that is held back, so that independent chains of it share their launches. See Lane.
 #pragma once
 
-#include <map>
+#include <unordered_map>
 #include <vector>
 
 #include "engine/backend/kernels/table_kernels.hpp"
@@ -9,18 +9,22 @@
 
 namespace xlog::gpu {
 
-struct CopyWords {
-  const Value* from = nullptr;
-  Value* out = nullptr;
+// One of the two passes of a rank sort, in which a row's place is the number of rows that go before it. The first sorts
+// each tile, by comparing a row with all the others. The second merges the tiles, by searching each.
+struct RankRows {
+  static constexpr std::uint32_t threads_per_row = 8;
+  static constexpr std::uint32_t most_tiles = 64;
 
-  XLOG_INLINE void operator()(std::uint64_t word) const { out[word] = from[word]; }
+  RowsView rows;
+  std::uint32_t tile = 0;
+  bool merges = false;
+  Value* out = nullptr;
 };
 
 struct LaneCommand {
-  enum class Kind : std::uint64_t { Copy, Repack, RankRows, Merge, FillDirectory };
-
-  Kind kind = Kind::Copy;
-  std::uint64_t items = 0;
+  Blocks blocks;
+  std::uint32_t kind = 0;
+  std::uint32_t items = 0;
   Value kernel[sizeof(Repack) / sizeof(Value)];
 };
 
@@ -33,23 +37,28 @@ class Lanes {
 
   void use(const void* lane) { current_ = lane; }
   bool in_use() const { return current_ != nullptr; }
-  bool holds_work() const { return !chains_.empty(); }
+  bool holds_work() const { return !depths_.empty(); }
 
   // False if the work is not held back. The caller must then flush() before it does it.
   bool hold(std::uint64_t items, MapKernel kernel);
   bool hold_copy(void* to, const void* from, std::uint64_t bytes);
+  // Outside a lane, the caller must flush() before and after.
+  void hold(const RankRows& pass);
 
   // One launch for the first command of every chain, one for the second, and so on.
   void flush();
 
  private:
   template <class Kernel>
-  bool add(LaneCommand::Kind kind, std::uint64_t items, const Kernel* kernel);
+  void add(std::uint64_t items, const Kernel& kernel);
+  bool takes(std::uint64_t items) const { return in_use() && items <= device_.model().most_lane_items; }
+  void launch_commands(std::span<LaneCommand> commands);
 
   const Device& device_;
   const void* current_ = nullptr;
   LaneCommand* buffer_ = nullptr;  // Outside the pool, since a flush is how a full pool gets its blocks back.
-  std::map<const void*, std::vector<LaneCommand>> chains_;
+  std::unordered_map<const void*, std::size_t> depths_;  // How many commands each lane has.
+  std::vector<std::vector<LaneCommand>> steps_;          // By their place in their lanes.
 };
 
 }  // namespace xlog::gpu

@@ -1,6 +1,7 @@
 #include "gpu/memory_pool.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "gpu/device.hpp"
 
@@ -9,6 +10,8 @@ namespace {
 
 constexpr std::uint64_t alignment = 256;
 constexpr std::uint64_t mebibyte = 1 << 20;
+
+std::uint32_t size_class_of(std::uint64_t bytes) { return std::bit_width(std::max(bytes, alignment) - 1); }
 
 }  // namespace
 
@@ -25,10 +28,41 @@ MemoryPool::~MemoryPool() {
   for (const auto& slab : slabs_) cudaFree(slab.first);
 }
 
+// Rounding up would waste too much of a small budget.
+bool MemoryPool::is_small(std::uint64_t bytes) const {
+  return !exact_ && budget_ >= 1024 * mebibyte && bytes <= std::uint64_t{1} << (size_classes - 1);
+}
+
 void* MemoryPool::allocate(std::uint64_t bytes) {
-  if (!exact_) bytes = divide_up(bytes, alignment) * alignment;
+  if (!is_small(bytes)) return cut(exact_ ? bytes : divide_up(bytes, alignment) * alignment);
+  const std::uint32_t size_class = size_class_of(bytes);
+  std::vector<void*>& spares = spares_[size_class];
+  if (spares.empty()) return cut(std::uint64_t{1} << size_class);
+  void* data = spares.back();
+  spares.pop_back();
+  spare_bytes_ -= std::uint64_t{1} << size_class;
+  return data;
+}
+
+void MemoryPool::free(void* data, std::uint64_t bytes) noexcept {
+  if (!is_small(bytes)) return give_back(data);
+  spares_[size_class_of(bytes)].push_back(data);
+  spare_bytes_ += std::uint64_t{1} << size_class_of(bytes);
+}
+
+void MemoryPool::give_back_spares() noexcept {
+  for (std::vector<void*>& spares : spares_) {
+    for (void* data : spares) give_back(data);
+    spares.clear();
+  }
+  spare_bytes_ = 0;
+}
+
+void* MemoryPool::cut(std::uint64_t bytes) {
   if (bytes > available()) return nullptr;
-  if (free_.lower_bound({bytes, nullptr}) == free_.end() && !add_slab(bytes)) return nullptr;
+  const auto fits = [&] { return free_.lower_bound({bytes, nullptr}) != free_.end(); };
+  if (!fits()) give_back_spares();
+  if (!fits() && !add_slab(bytes)) return nullptr;
   const auto [size, data] = free_.extract(free_.lower_bound({bytes, nullptr})).value();
   Block& block = blocks_.at(data);
   block = {bytes, block.slab, false};
@@ -40,7 +74,7 @@ void* MemoryPool::allocate(std::uint64_t bytes) {
   return data;
 }
 
-void MemoryPool::free(void* data) noexcept {
+void MemoryPool::give_back(void* data) noexcept {
   const auto block = blocks_.find(static_cast<char*>(data));
   used_ -= block->second.bytes;
   block->second.free = true;
@@ -50,7 +84,7 @@ void MemoryPool::free(void* data) noexcept {
   if (exact_) release_idle_slabs(0);
 }
 
-void MemoryPool::join_next(Blocks::iterator block) {
+void MemoryPool::join_next(BlockMap::iterator block) {
   const auto next = std::next(block);
   if (next == blocks_.end() || !block->second.free || !next->second.free || next->second.slab != block->second.slab)
     return;

@@ -42,9 +42,15 @@ class Matches {
     count_ -= taken;
     __syncwarp();
     const Value match = lane() < taken ? buffer_[count_ + lane()] : 0;
-    const Triangle found = lane() < taken ? join_.triangle(match >> 32, static_cast<NodeId>(match)) : Triangle{};
-    for (std::uint64_t choice = 0, choices = found.choices(); __any_sync(all_lanes, choice < choices); ++choice) {
-      if (choice < choices) join_.match(registers_, emitter_, found, choice);
+    const std::uint32_t edge = match >> 32;
+    const auto z = static_cast<NodeId>(match);
+    Triangle found;
+    std::uint64_t choices = lane() < taken ? 1 : 0;
+    const bool has_labels = join_.has_labels();
+    if (has_labels && choices != 0) choices = (found = join_.triangle(edge, z)).choices();
+    for (std::uint64_t choice = 0; __any_sync(all_lanes, choice < choices); ++choice) {
+      if (has_labels && choice < choices) join_.load_labels(registers_, found, choice);
+      if (choice < choices) join_.match(registers_, emitter_, edge, z);
       __syncwarp();
       emitter_.log().gather(join_.matches.join.sink);
     }

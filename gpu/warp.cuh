@@ -14,7 +14,6 @@ struct Shape {
   std::uint32_t blocks;
   std::uint32_t threads;
   std::uint32_t shared_bytes = 0;
-  std::uint32_t rows = 1;  // Of blocks.
 };
 
 // The limit belongs to the kernel and not to the launch. It is only ever raised to the most, since another evaluation
@@ -31,7 +30,7 @@ void allow_shared_memory(const Device& device, Kernel kernel, std::uint32_t byte
 template <class Kernel, class... Arguments>
 void launch(const Device& device, Kernel kernel, Shape shape, const Arguments&... arguments) {
   if (shape.shared_bytes > 16384) allow_shared_memory(device, kernel, shape.shared_bytes);
-  kernel<<<dim3(shape.blocks, shape.rows), shape.threads, shape.shared_bytes, device.stream()>>>(arguments...);
+  kernel<<<shape.blocks, shape.threads, shape.shared_bytes, device.stream()>>>(arguments...);
   check(cudaGetLastError());
   device.backend().note_launch();
 }
@@ -44,6 +43,10 @@ __device__ __forceinline__ std::uint64_t thread_in_grid() {
   return std::uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
 }
 __device__ __forceinline__ std::uint64_t threads_in_grid() { return std::uint64_t{gridDim.x} * blockDim.x; }
+__device__ __forceinline__ std::uint64_t thread_in(Blocks blocks) {
+  return std::uint64_t{blockIdx.x - blocks.first} * blockDim.x + threadIdx.x;
+}
+__device__ __forceinline__ std::uint64_t threads_in(Blocks blocks) { return std::uint64_t{blocks.count} * blockDim.x; }
 __device__ __forceinline__ std::uint32_t lanes_below(std::uint32_t mask) { return __popc(mask & ((1U << lane()) - 1)); }
 
 template <class T>

@@ -30,20 +30,21 @@ class OneOf {
 
 // Each is called for every item.
 using MapKernel =
-    OneOf<struct PackColumn, struct UnpackColumn, struct Repack, struct SortKeys, struct RankRows, struct Gather,
+    OneOf<struct PackColumn, struct UnpackColumn, struct Repack, struct SortKeys, struct SpreadBitmaps, struct Gather,
           struct Merge, struct FillDirectory, struct MeasureColumn, struct ImportColumn, struct ExportColumn,
           struct MarkValues, struct Rehash, struct FillMatrix, struct CountNeighbours, struct GroupRows,
           struct RestoreGroups, struct MarkKeys, struct NumberKeys, struct FillOffsets, struct SeedBits,
           struct EnterIds, struct FillTree, struct CheckEdges, struct LinkNodes, struct LinkValues, struct ShareLabels,
-          struct NumberIslands, struct SeedIslands, struct CloseIslands, struct FillWords, struct RejectPairs,
-          struct TransposeBits, struct Address, struct Renumber, struct HashSets, struct ChooseLeaders>;
+          struct NumberIslands, struct SeedIslands, struct CloseIslands, struct FillIslandLists, struct FillWords,
+          struct RejectPairs, struct TransposeBits, struct Address, struct Renumber, struct HashSets,
+          struct ChooseLeaders>;
 
 // Each says how many entries an item yields, and then writes them from a given place on.
 using ExpandKernel =
     OneOf<struct Unique, struct Subtract, struct ExpandBitmaps, struct ListBits, struct PublishBitmaps,
           struct ScanMatrix, struct GroupRows, struct ClosureBits, struct ClosureLists, struct CountedRows,
           struct GroupStarts, struct ClosureWords, struct ListLabels, struct PlaceIslands, struct ListIslands,
-          struct ListClasses, struct ClassPairs, struct KeyFilter, struct LeadingSets>;
+          struct ListClasses, struct ClassPairs, struct KeyFilter, struct LeadingSets, struct SumValues>;
 
 // Each backend schedules these in its own way, in an overload of its run().
 using ScheduledKernel =

@@ -63,7 +63,7 @@ void shrink_tables(CostModel& model, std::uint64_t rows) {
                    .least_lanes = 32,
                    .least_product_roots = 0,
                    .heavy_pairs = 3,
-                   .most_ranked_rows = 4,
+                   .ranked_tile = 4,
                    .most_shared_items = 4,
                    .first_arena_entries = 0,
                    .least_marked_edges = 0,

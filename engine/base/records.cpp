@@ -26,7 +26,7 @@ Value RecordTable::add(std::span<const Value> fields) {
   budget_.charge_growth(of_arity, 1, holder_);
 
   // The old buffer outlives the copy, since `fields` may lie in it.
-  std::vector<Value> old;
+  HostVector<Value> old;
   if (values_.size() + fields.size() > values_.capacity()) {
     old.reserve(2 * (values_.size() + fields.size()));
     old.assign(values_.begin(), values_.end());

@@ -39,8 +39,8 @@ class RecordTable {
 
   HostBudget budget_;
   const char* holder_ = "";
-  std::vector<Value> values_;
-  std::vector<std::size_t> ends_{0};
+  HostVector<Value> values_;
+  HostVector<std::size_t> ends_{0};
   std::map<std::size_t, std::vector<Value>> by_arity_;
   HashIndex index_;
   std::size_t indexed_ = 0;

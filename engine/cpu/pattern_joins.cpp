@@ -163,7 +163,7 @@ class TriangleBatch {
   }
 
   void add_choices(std::uint64_t edge, NodeId z, std::uint32_t in_x, std::uint32_t in_y, Emitter<BatchLog>& emitter) {
-    const Triangle found{edge, 0, {join_.labels[0].of(edge), join_.labels[1].of(in_x), join_.labels[2].of(in_y)}};
+    const Triangle found{{join_.labels[0].of(edge), join_.labels[1].of(in_x), join_.labels[2].of(in_y)}};
     for (std::uint64_t choice = 0, choices = found.choices(); choice < choices; ++choice) {
       std::array<std::uint64_t, 3> chosen{};
       found.choose(choice, chosen.data());

@@ -297,8 +297,7 @@ Table Database::apply_host_step(RelationId id, const Rows& source) {
   const std::vector<Table> parts = source.tables(backend());
   const Table all =
       parts.size() == 1 ? parts[0] : gather_tables(backend(), parts, make_layout(relation(from).bounds()));
-  const StagedTable staged = stage(backend(), host_->apply(id, to_host(from, all)));
-  return pack(backend(), {&staged, 1}, program_.relations[id].arity());
+  return upload_rows(backend(), host_->apply(id, to_host(from, all)));
 }
 
 RowBounds Database::decoded_bounds(RelationId id, RowBounds bounds) const {

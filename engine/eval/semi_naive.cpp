@@ -269,7 +269,8 @@ void SemiNaive::widen(std::set<RelationId> changed) {
 // On the CPU the members are parallel tasks. On a GPU the small joins of all of them share one launch.
 void SemiNaive::derive_all(std::vector<Member*> members) {
   const CostModel& model = backend_.model();
-  if (scc_.stratum.recursive && model.rounds.batches_stages) return static_cast<void>(keep(derive_together(members)));
+  if (model.rounds.batches_stages && (scc_.stratum.recursive || members[0]->rules.size() > 1))
+    return static_cast<void>(keep(derive_together(members)));
   // A round on whole relations reads the sinks of those that lose rows, and purges them.
   const bool parallel = runs_tasks_ && (round_ > whole_round_ || !plan_.loses_rows);
   if (parallel && round_ > whole_round_) prepare_rules(members);

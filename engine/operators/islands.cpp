@@ -18,7 +18,7 @@ std::optional<ClosureView> close_islands(Backend& backend, const ClosureGraph& g
   backend.for_each(graph.steps.edges, LinkNodes{islands.forest, graph.steps.firsts.get(), graph.steps.targets.get()});
   backend.for_each(graph.seeds.edges,
                    LinkNodes{islands.forest, graph.seeds.firsts.get(), graph.seeds.targets.get(), true});
-  const Value most = backend.model().closures.most_island_states;
+  const Value most = 64 * Islands::most_words;
   backend.for_each(states, NumberIslands{islands, most, islands.sizes + states});
   const Value largest = backend.to_host(islands.sizes + states, 1)[0];
   if (largest > most) return std::nullopt;
@@ -37,6 +37,9 @@ std::optional<ClosureView> close_islands(Backend& backend, const ClosureGraph& g
   const Counted counted = backend.count(sources, lists);
   lists.out = hold(storage, backend.allocate<NodeId>(counted.total));
   backend.write(sources, lists, counted);
+  const std::uint32_t lane_bits =
+      std::min(backend.model().patterns.most_lane_bits, bit_length(counted.total / sources / 8));
+  backend.for_each(sources << lane_bits, FillIslandLists{lists, lane_bits});
   return ClosureView{.lists = lists.lists, .lengths = lists.lengths};
 }
 

@@ -242,10 +242,23 @@ class PatternRun {
     return backend_.launch(join);
   }
 
+  // A list that overflows is made again. Counting takes a fraction of that time, and is exact where nothing filters.
+  std::uint64_t listed_triangles(const Sink& out) const {
+    const Query& rest = pattern_.rest;
+    if (pattern_.shape != Pattern::Shape::Triangle || out.form() != Operator::Scan || rest.atoms.size() != 1 ||
+        !rest.negations.empty() || !rest.conditions.empty())
+      return 0;
+    const std::uint64_t edges = edges_.at({0, 1})->graph.edges;
+    const Array<Value> counts = backend_.allocate(edges, Backend::Fill::Zero);
+    backend_.launch(triangles(counts.get()));
+    backend_.poll();
+    return backend_.count(edges, SumValues{counts.get()}).total;
+  }
+
   Status visit_matches(Sink& out) const {
     const Graph& xy = edges_.at({0, 1})->graph;
     const RemainderPlan rest = plan_remainder(pattern_.rest, inputs_);
-    out.expect(xy.edges);
+    out.expect(std::max<std::uint64_t>(xy.edges, listed_triangles(out)));
     return run_slices(backend_, out, {0, pattern_.shape == Pattern::Shape::Cycle ? xy.nodes : xy.edges},
                       static_cast<double>(most_edges), false, effort_, [&](Range slice) {
                         return run_slice(slice,

@@ -110,11 +110,8 @@ bool trace_head(const JoinPlan& plan, std::span<const Source> sources, const Lay
 
 }  // namespace
 
-std::optional<MatrixProduct> as_product(const JoinPlan& plan, std::span<const Source> sources, const SinkView& sink,
-                                        const Layout& head) {
-  if (sink.form != SinkView::Form::Matrix || plan.head.size() < 2 ||
-      plan.head.size() > 2 + decltype(MatrixProduct::passed)::capacity)
-    return std::nullopt;
+std::optional<MatrixProduct> as_product(const JoinPlan& plan, std::span<const Source> sources, const Layout& head) {
+  if (plan.head.size() < 2 || plan.head.size() > 2 + decltype(MatrixProduct::passed)::capacity) return std::nullopt;
   const auto is_limited = [](const Access& access) {
     return access.limits.lower != no_register || access.limits.upper != no_register;
   };

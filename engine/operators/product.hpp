@@ -6,7 +6,7 @@
 
 namespace xlog {
 
-std::optional<MatrixProduct> as_product(const JoinPlan& plan, std::span<const Source> sources, const SinkView& sink,
-                                        const Layout& head);
+// The sink is a bit matrix whose key has the layout `head`.
+std::optional<MatrixProduct> as_product(const JoinPlan& plan, std::span<const Source> sources, const Layout& head);
 
 }  // namespace xlog

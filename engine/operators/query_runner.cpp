@@ -271,16 +271,19 @@ Status QueryRunner::run_root(const Table& root, const Indexes& indexes, Output o
   const auto rows = static_cast<double>(root.count);
   out.sink.expect(static_cast<std::uint64_t>(std::min(2 * rows + 1024, rows * std::max(1.0, plan.bindings_per_root))));
   if (out.sink.takes_bitmaps() != took_bitmaps) return Status::full(Status::Redo::Query);
-  const bool waits = out.batch != nullptr && out.batch->takes(plan, root, out.sink);
+  const bool is_small = out.batch != nullptr && out.batch->takes(plan, root, out.sink);
 
   std::uint32_t choices = 1;
   for (const std::vector<Index>& runs : indexes) choices *= runs.size();
   std::vector<Source> sources(1 + indexes.size(), {&root, {root.view()}});
+  const auto product_of_sources = [&] {
+    return out.sink.takes_bitmaps() ? as_product(plan.join, sources, out.sink.key_layout()) : std::nullopt;
+  };
   const auto launch = [&](Range slice) {
     const BoundJoin bound = bind_join(context_, plan.query, plan.join, sources, &out.sink);
     Join join{bound.view, slice};
     join.view.work_limit = out.effort.left();
-    const std::optional<MatrixProduct> product = as_product(plan.join, sources, bound.view.sink, out.sink.key_layout());
+    const std::optional<MatrixProduct> product = product_of_sources();
     return product ? backend.launch(ProductJoin{*product, join}) : backend.launch(join);
   };
   // A sum that fills its sink starts again as a whole, so its slices serve only to show progress.
@@ -291,9 +294,9 @@ Status QueryRunner::run_root(const Table& root, const Indexes& indexes, Output o
     for (std::size_t r = 0, rest = choice; r < indexes.size(); rest /= indexes[r++].size()) {
       const Index& index = indexes[r][rest % indexes[r].size()];
       sources[1 + r] = {&index.table(), index.view()};
-      if (waits) chosen.push_back(index);
+      if (is_small) chosen.push_back(index);
     }
-    if (waits) {
+    if (is_small && (root.count <= backend.model().joins.most_batched_product_roots || !product_of_sources())) {
       out.batch->add({plan_, root, std::move(chosen), &out.sink, out.effort.left(), work_});
       continue;
     }

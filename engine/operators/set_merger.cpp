@@ -94,7 +94,7 @@ void SetMerger::prepare_halves(const QueryRunner& runner, const EqualSets& plan)
 Status SetMerger::run_plainly(QueryRunner& runner, const Inputs& inputs, Output out) {
   roots_ = runner.root_of(inputs).entries();
   steps_before_ = runner.work_->steps;
-  return runner.run_plainly(inputs, out);
+  return within(CostModel::never, out, [&](Output counted) { return runner.run_plainly(inputs, counted); }).first;
 }
 
 Status SetMerger::run_on(const Leaders& leaders, Context& context, Inputs inputs, Output out) {

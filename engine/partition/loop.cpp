@@ -184,9 +184,7 @@ class Loop {
 
   void fill_counter() {
     if (database_.size(counter_) != 0) return;
-    const StagedTable staged = stage(database_.backend(), HostTable::from_rows(1, 1, {&now_, 1}));
-    Table table = pack(database_.backend(), {&staged, 1}, 1);
-    table.sorted = true;
+    const Table table = upload_rows(database_.backend(), HostTable::from_rows(1, 1, {&now_, 1}));
     database_.set(counter_, table.layout->bounds(), std::make_shared<TableRows>(table));
   }
 

@@ -78,11 +78,12 @@ std::shared_ptr<TableRows> sample_entries(Backend& backend, const Rows& rows, do
 
 RowBounds measured_bounds(Backend& backend, const Rows& rows, RowBounds bounds) {
   if (rows.is_bitmap() || rows.compact() || rows.size() == 0) return bounds;
-  for (std::uint32_t c = 0; c < bounds.size(); ++c) {
-    if (bounds[c].high - bounds[c].low < UINT32_MAX) continue;
-    bounds[c] = {};
-    rows.scan(backend, [&](const Table& table) { bounds[c] = bounds[c] | measure_column(backend, table, c); });
-  }
+  Columns wide = first_columns(bounds.size());
+  std::erase_if(wide, [&](std::uint32_t c) { return bounds[c].high - bounds[c].low < UINT32_MAX; });
+  if (wide.empty()) return bounds;
+  RowBounds measured(wide.size());
+  rows.scan(backend, [&](const Table& table) { widen(measured, measure_columns(backend, table, wide)); });
+  for (std::size_t w = 0; w < wide.size(); ++w) bounds[wide[w]] = measured[w];
   return bounds;
 }
 

@@ -147,6 +147,7 @@ class MatrixSink final : public Sink {
       if (!next_delta_.data) backend_.count_each({begin_publish()});
       delta = {std::exchange(next_delta_, {}), counting_.total};
     }
+    delta.table.known_rows = delta.rows;
     logged_ = 0;
     size_ += delta.rows;
     remember(delta.table, delta.rows);

@@ -40,9 +40,10 @@ inline SharedLayout make_layout(RowBounds bounds, Columns order = {}, bool align
 struct Table {
   SharedLayout layout;
   Array<Value> data;
-  std::uint64_t count = 0;  // Of entries. A bitmap one stands for up to 64 rows.
-  bool is_bitmap = false;   // Only where a row is one word.
-  bool sorted = false;      // And without repeats.
+  std::uint64_t count = 0;       // Of entries. A bitmap one stands for up to 64 rows.
+  bool is_bitmap = false;        // Only where a row is one word.
+  bool sorted = false;           // And without repeats.
+  std::uint64_t known_rows = 0;  // In its bitmaps, if someone has counted them.
 
   std::uint32_t stride() const { return layout->words() + (is_bitmap ? 1 : 0); }
   RowsView view() const { return {data.get(), count, layout->words(), stride()}; }

@@ -115,6 +115,12 @@ Table subtract(Backend& backend, const Table& rows, const Table& known) {
 
 Table expand_bitmaps(Backend& backend, const Table& table) {
   if (!table.is_bitmap) return table;
+  if (table.known_rows != 0 && !table.sorted && table.count <= backend.model().tables.most_spread_bitmaps) {
+    Table rows = allocate_table(backend, table.layout, table.known_rows);
+    const Array<Value> placed = backend.allocate(1, Backend::Fill::Zero);
+    backend.for_each(table.count, SpreadBitmaps{{table.view(), rows.data.get()}, placed.get()});
+    return rows;
+  }
   const Expanded rows = expand(backend, table.count, ExpandBitmaps{table.view()}, 1);
   return {table.layout, rows.data, rows.count, false, table.sorted};
 }
@@ -123,12 +129,15 @@ std::uint64_t count_rows(Backend& backend, const Table& table) {
   return table.is_bitmap ? backend.count(table.count, ExpandBitmaps{table.view()}).total : table.count;
 }
 
-Bounds measure_column(Backend& backend, const Table& table, std::uint32_t column) {
-  const Array<Value> extremes = backend.allocate(2, Backend::Fill::Zero);
-  backend.for_each(divide_up(table.count, MeasureColumn::grain),
-                   MeasureColumn{table.view(), table.field(column), extremes.get()});
-  const std::vector<Value> found = backend.to_host(extremes.get(), 2);
-  return {~found[0], found[1]};
+RowBounds measure_columns(Backend& backend, const Table& table, const Columns& columns) {
+  const Array<Value> extremes = backend.allocate(2 * columns.size(), Backend::Fill::Zero);
+  for (std::size_t c = 0; c < columns.size(); ++c)
+    backend.for_each(divide_up(table.count, MeasureColumn::grain),
+                     MeasureColumn{table.view(), table.field(columns[c]), extremes.get() + 2 * c});
+  const std::vector<Value> found = backend.to_host(extremes.get(), 2 * columns.size());
+  RowBounds bounds(columns.size());
+  for (std::size_t c = 0; c < columns.size(); ++c) bounds[c] = {~found[2 * c], found[2 * c + 1]};
+  return bounds;
 }
 
 std::vector<Value> sample_rows(Backend& backend, const Table& table) {
@@ -141,9 +150,12 @@ std::vector<Value> sample_rows(Backend& backend, const Table& table) {
   const std::uint32_t words = table.layout->words();
   std::vector<const Value*> rows;
   for (std::size_t at = 0; at < packed.size(); at += picked.stride()) rows.push_back(&packed[at]);
-  std::ranges::sort(rows, [&](const Value* a, const Value* b) { return key_less(a, b, words); });
-  const auto same = [&](const Value* a, const Value* b) { return key_equal(a, b, words); };
-  rows.erase(std::unique(rows.begin(), rows.end(), same), rows.end());
+  // A random sample may take a row twice.
+  if (table.count > sample_size) {
+    std::ranges::sort(rows, [&](const Value* a, const Value* b) { return key_less(a, b, words); });
+    const auto same = [&](const Value* a, const Value* b) { return key_equal(a, b, words); };
+    rows.erase(std::unique(rows.begin(), rows.end(), same), rows.end());
+  }
 
   std::vector<Value> values;
   for (const Value* row : rows) {

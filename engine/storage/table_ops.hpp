@@ -32,7 +32,10 @@ Table subtract(Backend& backend, const Table& rows, const Table& known);
 Table expand_bitmaps(Backend& backend, const Table& table);
 std::uint64_t count_rows(Backend& backend, const Table& table);
 
-Bounds measure_column(Backend& backend, const Table& table, std::uint32_t column);
+RowBounds measure_columns(Backend& backend, const Table& table, const Columns& columns);
+inline Bounds measure_column(Backend& backend, const Table& table, std::uint32_t column) {
+  return measure_columns(backend, table, {column})[0];
+}
 
 // Distinct random rows, or all of a small table, one after another.
 std::vector<Value> sample_rows(Backend& backend, const Table& table);

@@ -5,6 +5,9 @@
 namespace xlog {
 namespace {
 
+// Each transfer costs as much as moving so many rows on the host.
+constexpr std::uint64_t most_rows_in_one_transfer = 2048;
+
 const Domain* domain_of(const ColumnDomains& domains, std::size_t column) {
   return domains.empty() ? nullptr : domains[column];
 }
@@ -160,20 +163,56 @@ Table pack(Backend& backend, std::span<const StagedTable> parts, std::size_t ari
   return table;
 }
 
+Table upload_rows(Backend& backend, const HostTable& rows) {
+  if (backend.is_host() || rows.device || rows.columns.empty() || rows.rows == 0 ||
+      rows.rows > most_rows_in_one_transfer) {
+    const StagedTable staged = stage(backend, rows);
+    return pack(backend, {&staged, 1}, rows.columns.size());
+  }
+  RowBounds bounds;
+  for (const HostColumn& column : rows.columns) bounds.push_back({column.low(), column.high()});
+  const SharedLayout layout = make_layout(std::move(bounds));
+  std::vector<Value> words(rows.rows * layout->words());
+  for (std::uint32_t c = 0; c < rows.columns.size(); ++c) {
+    const Field& field = layout->field(c);
+    for (std::uint64_t row = 0; row < rows.rows; ++row)
+      words[row * layout->words() + field.word] |= field.bits_of(rows.columns[c][row]);
+  }
+  return {layout, backend.to_backend(words), rows.rows, false, rows.rows == 1 || rows.order == RowOrder::Ascending};
+}
+
 HostTable unpack(Backend& backend, const Table& table, const ColumnDomains& domains) {
   const Table rows = expand_bitmaps(backend, table);
   HostTable result{.rows = rows.count};
   for (std::uint32_t c = 0; c < rows.layout->arity(); ++c) {
     const Domain* domain = domain_of(domains, c);
-    Bounds bounds = domain != nullptr ? domain->bounds : rows.layout->bounds()[c];
-    if (bounds.empty()) bounds = {0, 0};
-    const HostColumn& column = result.columns.emplace_back(rows.count, bounds.low, bounds.high);
-    const std::uint64_t bytes = rows.count * column.width();
-    const std::shared_ptr<void> storage = backend.is_host() ? column.storage() : backend.allocate<char>(bytes);
-    const ColumnView out{storage.get(), bounds.low, column.narrow()};
-    backend.for_each(rows.count,
-                     UnpackColumn{rows.view(), rows.field(c), domain != nullptr ? domain->values.get() : nullptr, out});
-    if (!backend.is_host()) backend.download(column.data(), storage.get(), bytes);
+    const Bounds bounds = domain != nullptr ? domain->bounds : rows.layout->bounds()[c];
+    result.columns.emplace_back(rows.count, bounds.empty() ? 0 : bounds.low, bounds.empty() ? 0 : bounds.high);
+  }
+  const auto unpack_into = [&](std::uint32_t c, void* out) {
+    const Domain* domain = domain_of(domains, c);
+    backend.for_each(rows.count, UnpackColumn{rows.view(),
+                                              rows.field(c),
+                                              domain != nullptr ? domain->values.get() : nullptr,
+                                              {out, result.columns[c].low(), result.columns[c].narrow()}});
+  };
+  const auto arity = static_cast<std::uint32_t>(result.columns.size());
+  if (backend.is_host()) {
+    for (std::uint32_t c = 0; c < arity; ++c) unpack_into(c, result.columns[c].data());
+  } else if (rows.count > most_rows_in_one_transfer) {
+    for (std::uint32_t c = 0; c < arity; ++c) {
+      const std::uint64_t bytes = rows.count * result.columns[c].width();
+      const Array<char> column = backend.allocate<char>(bytes);
+      unpack_into(c, column.get());
+      backend.download(result.columns[c].data(), column.get(), bytes);
+    }
+  } else {
+    const Array<Value> all = backend.allocate(arity * rows.count);
+    for (std::uint32_t c = 0; c < arity; ++c) unpack_into(c, all.get() + c * rows.count);
+    const std::vector<Value> words = backend.to_host(all.get(), arity * rows.count);
+    for (std::uint32_t c = 0; c < arity; ++c)
+      std::copy_n(reinterpret_cast<const char*>(words.data() + c * rows.count), rows.count * result.columns[c].width(),
+                  static_cast<char*>(result.columns[c].data()));
   }
   return result;
 }

@@ -47,6 +47,8 @@ using ColumnDomains = std::vector<const Domain*>;
 // In the parts' order, with their repeats, and sorted if the only part is. The layout is as tight as their bounds
 // allow.
 Table pack(Backend& backend, std::span<const StagedTable> parts, std::size_t arity, const ColumnDomains& domains = {});
+// The same for one table without dense ids.
+Table upload_rows(Backend& backend, const HostTable& rows);
 HostTable unpack(Backend& backend, const Table& table, const ColumnDomains& domains = {});
 
 // The same table in another backend's memory. One of the two is the host.

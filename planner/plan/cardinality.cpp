@@ -1,5 +1,6 @@
 #include "planner/plan/cardinality.hpp"
 
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -22,16 +23,20 @@ struct Frequencies {
   double pairs = 0;  // Of rows with equal keys.
 };
 
-Frequencies count_keys(std::vector<Value> hashes) {
-  std::ranges::sort(hashes);
+// The hashes are scattered, so their high bits can place them in a table.
+Frequencies count_keys(const std::vector<Value>& hashes) {
+  const int bits = std::bit_width(2 * hashes.size());
+  std::vector<std::pair<Value, std::uint32_t>> slots(std::size_t{1} << bits);
   Frequencies result;
-  for (std::size_t begin = 0, end = 0; begin < hashes.size(); begin = end) {
-    while (end < hashes.size() && hashes[end] == hashes[begin]) ++end;
-    const auto count = static_cast<double>(end - begin);
-    result.keys += 1;
-    result.once += count == 1 ? 1 : 0;
-    result.twice += count == 2 ? 1 : 0;
-    result.pairs += count * (count - 1) / 2;
+  for (const Value hash : hashes) {
+    std::size_t at = hash >> (64 - bits);
+    while (slots[at].second != 0 && slots[at].first != hash) at = (at + 1) & (slots.size() - 1);
+    const std::uint32_t before = slots[at].second;
+    slots[at] = {hash, before + 1};
+    result.keys += before == 0 ? 1 : 0;
+    result.once += before == 0 ? 1 : before == 1 ? -1 : 0;
+    result.twice += before == 1 ? 1 : before == 2 ? -1 : 0;
+    result.pairs += before;
   }
   return result;
 }
@@ -64,14 +69,14 @@ Cardinality::Keys Cardinality::measure(const Columns& columns) const {
   for (const std::uint32_t column : columns) possible = std::min(possible * bounds_[column].span(), rows_);
   possible = std::max(possible, 1.0);
 
-  std::vector<Value> hashes;
-  for (std::size_t at = 0; at < sample().size(); at += bounds_.size())
-    hashes.push_back(hash_row(&sample()[at], columns));
+  const std::vector<Value>& values = sample();
+  std::vector<Value> hashes(values.size() / bounds_.size());
+  for (std::size_t row = 0; row < hashes.size(); ++row) hashes[row] = hash_row(&values[row * bounds_.size()], columns);
   const auto taken = static_cast<double>(hashes.size());
   if (taken < 2) return {possible, rows_ / possible};
 
   // Chao's estimate of the keys that the sample missed. With no repeats at all, nothing speaks against a key.
-  const Frequencies seen = count_keys(std::move(hashes));
+  const Frequencies seen = count_keys(hashes);
   const double missed = seen.pairs == 0 ? rows_ : seen.once * seen.once / (2 * seen.twice + 1);
   const double distinct = std::min(taken >= rows_ ? seen.keys : seen.keys + missed, possible);
   const double average = rows_ / distinct;
@@ -87,9 +92,10 @@ double Cardinality::share_matching(const Atom& atom) const {
   if (columns.empty()) return 1;
   double taken = 0;
   double matching = 0;
-  for (std::size_t at = 0; at < sample().size(); at += bounds_.size()) {
+  const std::vector<Value>& values = sample();
+  for (std::size_t at = 0; at < values.size(); at += bounds_.size()) {
     taken += 1;
-    const auto agrees = [&](std::uint32_t c) { return sample()[at + c] == atom.terms[c].value; };
+    const auto agrees = [&](std::uint32_t c) { return values[at + c] == atom.terms[c].value; };
     matching += std::ranges::all_of(columns, agrees) ? 1 : 0;
   }
   return matching > 0 ? matching / taken : std::min(1 / keys(columns).distinct, 1 / (taken + 1));

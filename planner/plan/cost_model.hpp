@@ -30,7 +30,9 @@ struct CostModel {
     double slice_work = 1 << 22;                  // Between two chances to stop, or to grow a sink.
     std::uint64_t most_slice_roots = 1U << 31;    // Kernels count a slice's rows in 32 bits.
     std::size_t least_batched_rules = 4;  // On the CPU, a relation with so many runs its small joins side by side.
-    std::uint64_t most_batched_roots = 1 << 16;  // A join this small shares its launch with others.
+    std::uint64_t most_batched_roots = 1 << 16;  // A join this small shares its launch with others,
+    std::uint64_t most_batched_product_roots =
+        unlimited;  // unless it has more than these, and the product kernel suits it.
   } joins;
 
   // A rewrite of a query has a fixed cost, and makes passes over its inputs.
@@ -97,7 +99,8 @@ struct CostModel {
     std::uint32_t merge_grain = 2048;               // Rows for one item of a kernel that starts with a search.
     std::uint32_t offsets_grain = 2048;             // Neighbouring threads of a GPU should write neighbouring entries.
     std::uint64_t least_renumbered_rows = 1024;     // Fewer computed values gain nothing from dense ids.
-    bool checks_order = false;                      // Assert that each index is sorted, at the cost of a pass.
+    std::uint64_t most_spread_bitmaps = 0;  // So few become rows through one atomic counter, which spares a wait.
+    bool checks_order = false;              // Assert that each index is sorted, at the cost of a pass.
   } tables;
 
   struct Closures {
@@ -111,8 +114,7 @@ struct CostModel {
     double most_rejected_share = 0.75;            // A search never gets to most pairs that such a guard rejects.
     double least_share_for_labels = 1.0 / 32;     // Likewise, for a value for each source and state.
     std::uint64_t most_lone_steps = 1 << 22;      // On more, a search from one source loses to rounds on all threads.
-    std::uint64_t least_island_states = 1 << 16;  // With so many, it pays to look whether the graph falls apart,
-    std::uint32_t most_island_states = 256;       // into components that have no more than this.
+    std::uint64_t least_island_states = 1 << 16;  // With so many, it pays to look whether the graph falls apart.
     double bucket_width = 2;             // Of values that a search takes as equal, in mean steps over the mean degree.
     double least_minors_per_bitmap = 4;  // With fewer, a closure's bits are read as rows.
     std::uint64_t least_probed_steps = 1 << 23;  // So many are sampled where they lie, before they go to the host.
@@ -184,7 +186,7 @@ struct CostModel {
     std::uint32_t least_lanes = 1;             // That take roots. Fewer diverge less.
     std::uint64_t least_product_roots = 8192;  // The general join spreads a few long ranges better.
     std::uint32_t heavy_pairs = 256;           // A product gives so many a block, or 8 times as many in a wide round.
-    std::uint64_t most_ranked_rows = 1024;     // So few are sorted in one launch, by comparing each with all.
+    std::uint32_t ranked_tile = 1024;          // So few rows are sorted in one pass, by comparing each with all.
     std::uint64_t most_lane_items = 1 << 17;   // A pass over more keeps the device busy by itself.
     std::uint32_t most_shared_items = UINT32_MAX;  // Caps what shared memory would hold: windows, tiles, seen sets.
     std::uint64_t first_arena_entries = 1 << 23;   // For the lists of a search, until their lengths are known.

@@ -62,7 +62,12 @@ struct Trial : Score {
 class Search {
  public:
   Search(const Query& query, std::span<const InputProfile> inputs, OrderOptions options)
-      : query_(query), inputs_(inputs), options_(options), holders_(query), needed_in_(query.atoms.size()) {
+      : query_(query),
+        inputs_(inputs),
+        options_(options),
+        holders_(query),
+        needed_in_(query.atoms.size()),
+        shares_(query.atoms.size()) {
     const std::vector<bool> needed = query.needed();
     std::vector<std::size_t> last_in(query.variables, SIZE_MAX);
     for (std::size_t a = 0; a < query.atoms.size(); ++a) {
@@ -104,6 +109,11 @@ class Search {
 
  private:
   const InputProfile& input(std::size_t atom) const { return inputs_[query_.atoms[atom].relation]; }
+
+  double share_matching(std::size_t atom) const {
+    if (!shares_[atom]) shares_[atom] = input(atom).cardinality->share_matching(query_.atoms[atom]);
+    return *shares_[atom];
+  }
 
   State start() const {
     State state{.bound = std::vector<bool>(query_.variables),
@@ -155,9 +165,8 @@ class Search {
       if (query_.root.value_or(a) == a) atoms.push_back(a);
     }
     if (atoms.size() > most_moves_tried(query_)) {
-      std::ranges::stable_sort(atoms, {}, [&](std::size_t a) {
-        return input(a).cardinality->rows() * input(a).cardinality->share_matching(query_.atoms[a]);
-      });
+      std::ranges::stable_sort(atoms, {},
+                               [&](std::size_t a) { return input(a).cardinality->rows() * share_matching(a); });
       atoms.resize(most_moves_tried(query_));
     }
     return atoms;
@@ -205,6 +214,7 @@ class Search {
   Columns bound_columns(std::size_t atom, const std::vector<bool>& bound) const {
     Columns columns;
     const std::vector<Term>& terms = query_.atoms[atom].terms;
+    columns.reserve(terms.size());
     for (std::uint32_t c = 0; c < terms.size(); ++c) {
       if (terms[c].is_constant() || bound[terms[c].id()]) columns.push_back(c);
     }
@@ -266,15 +276,15 @@ class Search {
   // Rows, and distinct values of the move's variables, that one atom offers for a binding.
   std::pair<double, double> offer(std::size_t atom, const Columns& known, const State& state) const {
     const Cardinality& cardinality = *input(atom).cardinality;
-    const double share = cardinality.share_matching(query_.atoms[atom]);
-    if (state.is_start()) return {cardinality.rows(), cardinality.rows() * share};
+    if (state.is_start()) return {cardinality.rows(), cardinality.rows() * share_matching(atom)};
     const bool only_constants =
         std::ranges::all_of(known, [&](auto c) { return query_.atoms[atom].terms[c].is_constant(); });
-    const double rows = only_constants ? cardinality.rows() * share : cardinality.keys(known).fan_out;
-    const double per_key =
-        cardinality.keys(bound_columns(atom, state.bound)).distinct / cardinality.keys(known).distinct;
-    const double skew = rows * cardinality.keys(known).distinct / cardinality.rows();
-    const bool whole = bound_columns(atom, state.bound).size() == query_.atoms[atom].terms.size();
+    const Cardinality::Keys keys = cardinality.keys(known);
+    const Columns bound = bound_columns(atom, state.bound);
+    const double rows = only_constants ? cardinality.rows() * share_matching(atom) : keys.fan_out;
+    const double per_key = cardinality.keys(bound).distinct / keys.distinct;
+    const double skew = rows * keys.distinct / cardinality.rows();
+    const bool whole = bound.size() == query_.atoms[atom].terms.size();
     const double values = whole ? rows : std::clamp(per_key * std::sqrt(skew), 1.0, std::max(1.0, rows));
     // A scan jumps over rows that repeat a value.
     return {std::min(rows, 3 * values), values};
@@ -387,7 +397,8 @@ class Search {
   std::span<const InputProfile> inputs_;
   OrderOptions options_;
   Holders holders_;
-  std::vector<std::vector<VariableId>> needed_in_;  // Each atom's, in the order of its columns.
+  std::vector<std::vector<VariableId>> needed_in_;     // Each atom's, in the order of its columns.
+  mutable std::vector<std::optional<double>> shares_;  // By atom. Each takes a pass over a sample.
   std::vector<Made> made_;
 };
 

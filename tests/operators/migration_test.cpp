@@ -75,7 +75,9 @@ TEST_CASE("auto leaves a program to the CPU while its launches alone would take 
   const auto migrates = [](std::size_t rules) {
     PretendGpu gpu;
     const EvaluationOptions options;
-    const auto work = [](std::unique_ptr<Backend> cpu) {
+    std::unique_ptr<Backend> cpu;
+    const auto work = [&](std::unique_ptr<Backend> backend) {
+      cpu = std::move(backend);
       std::this_thread::sleep_for(std::chrono::milliseconds(30));  // A shorter job never asks for the GPU.
       cpu->poll();
     };

@@ -86,6 +86,8 @@ struct ClassPairs {
 
 // An island is a component. Its states have consecutive slots, and each slot has a row with a bit for each of them.
 struct Islands {
+  static constexpr std::uint32_t most_words = 4;
+
   Forest forest;
   Value* sizes = nullptr;           // By root. Zeros at first.
   std::uint32_t* places = nullptr;  // Of each state in its island.
@@ -133,25 +135,37 @@ struct SeedIslands {
   }
 };
 
-// Warshall's algorithm. An item is a state, of which only the roots have work.
+// An item is a state, of which only the roots have work. Each row in turn takes in those of its members. An earlier row
+// is closed already, so what it brings need not be followed.
 struct CloseIslands {
   Islands islands;
 
   XLOG_INLINE void operator()(std::uint64_t root) const {
-    const auto size = static_cast<std::uint32_t>(islands.sizes[root]);
-    Value* rows = size == 0 ? nullptr : islands.row(islands.starts[root]);
     const std::uint32_t words = islands.words;
-    for (std::uint32_t via = 0; via < size; ++via) {
-      for (std::uint32_t w = 0; 64 * w < size; ++w) {
-        const Value reached = rows[via * words + w];
-        for (std::uint32_t from = 0; from < size; ++from)
-          rows[from * words + w] |= reached & (0 - ((rows[from * words + via / 64] >> (via % 64)) & 1));
+    for (std::uint32_t from = 0; from < islands.sizes[root]; ++from) {
+      Value* const first = islands.row(islands.starts[root]);
+      Value reached[Islands::most_words];
+      Value followed[Islands::most_words] = {};
+      copy_words(reached, first + from * words, words);
+      for (std::uint32_t w = 0; w < words;) {
+        if (reached[w] == followed[w]) {
+          ++w;
+          continue;
+        }
+        const std::uint32_t via = 64 * w + first_one(reached[w] & ~followed[w]);
+        followed[w] |= Value{1} << (via % 64);
+        for (w = 0; w < words; ++w) {
+          reached[w] |= first[via * words + w];
+          if (via < from) followed[w] |= first[via * words + w];
+        }
+        w = 0;
       }
+      copy_words(first + from * words, reached, words);
     }
   }
 };
 
-// The list of each source, all of whose seeds lie in one island.
+// Places the list of each source, all of whose seeds lie in one island.
 struct ListIslands {
   Islands islands;
   Csr seeds;
@@ -177,12 +191,24 @@ struct ListIslands {
   }
 
   XLOG_INLINE void write(std::uint64_t source, std::uint64_t place) const {
-    NodeId* next = out + place;
-    for_words(source, [&](const NodeId* states, Value word) {
-      for (; word != 0; word &= word - 1) *next++ = states[first_one(word)];
-    });
     lists[source] = out + place;
-    lengths[source] = next - (out + place);
+    lengths[source] = count(source);
+  }
+};
+
+// Each list is divided among 2^lane_bits items, so that the threads of a GPU write side by side.
+struct FillIslandLists {
+  ListIslands placed;
+  std::uint32_t lane_bits = 0;
+
+  XLOG_INLINE void operator()(std::uint64_t item) const {
+    const Value share = ~Value{0} / low_bits(1U << lane_bits) << (item & low_bits(lane_bits));
+    NodeId* next = placed.out + (placed.lists[item >> lane_bits] - placed.out);
+    placed.for_words(item >> lane_bits, [&](const NodeId* states, Value word) {
+      for (Value own = word & share; own != 0; own &= own - 1)
+        next[count_ones(word & ~own & (own - 1))] = states[first_one(own)];
+      next += count_ones(word);
+    });
   }
 };
 

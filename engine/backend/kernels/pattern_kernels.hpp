@@ -20,10 +20,8 @@ struct Labels {
   }
 };
 
-// A triangle, with the rows of the labels of its edges xy, xz and yz.
+// The rows of the labels of a triangle's edges xy, xz and yz.
 struct Triangle {
-  std::uint64_t edge = 0;
-  NodeId z = 0;
   Range rows[3];
 
   XLOG_INLINE std::uint64_t choices() const { return rows[0].size() * rows[1].size() * rows[2].size(); }
@@ -52,24 +50,29 @@ struct TriangleJoin {
   Labels labels[3];
 
   XLOG_INLINE Triangle triangle(std::uint64_t edge, NodeId z) const {
-    return {edge,
-            z,
-            {labels[0].of(edge), labels[1].of(labels[1].columns == 0 ? 0 : xz.lower_bound(xs[edge], z)),
+    return {{labels[0].of(edge), labels[1].of(labels[1].columns == 0 ? 0 : xz.lower_bound(xs[edge], z)),
              labels[2].of(labels[2].columns == 0 ? 0 : yz.lower_bound(ys[edge], z))}};
   }
 
+  XLOG_INLINE bool has_labels() const { return (labels[0].columns | labels[1].columns | labels[2].columns) != 0; }
+
+  // The labels, if there are any, are in the registers already.
   template <class Registers, class Emitter>
-  XLOG_INLINE void match(const Registers& bank, Emitter& emitter, const Triangle& found, std::uint64_t choice) const {
-    matches.set(bank, 0, lows[0] + xs[found.edge]);
-    matches.set(bank, 1, lows[1] + ys[found.edge]);
-    matches.set(bank, 2, lows[2] + found.z);
+  XLOG_INLINE void match(const Registers& bank, Emitter& emitter, std::uint64_t edge, NodeId z) const {
+    matches.set(bank, 0, lows[0] + xs[edge]);
+    matches.set(bank, 1, lows[1] + ys[edge]);
+    matches.set(bank, 2, lows[2] + z);
+    if (matches.passes(bank)) emitter.emit(bank);
+  }
+
+  template <class Registers>
+  XLOG_INLINE void load_labels(const Registers& bank, const Triangle& found, std::uint64_t choice) const {
     std::uint64_t rows[3];
     found.choose(choice, rows);
     for (std::uint32_t e = 0, value = 3; e < 3; ++e) {
       for (std::uint32_t c = 0; c < labels[e].columns; ++c)
         matches.set(bank, value++, labels[e].fields[c].get(labels[e].rows[rows[e]]));
     }
-    if (matches.passes(bank)) emitter.emit(bank);
   }
 };
 

@@ -77,27 +77,6 @@ struct SortKeys {
   }
 };
 
-// Rank sort: a row's place is the number of rows that go before it.
-struct RankRows {
-  RowsView rows;
-  Value* out = nullptr;
-
-  XLOG_INLINE void operator()(std::uint64_t i) const {
-    const Value first = rows[i][0];
-    std::uint32_t place = 0;
-    std::uint32_t alike = 0;
-    for (std::uint32_t j = 0; j < rows.count; ++j) {
-      place += rows[j][0] < first ? 1 : 0;
-      alike += rows[j][0] == first ? 1 : 0;
-    }
-    for (std::uint32_t j = 0; alike > 1 && j < rows.count; ++j) {
-      if (rows[j][0] != first) continue;
-      place += (j < i ? !key_less(rows[i], rows[j], rows.words) : key_less(rows[j], rows[i], rows.words)) ? 1 : 0;
-    }
-    copy_words(out + std::uint64_t{place} * rows.stride, rows[i], rows.stride);
-  }
-};
-
 // The rows at the given places, or at random ones.
 struct Gather {
   RowsView rows;
@@ -227,6 +206,14 @@ struct CheckEdges {
   }
 };
 
+// It runs for its count alone.
+struct SumValues {
+  const Value* values = nullptr;
+
+  XLOG_INLINE std::uint64_t count(std::uint64_t item) const { return values[item]; }
+  XLOG_INLINE void write(std::uint64_t, std::uint64_t) const {}
+};
+
 // Of sorted rows: the place of each that differs from the one before it in a column up to `last`.
 struct GroupStarts {
   RowsView rows;
@@ -282,6 +269,14 @@ struct ExpandBitmaps {
   XLOG_INLINE void write(std::uint64_t row, std::uint64_t place) const {
     for (Value bits = rows[row][1]; bits != 0; bits &= bits - 1) out[place++] = rows[row][0] + first_one(bits);
   }
+};
+
+// The same in any order, where it is known how many rows there are. `placed` starts as zero.
+struct SpreadBitmaps {
+  ExpandBitmaps bitmaps;
+  Value* placed = nullptr;
+
+  XLOG_INLINE void operator()(std::uint64_t row) const { bitmaps.write(row, atomic_add(placed, bitmaps.count(row))); }
 };
 
 // Sets the bit of each value's distance from `low`.

@@ -1,0 +1,41 @@
+// One launch for many small jobs, each on some blocks of its own.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "gpu/warp.cuh"
+
+namespace xlog::gpu {
+
+// A Job has `blocks`, which follow those of the job before it.
+template <class Job>
+struct Jobs {
+  // As many as the parameters of a launch hold, which spares them a transfer.
+  static constexpr std::size_t most_carried = 4000 / sizeof(Job);
+
+  Job carried[most_carried];
+  const Job* uploaded = nullptr;
+  std::uint32_t count = 0;
+
+  // `upload` is called if there are more, and returns where it has put them.
+  template <class Upload>
+  Jobs(std::span<const Job> jobs, const Upload& upload) : count(jobs.size()) {
+    if (jobs.size() > most_carried) {
+      uploaded = upload();
+    } else {
+      std::ranges::copy(jobs, carried);
+    }
+  }
+
+  // The whole block must reach it.
+  __device__ __forceinline__ const Job& own() const {
+    const Job* jobs = uploaded != nullptr ? uploaded : carried;
+    std::uint32_t begun = 0;
+    for (std::uint32_t job = threadIdx.x; job - threadIdx.x < count; job += blockDim.x)
+      begun += __syncthreads_count(job < count && jobs[job].blocks.first <= blockIdx.x);
+    return jobs[begun - 1];
+  }
+};
+
+}  // namespace xlog::gpu
