@@ -45,8 +45,8 @@ struct Pass {
     Queue& out = launch.out;
     out.counter = join.sink.control->scheduling;
     out.stride = Queue::header + join.registers;
-    const std::uint64_t wanted =
-        std::min<std::uint64_t>(std::max<std::uint64_t>(2 * items.size(), 1024), model.most_deferred);
+    const std::uint64_t most = divide_up(model.most_deferred, std::min(divide_up(sharers, 4), std::uint64_t{32}));
+    const std::uint64_t wanted = std::min(std::max<std::uint64_t>(2 * items.size(), 1024), most);
     out.size = levels == 0 ? 0 : std::min(wanted, backend.available() / 256 / out.stride + 4);
     out.tasks = (tasks = backend.allocate(std::uint64_t{out.size} * out.stride)).get();
   }

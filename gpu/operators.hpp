@@ -30,7 +30,9 @@ Control run(const Device& device, const TriangleJoin& join);
 Control run(const Device& device, const CycleCount& cycles);
 Control run(const Device& device, const NeighbourhoodCount& kernel);
 Control run(const Device& device, const LabelSearch& search);
-// The triangle join that has a remainder, which is a module of its own.
+// These interpret steps of a rule, which takes a hundred kilobytes of code. So each is a module of its own.
 Control match_triangles(const Device& device, const TriangleJoin& join);
+Control match_paths(const Device& device, const CycleCount& cycles);
+Control multiply_filtered(const Device& device, const ProductJoin& product);
 
 }  // namespace xlog::gpu

@@ -37,6 +37,7 @@ struct IoContext {
   std::function<void(const std::string&)> warn = [](const std::string&) {};
   Checkpoint checkpoint = [] {};
   Share share{};
+  bool writes_alone = true;  // Else other results are being written, and take threads and buffers too.
 };
 
 }  // namespace xlog

@@ -1,5 +1,6 @@
 #include "engine/io/result_writer.hpp"
 
+#include "engine/base/parallel.hpp"
 #include "engine/base/value_printer.hpp"
 #include "engine/io/arrow/parquet.hpp"
 #include "engine/io/file_uses.hpp"
@@ -13,6 +14,24 @@ namespace {
 [[noreturn]] void refuse_result(const Endpoint& endpoint, const Unprintable& refusal, const Schema& schema) {
   const std::string message = fmt::format("cannot write {}: {}", endpoint.name, refusal.reason);
   throw ProgramError(schema.sources->render(endpoint.location, "error", message));
+}
+
+void fill(const Descriptor& file, const RowSource& rows, const Endpoint& endpoint, const IoContext& context) {
+  // The disk works while later rows are formatted, which leaves little for the final sync.
+  constexpr std::size_t writeback_bytes = 16 << 20;
+  std::size_t waiting = 0;
+  const TextSink to_file = [&](std::string_view bytes) {
+    file.write(bytes);
+    waiting += bytes.size();
+    if (waiting < writeback_bytes) return;
+    file.start_writeback();
+    waiting = 0;
+  };
+  if (endpoint.format == Format::Parquet) return write_parquet(rows, endpoint, context, to_file);
+  if (!endpoint.compress) return write_text(rows, endpoint, context, to_file);
+  GzipWriter gzip(file);
+  write_text(rows, endpoint, context, [&](std::string_view text) { gzip.write(text); });
+  gzip.finish();
 }
 
 }  // namespace
@@ -51,7 +70,7 @@ void ResultWriter::write(const RowSource& rows, const Endpoint& endpoint) {
     } else if (endpoint.format == Format::Sqlite) {
       databases_.at(resolved_path(endpoint.path)).write(rows, endpoint, context_);
     } else {
-      files_.add(endpoint.path, [&](const Descriptor& file) { fill(file, rows, endpoint); });
+      files_.add(endpoint.path, [&](const Descriptor& file) { fill(file, rows, endpoint, context_); });
     }
   } catch (const ClosedPipe&) {
     pipe_closed_ = true;
@@ -60,22 +79,26 @@ void ResultWriter::write(const RowSource& rows, const Endpoint& endpoint) {
   }
 }
 
-void ResultWriter::fill(const Descriptor& file, const RowSource& rows, const Endpoint& endpoint) const {
-  // The disk works while later rows are formatted, which leaves little for the final sync.
-  constexpr std::size_t writeback_bytes = 16 << 20;
-  std::size_t waiting = 0;
-  const TextSink to_file = [&](std::string_view bytes) {
-    file.write(bytes);
-    waiting += bytes.size();
-    if (waiting < writeback_bytes) return;
-    file.start_writeback();
-    waiting = 0;
-  };
-  if (endpoint.format == Format::Parquet) return write_parquet(rows, endpoint, context_, to_file);
-  if (!endpoint.compress) return write_text(rows, endpoint, context_, to_file);
-  GzipWriter gzip(file);
-  write_text(rows, endpoint, context_, [&](std::string_view text) { gzip.write(text); });
-  gzip.finish();
+bool ResultWriter::suits_side_by_side(const Endpoint& endpoint) {
+  return !endpoint.standard_stream && endpoint.format != Format::Sqlite && endpoint.format != Format::Parquet &&
+         !endpoint.compress && !is_written_directly(endpoint.path);
+}
+
+// The warnings keep the order of the results, and the error is that of the first to fail.
+void ResultWriter::write_side_by_side(std::span<const std::pair<RowSource, const Endpoint*>> results) {
+  std::vector<std::vector<std::string>> warnings(results.size());
+  run_tasks(results.size(), true, [&](std::size_t r) {
+    const Endpoint& endpoint = *results[r].second;
+    IoContext own = context_;
+    own.warn = [&](const std::string& warning) { warnings[r].push_back(warning); };
+    own.writes_alone = results.size() == 1;
+    try {
+      files_.add(endpoint.path, [&](const Descriptor& file) { fill(file, results[r].first, endpoint, own); });
+    } catch (const Unprintable& refusal) {
+      refuse_result(endpoint, refusal, context_.schema);
+    }
+  });
+  for (const std::vector<std::string>& of_one : warnings) std::ranges::for_each(of_one, context_.warn);
 }
 
 void ResultWriter::print(std::string_view text) {

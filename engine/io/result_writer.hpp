@@ -22,12 +22,14 @@ class ResultWriter {
   void write(const RowSource& rows, const Endpoint& endpoint);
   void print(std::string_view text);
 
+  // As write() for each, but in parallel. Any thread must be able to read their rows.
+  void write_side_by_side(std::span<const std::pair<RowSource, const Endpoint*>> results);
+  static bool suits_side_by_side(const Endpoint& endpoint);
+
   // Throws ClosedPipe, once the files have their names, if one was closed.
   void commit();
 
  private:
-  void fill(const Descriptor& file, const RowSource& rows, const Endpoint& endpoint) const;
-
   const IoContext& context_;
   const TextSink& standard_output_;
   StagedFiles files_;

@@ -93,13 +93,17 @@ void StagedFiles::add(const fs::path& target, const std::function<void(const Des
   }
   prepare_target(target);
   const fs::path real = follow_links(target);
+  std::unique_lock lock(mutex_);
   const fs::path draft = folders_.try_emplace(folder_of(real), folder_of(real)).first->second.new_name();
+  lock.unlock();
   const int number = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (number < 0) throw_file_error("write", target.string(), errno);
   if (struct stat old{}; stat(real.c_str(), &old) == 0) fchmod(number, old.st_mode & 0777);
-  const Descriptor& file = unsynced_.emplace_back(number, target.string(), checkpoint_);
+  Descriptor file(number, target.string(), checkpoint_);
   fill(file);
   file.start_writeback();
+  lock.lock();
+  unsynced_.push_back(std::move(file));
   files_.push_back({real, draft});
   if (unsynced_.size() == max_unsynced) sync_unsynced();
 }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <vector>
 
 #include "engine/io/descriptor.hpp"
@@ -17,7 +18,7 @@ class StagedFiles {
  public:
   explicit StagedFiles(Checkpoint checkpoint = [] {}) : checkpoint_(std::move(checkpoint)) {}
 
-  // Creates the folders above the target.
+  // Creates the folders above the target. Several threads may add files at once.
   void add(const std::filesystem::path& target, const std::function<void(const Descriptor&)>& fill);
   // Renames the drafts, and then calls `last_step`. If any of that fails, the earlier files come back.
   void commit(const std::function<void()>& last_step = [] {});
@@ -33,6 +34,7 @@ class StagedFiles {
   void replace(Staged& file);
 
   Checkpoint checkpoint_;
+  std::mutex mutex_;
   std::map<std::filesystem::path, DraftFolder> folders_;
   std::vector<Staged> files_;
   std::vector<Descriptor> unsynced_;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/base/parallel.hpp"
 #include "engine/io/fact_files.hpp"
 #include "engine/io/result_writer.hpp"
 
@@ -106,14 +107,39 @@ void FileJob::prepare_outputs() const {
   prepare_results(outputs(), job_.context());
 }
 
+// A small result cannot keep the threads busy, so several are written at once.
+void FileJob::write_files(const std::vector<const Entry*>& results, ResultWriter& writer) {
+  constexpr std::uint64_t most_copied_values = 1 << 24;
+  std::vector<std::pair<RowSource, const Endpoint*>> copies;
+  std::uint64_t copied = 0;
+  for (const Entry* result : results) {
+    const std::uint64_t values = job_.size(*result->directive) * result->endpoint.attributes.size();
+    const bool is_small = results.size() > 1 && thread_count() > 1 && values <= most_copied_values / 4 &&
+                          ResultWriter::suits_side_by_side(result->endpoint);
+    if (!is_small || copied + values > most_copied_values) {
+      writer.write_side_by_side(std::exchange(copies, {}));
+      copied = 0;
+    }
+    if (std::optional<RowSource> copy = is_small ? job_.copied_rows(*result->directive) : std::nullopt) {
+      copies.emplace_back(std::move(*copy), &result->endpoint);
+      copied += values;
+    } else {
+      writer.write(job_.rows(*result->directive), result->endpoint);
+    }
+  }
+  writer.write_side_by_side(copies);
+}
+
 void FileJob::write(const TextSink& standard_output, std::string heading) {
   const auto is_size = [](const Entry& result) { return result.directive->action == Directive::Action::PrintSize; };
   const auto is_printed = [&](const Entry& result) { return is_size(result) || result.endpoint.standard_stream; };
   ResultWriter writer(outputs(), job_.context(), standard_output);
   // What is printed cannot be taken back, so it waits until the files are whole.
+  std::vector<const Entry*> files;
   for (const Entry& result : results_) {
-    if (!is_printed(result)) writer.write(job_.rows(*result.directive), result.endpoint);
+    if (!is_printed(result)) files.push_back(&result);
   }
+  write_files(files, writer);
   for (const Entry& result : results_) {
     if (!is_printed(result)) continue;
     writer.print(std::exchange(heading, {}));

@@ -9,6 +9,8 @@
 
 namespace xlog {
 
+class ResultWriter;
+
 struct Folders {
   std::filesystem::path facts = ".";
   std::filesystem::path output = ".";  // "-" means standard output.
@@ -46,6 +48,7 @@ class FileJob {
 
   void report(const Diagnostics& diagnostics) const;
   std::vector<Endpoint> outputs() const;
+  void write_files(const std::vector<const Entry*>& results, ResultWriter& writer);
 
   Job& job_;
   std::filesystem::path output_folder_;

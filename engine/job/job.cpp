@@ -70,7 +70,8 @@ struct Job::State {
         context{schema, dictionary, strict, options.warn, make_checkpoint(options)},
         evaluator(std::move(program), dictionary, accelerator, options),
         cluster(options.cluster),
-        cuts_any_file(cost_model_for(false, options).partitions.least_pieces != 0) {}
+        cuts_any_file(cost_model_for(false, options).partitions.least_pieces != 0),
+        is_limited(options.memory != 0 || options.host_memory != 0) {}
 
   const Directive& find(std::string_view name, Directive::Action action, Directive::Action other) const {
     std::vector<std::string_view> names;
@@ -123,6 +124,7 @@ struct Job::State {
   Evaluator evaluator;
   Cluster* cluster;
   bool cuts_any_file;
+  bool is_limited;
   std::map<std::filesystem::path, std::size_t> rdf_files;
   Stage stage = Stage::Loading;
 };
@@ -209,6 +211,18 @@ RowSource Job::rows(const Directive& output) {
     const auto scan = [&](const SliceConsumer& take) { state.evaluator.scan(relation, take); };
     scan_in_output_order(scan, count, state.attributes[relation], state.context, consume);
   };
+}
+
+std::optional<RowSource> Job::copied_rows(const Directive& output) {
+  if (state_->is_limited || state_->cluster != nullptr) return std::nullopt;
+  const std::uint64_t count = size(output);
+  std::vector<HostTable> slices;
+  if (count != 0) state_->evaluator.scan(output.relation, [&](const HostTable& slice) { slices.push_back(slice); });
+  return
+      [&state = *state_, relation = output.relation, count, slices = std::move(slices)](const SliceConsumer& consume) {
+        const auto scan = [&](const SliceConsumer& take) { std::ranges::for_each(slices, take); };
+        scan_in_output_order(scan, count, state.attributes[relation], state.context, consume);
+      };
 }
 
 std::vector<AnyColumn> Job::read(std::string_view relation) {

@@ -85,6 +85,8 @@ class Job {
   void load(const Directive& input, Endpoint endpoint);
   std::uint64_t size(const Directive& result) const;
   RowSource rows(const Directive& output);
+  // The same from a copy, which any thread may read. Nothing where memory is limited, or ranks hold the rows.
+  std::optional<RowSource> copied_rows(const Directive& output);
 
  private:
   struct State;

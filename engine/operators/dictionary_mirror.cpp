@@ -36,6 +36,9 @@ class DictionaryMirror::Store {
     const std::vector<Value> used = backend_.to_host(used_.get(), 2);
     const std::uint64_t count = std::max(count_, std::min(used[0], view().capacity));
     const std::uint64_t words = std::min(used[1], arena_words_);
+    HostBudget(backend_.options().host_memory)
+        .charge((count - count_) * sizeof(TextValue) + (words - pulled_words_) * sizeof(Value),
+                is_symbols_ ? "symbols" : "records");
     const std::vector<TextValue> entries = backend_.to_host(entries_.get() + count_, count - count_);
     const std::vector<Value> added = backend_.to_host(arena_ + pulled_words_, words - pulled_words_);
     for (const TextValue& entry : entries) {

@@ -5,11 +5,18 @@
 namespace xlog {
 namespace {
 
-// Each transfer costs as much as moving so many rows on the host.
-constexpr std::uint64_t most_rows_in_one_transfer = 2048;
+// A launch and a transfer for each column take as long as the host does to pack so many rows.
+constexpr std::uint64_t most_rows_packed_on_host = 2048;
 
 const Domain* domain_of(const ColumnDomains& domains, std::size_t column) {
   return domains.empty() ? nullptr : domains[column];
+}
+
+bool is_small(const Domain* domain) { return domain == nullptr || domain->size <= 1 << 20; }
+
+const Value* values_on_host(Backend& backend, const Domain& domain) {
+  if (domain.values_on_host.empty()) domain.values_on_host = backend.to_host(domain.values.get(), domain.size);
+  return domain.values_on_host.data();
 }
 
 Table sorted_distances(Backend& backend, const std::vector<StagedColumn>& columns, const SharedLayout& layout,
@@ -165,7 +172,7 @@ Table pack(Backend& backend, std::span<const StagedTable> parts, std::size_t ari
 
 Table upload_rows(Backend& backend, const HostTable& rows) {
   if (backend.is_host() || rows.device || rows.columns.empty() || rows.rows == 0 ||
-      rows.rows > most_rows_in_one_transfer) {
+      rows.rows > most_rows_packed_on_host) {
     const StagedTable staged = stage(backend, rows);
     return pack(backend, {&staged, 1}, rows.columns.size());
   }
@@ -183,36 +190,32 @@ Table upload_rows(Backend& backend, const HostTable& rows) {
 
 HostTable unpack(Backend& backend, const Table& table, const ColumnDomains& domains) {
   const Table rows = expand_bitmaps(backend, table);
+  const bool travels_packed =
+      !backend.is_host() && rows.count <= most_rows_packed_on_host && std::ranges::all_of(domains, is_small);
+  std::vector<Value> packed;
+  if (travels_packed) packed = backend.to_host(rows.data.get(), rows.count * rows.stride());
   HostTable result{.rows = rows.count};
   for (std::uint32_t c = 0; c < rows.layout->arity(); ++c) {
     const Domain* domain = domain_of(domains, c);
-    const Bounds bounds = domain != nullptr ? domain->bounds : rows.layout->bounds()[c];
-    result.columns.emplace_back(rows.count, bounds.empty() ? 0 : bounds.low, bounds.empty() ? 0 : bounds.high);
-  }
-  const auto unpack_into = [&](std::uint32_t c, void* out) {
-    const Domain* domain = domain_of(domains, c);
-    backend.for_each(rows.count, UnpackColumn{rows.view(),
-                                              rows.field(c),
-                                              domain != nullptr ? domain->values.get() : nullptr,
-                                              {out, result.columns[c].low(), result.columns[c].narrow()}});
-  };
-  const auto arity = static_cast<std::uint32_t>(result.columns.size());
-  if (backend.is_host()) {
-    for (std::uint32_t c = 0; c < arity; ++c) unpack_into(c, result.columns[c].data());
-  } else if (rows.count > most_rows_in_one_transfer) {
-    for (std::uint32_t c = 0; c < arity; ++c) {
-      const std::uint64_t bytes = rows.count * result.columns[c].width();
-      const Array<char> column = backend.allocate<char>(bytes);
-      unpack_into(c, column.get());
-      backend.download(result.columns[c].data(), column.get(), bytes);
+    Bounds bounds = domain != nullptr ? domain->bounds : rows.layout->bounds()[c];
+    if (bounds.empty()) bounds = {0, 0};
+    const HostColumn& column = result.columns.emplace_back(rows.count, bounds.low, bounds.high);
+    UnpackColumn kernel{rows.view(),
+                        rows.field(c),
+                        domain != nullptr ? domain->values.get() : nullptr,
+                        {column.data(), bounds.low, column.narrow()}};
+    if (backend.is_host()) {
+      backend.for_each(rows.count, kernel);
+    } else if (travels_packed) {
+      kernel.rows.data = packed.data();
+      if (domain != nullptr) kernel.domain = values_on_host(backend, *domain);
+      for (std::uint64_t row = 0; row < rows.count; ++row) kernel(row);
+    } else {
+      const Array<char> out = backend.allocate<char>(rows.count * column.width());
+      kernel.out.data = out.get();
+      backend.for_each(rows.count, kernel);
+      backend.download(column.data(), out.get(), rows.count * column.width());
     }
-  } else {
-    const Array<Value> all = backend.allocate(arity * rows.count);
-    for (std::uint32_t c = 0; c < arity; ++c) unpack_into(c, all.get() + c * rows.count);
-    const std::vector<Value> words = backend.to_host(all.get(), arity * rows.count);
-    for (std::uint32_t c = 0; c < arity; ++c)
-      std::copy_n(reinterpret_cast<const char*>(words.data() + c * rows.count), rows.count * result.columns[c].width(),
-                  static_cast<char*>(result.columns[c].data()));
   }
   return result;
 }

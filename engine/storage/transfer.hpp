@@ -36,6 +36,7 @@ struct Domain {
   std::optional<Index> distances;  // From bounds.low. Needed only while there are values to look up.
   Array<Value> values;
   std::uint64_t size = 0;
+  mutable std::vector<Value> values_on_host;  // Fetched from a device when a small table first needs them.
 };
 
 // Nothing, if the values are dense enough as they are: more than `dense_share` of their span.

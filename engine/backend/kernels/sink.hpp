@@ -30,6 +30,9 @@ struct Accumulator {
   }
 };
 
+// A search passes so many slots only in a table that is fuller than it may be.
+inline constexpr std::uint64_t most_probes = 512;
+
 inline constexpr Value group_changed = 1;
 inline constexpr Value group_published = 2;
 
@@ -72,7 +75,6 @@ struct MatrixShape {
 
   // For a hashed matrix. Null if it is full. `is_new` says whether the cell was empty.
   XLOG_INLINE Value* claim(Value* matrix, Value key, bool& is_new) const {
-    constexpr std::uint64_t most_probes = 512;
     const Value entry = (key & ~Value{63}) + 1;
     for (std::uint64_t probe = 0; probe < least(words, most_probes); ++probe) {
       Value* at = home_of(matrix, key, probe);
@@ -164,9 +166,10 @@ XLOG_INLINE Value unknown_bits(const SinkView& sink, Value key, Value bits) {
 
 inline constexpr std::uint64_t no_entry = ~std::uint64_t{0};
 
-// A full table has no empty slot to end a search, but by then the flag is up.
+// Workers log their new keys some at a time, so thousands of them can fill every slot before the log overflows.
 XLOG_INLINE bool gives_up(const SinkView& sink, std::uint64_t probes) {
-  if (probes > sink.slot_mask) atomic_or(&sink.control->stop, Control::full);
+  if (probes > (sink.form == SinkView::Form::KeySet ? most_probes : sink.slot_mask))
+    atomic_or(&sink.control->stop, Control::full);
   return probes % 16 == 15 && atomic_load(&sink.control->stop) != 0;
 }
 

@@ -25,10 +25,12 @@ struct PrintedBlock {
 
 void write_rows(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const TextSink& sink) {
   const std::uint64_t block_rows = values_per_block / std::max<std::size_t>(endpoint.attributes.size(), 1) + 1;
+  const std::size_t threads = context.writes_alone ? thread_count() : thread_count() / 4 + 1;
+  const std::size_t most_blocks = threads == 1 ? 1 : blocks_per_thread * threads;
   std::deque<PrintedBlock> blocks;
   rows([&](const HostTable& slice) {
     const std::size_t count = (slice.rows + block_rows - 1) / block_rows;
-    const std::size_t slots = std::min(count, thread_count() == 1 ? 1 : blocks_per_thread * thread_count());
+    const std::size_t slots = std::min(count, most_blocks);
     while (blocks.size() < slots) blocks.emplace_back(endpoint, context);
     const auto print = [&](std::size_t index, std::size_t slot) {
       PrintedBlock& block = blocks[slot];

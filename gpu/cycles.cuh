@@ -1,10 +1,11 @@
 // 4-cycles on the GPU. A block takes one x, and keeps in shared memory how many paths of two edges lead to each z.
+#pragma once
+
 #include "gpu/block_lists.cuh"
 #include "gpu/operators.hpp"
 #include "gpu/worker.cuh"
 
 namespace xlog::gpu {
-namespace {
 
 // Calls visit(valid, place of the first edge, end within the window) for the paths from x, with whole warps. Returns
 // whether there are any.
@@ -23,52 +24,6 @@ __device__ __forceinline__ bool for_paths(BlockLists& lists, const Csr& first, c
   }
   return any;
 }
-
-class Totals {
- public:
-  static constexpr std::uint32_t shared_bytes = 0;
-
-  __device__ Totals(const CycleCount& cycles, Value*, void*) : cycles_(cycles) {}
-  __device__ void add(NodeId, NodeId, std::uint32_t, std::uint32_t weight) { total_ += weight; }
-  __device__ void add_pairs(std::uint32_t earlier) {
-    total_ += Value{earlier} * cycles_.per_earlier + cycles_.per_path;
-  }
-  __device__ void finish() {}
-  __device__ void end_of(NodeId x) {
-    const Value total = warp_inclusive_sum(total_);
-    if (lane() == 31 && total != 0) atomic_add(cycles_.counts + x, total);
-    total_ = 0;
-  }
-
- private:
-  const CycleCount& cycles_;
-  Value total_ = 0;
-};
-
-class Paths {
- public:
-  static constexpr std::uint32_t shared_bytes = list_threads / 32 * WarpLog::capacity * sizeof(Value);
-
-  __device__ Paths(const CycleCount& cycles, Value* spilled, void* shared)
-      : cycles_(cycles),
-        registers_(own_registers<false>(cycles.paths.join, spilled)),
-        emitter_(cycles.paths.join.sink) {
-    emitter_.log().use(static_cast<Value*>(shared) + warp_in_block() * WarpLog::capacity);
-  }
-
-  __device__ __noinline__ void add(NodeId x, NodeId z, std::uint32_t edge, std::uint32_t weight) {
-    if (weight != 0) cycles_.match(registers_, emitter_, x, z, cycles_.xw.targets[edge], weight);
-    emitter_.log().gather(cycles_.paths.join.sink);
-  }
-  __device__ void add_pairs(std::uint32_t) {}
-  __device__ void end_of(NodeId) {}
-  __device__ void finish() { emitter_.finish(); }
-
- private:
-  const CycleCount& cycles_;
-  Registers<false> registers_;
-  Emitter<WarpLog> emitter_;
-};
 
 template <class Output>
 __global__ void __launch_bounds__(list_threads)
@@ -119,13 +74,6 @@ Control run_cycles(const Device& device, const CycleCount& cycles, Control* cont
       device.backend().allocate(std::uint64_t{shape.blocks} * list_threads * cycles.paths.join.registers);
   launch(device, close_paths<Output>, shape, cycles, window, control, spilled.get());
   return device.finish(control);
-}
-
-}  // namespace
-
-Control run(const Device& device, const CycleCount& cycles) {
-  if (cycles.paths.present()) return run_cycles<Paths>(device, cycles, cycles.paths.join.sink.control);
-  return run_cycles<Totals>(device, cycles, device.new_control().get());
 }
 
 }  // namespace xlog::gpu
