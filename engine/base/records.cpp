@@ -32,7 +32,8 @@ Value RecordTable::add(std::span<const Value> fields) {
     old.assign(values_.begin(), values_.end());
     old.swap(values_);
   }
-  for (const Value field : fields) values_.push_back(field);
+  values_.resize(values_.size() + fields.size());
+  std::ranges::copy(fields, values_.end() - std::ssize(fields));
   ends_.push_back(values_.size());
   of_arity.push_back(size());
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <type_traits>
 
+#include "engine/cpu/batch_intern.hpp"
 #include "engine/cpu/operators.hpp"
 #include "engine/cpu/worker.hpp"
 
@@ -118,8 +119,10 @@ XLOG_CLONED inline Value search_batch(const AccessView& access, const Batch batc
     const Value lower = limits.lower == no_register ? 0 : batch.at(limits.lower, i);
     const Value upper = limits.upper == no_register ? ~Value{0} : batch.at(limits.upper, i);
     if ((limits.strict_lower && lower == ~Value{0}) || (limits.strict_upper && upper == 0)) return;
-    found |= ranges.set(i, rows_between(ranges[i], lower + (limits.strict_lower ? 1 : 0),
-                                        upper - (limits.strict_upper ? 1 : 0), value));
+    const Range range =
+        rows_between(ranges[i], lower + (limits.strict_lower ? 1 : 0), upper - (limits.strict_upper ? 1 : 0), value);
+    found |=
+        ranges.set(i, limits.reach == no_register ? range : rows_reaching(access, range, batch.at(limits.reach, i)));
   });
   return found;
 }
@@ -258,6 +261,8 @@ XLOG_INLINE Value filter_batch(const JoinView& join, const Level& level, const B
       for_each_row(alive, [&](std::uint32_t i) { batch.at(step.out, i) = values[batch.at(step.a, i)]; });
     } else if (step.action >= Action::Exists && step.action <= Action::LacksBit && step.action != Action::Summarize) {
       alive = probe_batch(join.accesses[step.a], step, batch, alive);
+    } else if (step.action == Action::Make) {
+      alive = intern_batch(join, step, batch, alive);
     } else if (!apply_at_once(step, batch, alive)) {
       for_each_row(alive, [&](std::uint32_t i) {
         if (!run_step(join, step, RowOf<Batch>{batch, i})) alive &= ~(Value{1} << i);

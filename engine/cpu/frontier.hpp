@@ -110,6 +110,7 @@ class Frontier {
       for (const Column& column : std::span(access.columns, access.prefix)) note(column.reg);
       note(access.limits.lower);
       note(access.limits.upper);
+      note(access.limits.reach);
     };
     const Level& level = join.levels[depth];
     if (is_opened && level.form == Level::Form::Bits) note_pair(level.word);

@@ -11,6 +11,20 @@
 
 namespace xlog::cpu {
 
+// Among the slots of a WideSet: the first that has the hash's tag, and what it holds. Zero means that it was empty and
+// is now claimed.
+XLOG_INLINE std::pair<Value*, Value> claim_or_find(Value* slots, Value slot_mask, Value hash) {
+  constexpr Value most_slots = 16;
+  const Value tag = hash & ~wide_slot::place_mask;
+  for (Value at = hash; at != hash + most_slots; ++at) {
+    Value* slot = slots + (at & slot_mask);
+    Value seen = load_acquire(slot);
+    if (seen == 0) seen = atomic_swap_if(slot, 0, tag | wide_slot::busy);
+    if (seen == 0 || (seen & ~wide_slot::place_mask) == tag) return {slot, seen};
+  }
+  return {nullptr, wide_slot::busy};
+}
+
 class WideRows {
  public:
   template <class Key, class ValueOf>
@@ -64,7 +78,7 @@ class WideRows {
     std::size_t claimed = 0;
     std::size_t met = 0;
     for (const Value* row = held_.data(); row != held_.data() + used_; row += stride(sink)) {
-      const auto [slot, seen] = probe(sink, row[0]);
+      const auto [slot, seen] = claim_or_find(sink.slots, sink.slot_mask, row[0]);
       if (seen == 0) {
         claims[claimed++] = {row, slot, 0};
         continue;
@@ -84,19 +98,6 @@ class WideRows {
         is_there = atomic_load(sink.log + other.place * sink.words + w) == key(w);
       add_terms(sink, other.row, is_there ? other.place : locate(sink, key));
     }
-  }
-
-  // The first slot that has the hash's tag, and what it holds. Zero means that it was empty and is now claimed.
-  XLOG_INLINE static std::pair<Value*, Value> probe(const SinkView& sink, Value hash) {
-    constexpr Value most_probes = 16;
-    const Value tag = hash & ~wide_slot::place_mask;
-    for (Value at = hash; at != hash + most_probes; ++at) {
-      Value* slot = sink.slots + (at & sink.slot_mask);
-      Value seen = load_acquire(slot);
-      if (seen == 0) seen = atomic_swap_if(slot, 0, tag | wide_slot::busy);
-      if (seen == 0 || (seen & ~wide_slot::place_mask) == tag) return {slot, seen};
-    }
-    return {nullptr, wide_slot::busy};
   }
 
   // No other thread sees the group before its slot is written, so a plain first term needs no atomic instruction.

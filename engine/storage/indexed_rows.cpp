@@ -150,7 +150,7 @@ std::vector<Index> IndexedRows::index(const IndexKey& key, bool in_runs) {
   lock.unlock();
   lock = std::unique_lock<std::mutex>(index.mutex);
   if (index.runs.empty() || !index.pending.empty() || (!in_runs && index.runs.size() > 1))
-    in_isolation([&] { index.runs.empty() ? build(index, key) : catch_up(index, in_runs); });
+    in_isolation([&] { index.runs.empty() ? build(index, key) : catch_up(index, key, in_runs); });
   return index.runs;
 }
 
@@ -159,15 +159,14 @@ void IndexedRows::build(GrowingIndex& index, const IndexKey& key) {
   rows_->scan_for(*backend_, key.is_bitmap ? std::optional(key.order.back()) : std::nullopt,
                   [&](const Table& table) { parts.push_back(table); });
   const Lane lane(*backend_, &index);
-  Index run(*backend_, sorted_copy(*backend_, parts, make_layout(bounds_, key.order, key.is_bitmap), key.is_bitmap));
-  if (key.summary != Op::Constant) run.add_tree(*backend_, key.summary_column, key.summary, key.summary_kind);
-  index.runs.push_back(std::move(run));
+  index.runs.emplace_back(
+      *backend_, sorted_copy(*backend_, parts, make_layout(bounds_, key.order, key.is_bitmap), key.is_bitmap), key);
   index.is_shared = parts.size() == 1 && parts[0].data == index.runs[0].table().data;
 }
 
 // With r rows in the small run and d added in a round, merging the runs once r * r > d * all makes a round cost about
 // the square root of d * all.
-void IndexedRows::catch_up(GrowingIndex& index, bool in_runs) {
+void IndexedRows::catch_up(GrowingIndex& index, const IndexKey& key, bool in_runs) {
   const Lane lane(*backend_, &index);
   const Table& large = index.runs[0].table();
   Table recent = sorted_copy(*backend_, index.pending, large.layout, large.is_bitmap);
@@ -178,7 +177,7 @@ void IndexedRows::catch_up(GrowingIndex& index, bool in_runs) {
                      recent.count < large.count / 8;
   std::vector<Index> runs;
   if (apart) runs.push_back(index.runs[0]);
-  runs.emplace_back(*backend_, apart ? recent : merge(*backend_, large, recent));
+  runs.emplace_back(*backend_, apart ? recent : merge(*backend_, large, recent), key);
   index = {std::move(runs)};
 }
 

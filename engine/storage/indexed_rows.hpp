@@ -121,7 +121,7 @@ class IndexedRows {
   EdgeShape edge_shape();
   bool is_key(const Columns& columns);
   void build(GrowingIndex& index, const IndexKey& key);
-  void catch_up(GrowingIndex& index, bool in_runs);
+  void catch_up(GrowingIndex& index, const IndexKey& key, bool in_runs);
 
   Backend* backend_;
   RowBounds bounds_;

@@ -187,11 +187,13 @@ Index::Index(Backend& backend, Table table) : table_(std::move(table)) {
                    FillDirectory{table_.view(), buckets_, shift_, grain, directory_.get(), first_bucket_});
 }
 
-void Index::add_tree(Backend& backend, std::uint32_t column, Op op, Kind kind) {
+Index::Index(Backend& backend, Table table, const IndexKey& key) : Index(backend, std::move(table)) {
+  if (key.summary == Op::Constant) return;
   tree_ = backend.allocate(table_.count);
   for (std::uint64_t end = table_.count; end > 1; end = divide_up(end, 2))
-    backend.for_each(end / 2,
-                     FillTree{{table_.view(), table_.field(column), tree_.get(), op, kind}, divide_up(end, 2)});
+    backend.for_each(
+        end / 2, FillTree{{table_.view(), table_.field(key.summary_column), tree_.get(), key.summary, key.summary_kind},
+                          divide_up(end, 2)});
 }
 
 EdgeShape shape_of_edges(Backend& backend, const Index& edges) {

@@ -44,8 +44,8 @@ std::vector<Value> sample_rows(Backend& backend, const Table& table);
 class Index {
  public:
   Index(Backend& backend, Table table);
-
-  void add_tree(Backend& backend, std::uint32_t column, Op op, Kind kind);
+  // With the tree that the key asks for.
+  Index(Backend& backend, Table table, const IndexKey& key);
 
   const Table& table() const { return table_; }
   std::uint64_t directory_bytes() const { return buckets_ * sizeof(std::uint32_t); }

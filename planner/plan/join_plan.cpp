@@ -276,8 +276,26 @@ class Compiler {
     return limits;
   }
 
+  // The condition stays a filter, for the shorter intervals that start after the first long enough one.
+  Register reach_of(const Move& move) {
+    const Use& use = uses_[reader_of_[move.atoms[0]]];
+    IndexKey& index = plan_.readers[reader_of_[move.atoms[0]]].index;
+    if (index.is_bitmap || index.summary != Op::Constant || mentions_carried(use)) return no_register;
+    const Term end = Term::variable(move.variables[1]);
+    for (const std::size_t i : holders_.conditions(end.id())) {
+      const auto limit =
+          on_word(query_.conditions[i]) ? std::nullopt : as_limit(query_.conditions[i], end.id(), bound_);
+      if (!limit || limit->is_upper) continue;
+      index.summary = Op::Max;
+      index.summary_column = std::ranges::find(use.atom->terms, end) - use.atom->terms.begin();
+      return evaluate(*limit->value);
+    }
+    return no_register;
+  }
+
   void add_level(const Move& move) {
-    const Limits limits = limits_of(move.variables[0]);
+    Limits limits = limits_of(move.variables[0]);
+    if (move.scans_intervals && limits.upper != no_register) limits.reach = reach_of(move);
     std::vector<Access> accesses;
     accesses.reserve(move.atoms.size());
     for (const std::size_t atom : move.atoms) accesses.push_back(search(reader_of_[atom]));

@@ -85,6 +85,9 @@ struct Limits {
   Register upper = no_register;
   bool strict_lower = false;
   bool strict_upper = false;
+  // If set, the rows are intervals, and those at the start of the range that end before this are skipped. Their ends
+  // are the next column, whose maxima are in the index's tree.
+  Register reach = no_register;
 };
 
 // Of Step::Action::Make. A text has the kind Symbol.

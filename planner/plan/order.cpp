@@ -140,8 +140,7 @@ class Search {
     std::vector<Move> moves;
     for (const std::size_t a : atoms) {
       Move& move = moves.emplace_back(Move{{a}, unbound_in(a, state.bound)});
-      if (!state.is_start())
-        std::ranges::stable_sort(move.variables, {}, [&](VariableId v) { return -limited_sides(v, state.bound); });
+      if (!state.is_start()) put_limited_first(move, state.bound);
     }
     return moves;
   }
@@ -150,8 +149,8 @@ class Search {
   std::vector<std::size_t> next_in_sequence(const State& state) const {
     const auto place = [&](const std::pair<bool, std::size_t>& entry) {
       const auto [is_apart, a] = entry;
-      const bool is_limited = std::ranges::any_of(unbound_in(a, state.bound),
-                                                  [&](VariableId v) { return limited_sides(v, state.bound) != 0; });
+      const bool is_limited = std::ranges::any_of(
+          unbound_in(a, state.bound), [&](VariableId v) { return limited_sides(v, state.bound).count() != 0; });
       return std::tuple(is_apart && !is_limited && !state.is_start(),
                         std::ranges::find(options_.sequence, query_.atoms[a].relation) - options_.sequence.begin(), a);
     };
@@ -253,10 +252,9 @@ class Search {
           moves.push_back({std::move(atoms), {variable}});
       }
       if (scan.variables.empty()) continue;
-      const auto limits = [&](VariableId variable) { return -limited_sides(variable, state.bound); };
-      std::ranges::stable_sort(scan.variables, {}, limits);
+      put_limited_first(scan, state.bound);
       // A variable that no other atom holds only multiplies the bindings, so it may be better left for the end.
-      Move joining = scan;
+      Move joining{scan.atoms, scan.variables};
       std::erase_if(joining.variables, [&](VariableId variable) { return holders_.atoms(variable).size() == 1; });
       const bool differs = !joining.variables.empty() && joining.variables != scan.variables;
       if (differs && !options_.pairwise) moves.push_back(std::move(joining));
@@ -265,12 +263,34 @@ class Search {
     return moves;
   }
 
-  int limited_sides(VariableId variable, const std::vector<bool>& bound) const {
-    bool sides[2] = {false, false};
+  struct Sides {
+    bool lower = false;
+    bool upper = false;
+
+    int count() const { return (lower ? 1 : 0) + (upper ? 1 : 0); }
+  };
+
+  Sides limited_sides(VariableId variable, const std::vector<bool>& bound) const {
+    Sides sides;
     for (const std::size_t c : holders_.conditions(variable)) {
-      if (const auto limit = as_limit(query_.conditions[c], variable, bound)) sides[limit->is_upper ? 1 : 0] = true;
+      if (const auto limit = as_limit(query_.conditions[c], variable, bound))
+        (limit->is_upper ? sides.upper : sides.lower) = true;
     }
-    return (sides[0] ? 1 : 0) + (sides[1] ? 1 : 0);
+    return sides;
+  }
+
+  // The index narrows the first variable of a scan, and the second if the two are the ends of an interval.
+  void put_limited_first(Move& scan, const std::vector<bool>& bound) const {
+    constexpr std::uint64_t least_intervals = 32;
+    std::ranges::stable_sort(scan.variables, {}, [&](VariableId variable) {
+      const Sides sides = limited_sides(variable, bound);
+      return std::pair(-sides.count(), sides.lower);
+    });
+    if (scan.variables.size() < 2 || input(scan.atoms[0]).rows < least_intervals) return;
+    const Sides start = limited_sides(scan.variables[0], bound);
+    const auto end = std::ranges::find_if(scan.variables, [&](VariableId v) { return limited_sides(v, bound).lower; });
+    scan.scans_intervals = start.upper && !start.lower && end != scan.variables.end();
+    if (scan.scans_intervals) std::rotate(scan.variables.begin() + 1, end, end + 1);
   }
 
   // Rows, and distinct values of the move's variables, that one atom offers for a binding.
@@ -310,7 +330,9 @@ class Search {
     std::vector<Columns> known;
     known.reserve(move.atoms.size());
     for (const std::size_t atom : move.atoms) known.push_back(bound_columns(atom, state.bound));
-    const int sides = state.is_start() ? 0 : limited_sides(move.variables[0], state.bound);
+    const int sides = state.is_start()       ? 0
+                      : move.scans_intervals ? 2
+                                             : limited_sides(move.variables[0], state.bound).count();
     Trial trial{state, parent};
     trial.fresh = holders_.bind(move.variables, state.bound);
     std::ranges::sort(trial.fresh);

@@ -15,6 +15,8 @@ struct Move {
   std::vector<VariableId> variables;
   double work = 0;      // Estimated, for each binding before the move.
   double bindings = 0;  // Estimated, for each binding before the move, after the filters that it enables.
+  // The first variable is limited from above and the second from below, as the ends of intervals that hold a point are.
+  bool scans_intervals = false;
 
   bool operator==(const Move& other) const { return atoms == other.atoms && variables == other.variables; }
 };

@@ -82,6 +82,27 @@ TEST_CASE("equal sets are joined once, whichever side is their key") {
   CHECK(outcome.sizes.at("aliases") == 600 * 400);
 }
 
+TEST_CASE("a recursion finds the intervals that hold a point, while they grow too") {
+  // Interval i starts at 10 i. Most are short, and a few reach over many others.
+  constexpr std::uint64_t intervals = 700;
+  const auto end_of = [](std::uint64_t i) { return 10 * i + (i % 97 == 5 ? 400 : i % 13); };
+  Relations inputs;
+  for (std::uint64_t i = 0; i < intervals; ++i) inputs["given"].push_back(row(10 * i, end_of(i)));
+  std::uint64_t pairs = 0;
+  for (std::uint64_t point = 0; point <= 10 * intervals; point += 7) {
+    for (std::uint64_t i = 0; i < intervals; ++i) pairs += 10 * i < point && point + 1 <= end_of(i) ? 1 : 0;
+  }
+  const std::string spans = GENERATE("span(a, b) :- given(a, b).", "span(a, b) :- given(a, b), at(p), a <= p + 500.");
+  const std::string program = edge_input("given") + spans + R"(
+    .decl span, inside(a: number, b: number) .decl at(p: number) .printsize inside
+    at(0).
+    at(p + 7) :- at(p), p + 7 <= 7000.
+    inside(p, a) :- at(p), span(a, b), a < p, p + 1 <= b.
+    at(p) :- inside(p, _).)";
+  const Tuning tuning = GENERATE(Tuning{}, Tuning{.hash_slots = 64, .slice_work = 16}, Tuning{.gpu_model = true});
+  CHECK(run(program, inputs, {.tuning = tuning}).sizes.at("inside") == pairs);
+}
+
 TEST_CASE("many small rules give the same rows on any number of threads") {
   const int threads = GENERATE(1, 2, 7);
   CHECK(run(wheel(12, 100), {}, {.threads = threads}).sizes.at("hub") == 202);

@@ -21,6 +21,17 @@ struct InternTable {
   Value capacity = 0;     // New ids are below this,
   Value limit = 0;        // and all that the join may meet are below this.
   Value* used = nullptr;  // Ids, then words of the arena. Both count on where there was no room.
+
+  struct Room {
+    Value id;  // The first. It may be past the capacity.
+    Value word;
+  };
+
+  // The bytes come first, so that every id below the capacity has an entry.
+  XLOG_INLINE Room reserve(Value ids, Value words) const {
+    const Value word = atomic_add(used + 1, words);
+    return {word + words <= arena_words ? atomic_add(used, ids) : capacity, word};
+  }
 };
 
 // Takes bytes eight at a time, the first lowest, and pads the last word with zeros.
@@ -73,6 +84,11 @@ XLOG_INLINE Value word_of(TextValue entry, Value w) {
 
 XLOG_INLINE Value hash_on(Value hash, Value word) { return mix(hash + word + 1); }
 
+struct Digest {
+  Value hash;
+  Value length;  // In bytes.
+};
+
 // The content that some registers spell. It is never put together unless it is new.
 template <class Registers>
 struct Spelling {
@@ -110,11 +126,14 @@ struct Spelling {
     return equal;
   }
 
-  // The bytes come first, so that every id below the capacity has an entry.
-  XLOG_INLINE Value add_to(const InternTable& table, Value length) const {
-    const Value words = divide_up(length, 8);
-    Value at = atomic_add(table.used + 1, words);
-    const Value id = at + words <= table.arena_words ? atomic_add(table.used, 1) : no_entry;
+  XLOG_INLINE Digest digest() const {
+    Value hash = 0;
+    const Value length = for_each_word([&](Value word) { hash = hash_on(hash, word); });
+    return {hash, length};
+  }
+
+  // At word `at` of the arena. Gives the id, or `no_entry` if that is past the capacity.
+  XLOG_INLINE Value write(const InternTable& table, Value id, Value at, Value length) const {
     if (id >= table.capacity) return no_entry;
     atomic_store(&table.entries[id].first, reinterpret_cast<Value>(table.arena + at));
     atomic_store(&table.entries[id].length, length);
@@ -123,11 +142,15 @@ struct Spelling {
   }
 };
 
+// Into a slot that was claimed.
+XLOG_INLINE void publish_id(Value* slot, Value hash, Value id) {
+  store_release(slot, (hash & ~wide_slot::place_mask) | (id == no_entry ? wide_slot::lost : id + 2));
+}
+
 // Where there is no id, it stops the join and gives `no_entry`.
 template <class Registers>
 XLOG_HD XLOG_OUT_OF_LINE Value intern(const InternTable& table, const Spelling<Registers> content, Control* control) {
-  Value hash = 0;
-  const Value length = content.for_each_word([&](Value word) { hash = hash_on(hash, word); });
+  const auto [hash, length] = content.digest();
   const Value tag = hash & ~wide_slot::place_mask;
   Value id = no_entry;
   for (Value probes = 0; probes <= table.slot_mask;) {
@@ -136,8 +159,9 @@ XLOG_HD XLOG_OUT_OF_LINE Value intern(const InternTable& table, const Spelling<R
     if (seen == (tag | wide_slot::lost) || (seen == 0 && (atomic_load(&control->stop) & Control::needs_ids) != 0))
       break;
     if (seen == 0 && atomic_swap_if(slot, 0, tag | wide_slot::busy) == 0) {
-      id = content.add_to(table, length);
-      store_release(slot, tag | (id == no_entry ? wide_slot::lost : id + 2));
+      const InternTable::Room room = table.reserve(1, divide_up(length, 8));
+      id = content.write(table, room.id, room.word, length);
+      publish_id(slot, hash, id);
       break;
     }
     if (seen == 0 || seen == (tag | wide_slot::busy)) continue;

@@ -109,6 +109,11 @@ XLOG_INLINE Range find(const AccessView& access, const Registers& registers) {
   return range;
 }
 
+XLOG_INLINE Range rows_reaching(const AccessView& access, Range range, Value bound) {
+  const SegmentTree ends{access.table.rows, access.columns[access.prefix + 1].field, access.table.tree, Op::Max};
+  return {first_reaching(ends, range, bound), range.end};
+}
+
 template <class Registers>
 XLOG_INLINE Range candidates(const AccessView& access, const Registers& registers) {
   Range range = find(access, registers);
@@ -129,7 +134,7 @@ XLOG_INLINE Range candidates(const AccessView& access, const Registers& register
     };
     range.end = gallop(range.begin, range.end, within);
   }
-  return range;
+  return limits.reach == no_register ? range : rows_reaching(access, range, registers[limits.reach]);
 }
 
 template <class Registers>

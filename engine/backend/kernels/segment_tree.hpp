@@ -46,4 +46,21 @@ XLOG_HD XLOG_OUT_OF_LINE inline Value summarize(const SegmentTree tree, Range ro
   return result;
 }
 
+// In a tree of maxima: the first of the rows whose value is at least `bound`, or else their end.
+XLOG_HD XLOG_OUT_OF_LINE inline std::uint64_t first_reaching(const SegmentTree tree, Range rows, Value bound) {
+  const std::uint64_t leaves = tree.rows.count;
+  std::uint64_t node = 0;  // The leftmost so far that covers only rows of the range, and reaches the bound.
+  for (Range nodes{rows.begin + leaves, rows.end + leaves}; !nodes.empty();
+       nodes = {(nodes.begin + 1) / 2, nodes.end / 2}) {
+    if (nodes.end % 2 != 0 && tree.at(nodes.end - 1) >= bound) node = nodes.end - 1;
+    if (nodes.begin % 2 != 0 && tree.at(nodes.begin) >= bound) {
+      node = nodes.begin;
+      break;
+    }
+  }
+  if (node == 0) return rows.end;
+  while (node < leaves) node = 2 * node + (tree.at(2 * node) >= bound ? 0 : 1);
+  return node - leaves;
+}
+
 }  // namespace xlog
