@@ -121,6 +121,9 @@ class Frontier {
         if (step.action >= Action::HasBit) note(step.b);
       } else if (step.action == Action::Make) {
         for (const Operand& operand : std::span(join.operands + step.a, step.b)) note_pair(operand.reg);
+      } else if (step.action == Action::MembersHeld || step.action == Action::MembersLacking) {
+        note_pair(step.a);
+        note_search(join.accesses[step.b]);
       } else if (step.action == Action::Text || step.action >= Action::MembersLeft) {
         note_pair(step.a);
         note_pair(step.b);

@@ -176,9 +176,10 @@ Scc with_bounds(Database& database, Scc scc) {
   scc.bounds = SccBounds(database, scc).bounds();
   const KnownBounds facts = database.context().known_bounds(
       [&](std::size_t id) -> const RowBounds& { return database.relation(id).bounds(); });
-  if (aggregates && scc.stratum.recursive && !scc.stratum.plain_rounds)
-    scc.stratum.plain_rounds =
-        has_host_step(program, scc.stratum) || reads_own_records(program, scc) || may_wrap(program, scc, facts);
+  if (!aggregates || !scc.stratum.recursive || scc.stratum.plain_rounds) return scc;
+  const bool has_ordered_steps = has_host_step(program, scc.stratum) || reads_own_records(program, scc);
+  scc.may_wrap = !has_ordered_steps && may_wrap(program, scc, facts);
+  scc.stratum.plain_rounds = has_ordered_steps || scc.may_wrap;
   return scc;
 }
 

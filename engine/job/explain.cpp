@@ -52,7 +52,8 @@ const char* method_of(Operator op) {
     case Operator::SparseDelta: return "rounds into a hash set";
     case Operator::DenseDelta: return "rounds into a bit matrix";
     case Operator::LabelSearch:
-      return "a search in order of value, or components where symmetric steps copy it, without rounds";
+      return "a search in order of value or along acyclic steps, or components where symmetric steps copy it, without "
+             "rounds";
     case Operator::SearchClosure: return "a breadth-first search from each source, without rounds";
     case Operator::BitClosure: return "rows of bits flow along the graph, without rounds";
     default: return "";
@@ -301,6 +302,7 @@ class Explainer {
   QueryPlan plan_of(const RuleQuery& rule, bool incremental) {
     QueryStatistics statistics{profiles_of(rule), &database_.context().domain_bounds(), database_.backend().available(),
                                incremental};
+    statistics.symbols = database_.context().dictionary().symbols();
     statistics.last_column = std::max<std::size_t>(rule.query.head.size(), 1) - 1;
     return plan_query(rule.query, std::move(statistics), model_);
   }

@@ -70,6 +70,25 @@ bool reaches_share(const HostGraph& seeds, const HostGraph& steps, double share)
   return false;
 }
 
+// Kahn's algorithm.
+std::optional<TopologicalOrder> order_topologically(const HostGraph& steps) {
+  std::vector<std::uint32_t> waiting(steps.nodes());
+  for (const NodeId target : steps.targets) ++waiting[target];
+  TopologicalOrder order;
+  for (NodeId state = 0; state < steps.nodes(); ++state) {
+    if (waiting[state] == 0) order.states.push_back(state);
+  }
+  for (std::uint32_t next = 0; next < order.states.size();) {
+    for (const std::uint32_t end = order.level_ends.emplace_back(order.states.size()); next < end; ++next) {
+      const NodeId state = order.states[next];
+      for (std::uint32_t edge = steps.offsets[state]; edge < steps.offsets[state + 1]; ++edge) {
+        if (--waiting[steps.targets[edge]] == 0) order.states.push_back(steps.targets[edge]);
+      }
+    }
+  }
+  return order.states.size() == steps.nodes() ? std::optional(std::move(order)) : std::nullopt;
+}
+
 Condensation condense(const HostGraph& steps) {
   StrongComponents found = strong_components(steps.offsets, steps.targets);
   Condensation result{std::move(found.component), std::vector<std::uint32_t>(found.count)};

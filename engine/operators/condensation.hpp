@@ -1,6 +1,7 @@
 // The host's part of a closure: how much a source tends to reach, and the graph of strong components in levels.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "engine/backend/kernels/closure_kernels.hpp"
@@ -19,6 +20,15 @@ HostGraph to_host(Backend& backend, const Graph& graph);
 
 // Whether the sources, by a sample, reach on average at least this share of the states.
 bool reaches_share(const HostGraph& seeds, const HostGraph& steps, double share);
+
+// The states, each in a later level than all its predecessors.
+struct TopologicalOrder {
+  std::vector<NodeId> states;
+  std::vector<std::uint32_t> level_ends;
+};
+
+// Nothing if the steps have a cycle.
+std::optional<TopologicalOrder> order_topologically(const HostGraph& steps);
 
 // The order in which a Propagation takes the edges.
 struct Schedule {

@@ -195,6 +195,20 @@ void DictionaryMirror::add_order(SymbolsView& view) {
   if (ranked_ < symbols.size() || symbols_->is_ahead()) add_texts(view);
 }
 
+void DictionaryMirror::add_all_ranks(SymbolsView& view) {
+  const std::lock_guard lock(mutex_);
+  symbols_->pull();
+  if (symbols() != all_ranked_) {
+    in_isolation(
+        [&] { all_ranks_ = symbols() == ranked_ ? ranks_ : backend_.to_backend(dictionary_.symbols.ranks()); });
+    all_ranked_ = symbols();
+  }
+  view.ranks = all_ranks_.get();
+  view.ranked = all_ranked_;
+}
+
+std::uint64_t DictionaryMirror::symbols() const { return dictionary_.symbols.size(); }
+
 InternTable DictionaryMirror::table(Kind kind) { return store(kind).table(); }
 
 void DictionaryMirror::settle() {

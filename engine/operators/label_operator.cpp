@@ -1,4 +1,5 @@
-// Runs a whole SCC whose recursion keeps a best value: by components, or by a search in order of value.
+// Runs a whole SCC whose recursion keeps a best value: by components, by a search in order of value, or in topological
+// order.
 #include <algorithm>
 #include <cmath>
 
@@ -50,6 +51,8 @@ class LabelRun final : public ClosureOperator {
     search_.merits = merits.get();
     if (graph_.is_symmetric) {
       share_in_components();
+    } else if (order_) {
+      offer_in_order(*order_);
     } else {
       search_.bucket_width = bucket_width();
       backend_.launch(search_);
@@ -72,34 +75,55 @@ class LabelRun final : public ClosureOperator {
     return view;
   }
 
-  // How much worse one step can make a value. Negative or NaN if it can make one better.
-  double longest_step() const {
-    if (addends_.empty()) return 0;
+  // The least and the most by which one step makes a value worse. Either may be negative or NaN.
+  std::pair<double, double> losses() const {
+    if (addends_.empty()) return {0, 0};
     const auto number = [&](Value value) {
       return to_float(arithmetic::convert(Kind::Float, labels_.form.kind, value));
     };
-    const auto [low, high] = labels_.form.is_max ? std::pair(-number(addends_.high), -number(addends_.low))
-                                                 : std::pair(number(addends_.low), number(addends_.high));
-    return low >= 0 && high >= 0 ? high : -1;
+    return labels_.form.is_max ? std::pair(-number(addends_.high), -number(addends_.low))
+                               : std::pair(number(addends_.low), number(addends_.high));
   }
+  double longest_step() const { return losses().second; }
 
-  // A best path has no state twice, and each step makes a value worse by at most the longest.
+  // Whether each best path has no state twice, and no value along one can wrap around. Two such paths end to end are
+  // allowed for, since rounds may join them.
   bool bound_merits() {
     const auto merit = [&](Value value) { return search_.steps.merit(value); };
     Bounds& reached = search_.reached = {std::min(merit(values_.low), merit(values_.high)),
                                          std::max(merit(values_.low), merit(values_.high))};
-    const double loss = longest_step() * static_cast<double>(graph_.states.count + 1);
-    if (loss < 0 ||
-        (!limits_.empty() && labels_.form.is_strict && std::max(merit(limits_.low), merit(limits_.high)) == ~Value{0}))
+    if (!limits_.empty() && labels_.form.is_strict && std::max(merit(limits_.low), merit(limits_.high)) == ~Value{0})
       return false;
+    const auto [least_loss, most_loss] = losses();
+    if (!(least_loss >= 0 && most_loss >= 0)) {
+      if (std::isfinite(least_loss) && std::isfinite(most_loss))
+        order_ = order_topologically(to_host(backend_, graph_.steps));
+      if (!order_) return false;
+    }
     if (labels_.form.kind == Kind::Float) {
       reached = Bounds::all();
       return std::isfinite(to_float(values_.low)) && std::isfinite(to_float(values_.high)) &&
              (limits_.empty() || limits_.high != float_nan);
     }
-    if (loss >= 0x1p62 || 2 * static_cast<Value>(loss) >= reached.low) return false;
-    reached.low -= 2 * static_cast<Value>(loss);
+    const auto steps = 2 * static_cast<double>(graph_.states.count + 1);
+    const double loss = steps * std::max(most_loss, 0.0);
+    const double gain = steps * std::max(-least_loss, 0.0);
+    if (std::max(loss, gain) >= 0x1p63 || static_cast<Value>(loss) >= reached.low ||
+        static_cast<Value>(gain) > ~reached.high)
+      return false;
+    reached = {reached.low - static_cast<Value>(loss), reached.high + static_cast<Value>(gain)};
     return true;
+  }
+
+  void offer_in_order(const TopologicalOrder& order) const {
+    const Array<NodeId> states = backend_.to_backend(order.states);
+    backend_.for_each(graph_.sources.count, SeedLabels{search_});
+    for (std::uint32_t begin = 0; const std::uint32_t end : order.level_ends) {
+      backend_.poll();
+      backend_.for_each(graph_.sources.count * (end - begin),
+                        OfferLabels{search_.steps, states.get() + begin, end - begin, search_.merits});
+      begin = end;
+    }
   }
 
   // A GPU does better to take all states at once where no step adds.
@@ -160,6 +184,7 @@ class LabelRun final : public ClosureOperator {
   Bounds values_;  // Of the seeds and the floors.
   Bounds addends_;
   Bounds limits_;
+  std::optional<TopologicalOrder> order_;  // Where a step may make a value better.
 };
 
 }  // namespace

@@ -116,7 +116,8 @@ std::optional<MatrixProduct> as_product(const JoinPlan& plan, std::span<const So
     return access.limits.lower != no_register || access.limits.upper != no_register;
   };
   const auto is_foreign = [](const Step& step) {
-    return step.action == Step::Action::Make ||
+    return step.action == Step::Action::Make || step.action == Step::Action::MembersHeld ||
+           step.action == Step::Action::MembersLacking ||
            (step.action >= Step::Action::Count && step.action <= Step::Action::CountMembers);
   };
   if (std::ranges::count(plan.levels, Level::Form::Intersect, &Level::form) != 0 ||

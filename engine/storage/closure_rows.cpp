@@ -90,12 +90,20 @@ void ClosureRows::scan_bitmaps(Backend& backend, const Bitmaps& bitmaps, const T
   }
 }
 
-void ClosureRows::scan_for(Backend& backend, std::optional<std::uint32_t> column, const TableVisitor& visit) const {
+std::optional<ClosureRows::Bitmaps> ClosureRows::bitmaps_across(Backend& backend, std::uint32_t column) const {
+  if (majors_.columns != Columns{column}) return std::nullopt;
   Side side = majors_;
   side.ids = {majors_.ids.begin % 64, majors_.ids.end - majors_.ids.begin / 64 * 64};
   side.rows = majors_.rows.slice({majors_.ids.begin / 64 * 64, majors_.ids.end});
-  const std::optional<Bitmaps> across =
-      column && majors_.columns == Columns{*column} ? bitmaps_of(backend, side) : std::nullopt;
+  return bitmaps_of(backend, side);
+}
+
+bool ClosureRows::gives_bitmaps(Backend& backend, std::uint32_t column) const {
+  return bitmap_column() == column || bitmaps_across(backend, column);
+}
+
+void ClosureRows::scan_for(Backend& backend, std::optional<std::uint32_t> column, const TableVisitor& visit) const {
+  const std::optional<Bitmaps> across = column ? bitmaps_across(backend, *column) : std::nullopt;
   if (!across) return scan(backend, visit);
   for (Range strip{0, minors_.ids.begin}; strip.end < minors_.ids.end;) {
     strip = {strip.end, std::min(strip.end / 64 * 64 + strip_width(backend), minors_.ids.end)};

@@ -25,6 +25,7 @@ class ClosureRows final : public Rows {
   std::optional<std::uint32_t> bitmap_column() const override {
     return bitmaps_ ? std::optional(minors_.columns[0]) : std::nullopt;
   }
+  bool gives_bitmaps(Backend& backend, std::uint32_t column) const override;
   void scan_for(Backend& backend, std::optional<std::uint32_t> column, const TableVisitor& visit) const override;
   std::uint64_t size() const override { return size_; }
   bool compact() const override { return true; }
@@ -46,6 +47,8 @@ class ClosureRows final : public Rows {
     Array<ClosureWords::Group> groups;
     std::uint32_t count = 0;
   };
+  // Those of the transpose, if the column is that of the majors.
+  std::optional<Bitmaps> bitmaps_across(Backend& backend, std::uint32_t column) const;
   std::optional<Bitmaps> bitmaps_of(Backend& backend, const Side& side) const;
   void scan_bitmaps(Backend& backend, const Bitmaps& bitmaps, const TableVisitor& visit) const;
   // The minors that one call of transposed() should take.

@@ -141,6 +141,8 @@ InputProfile IndexedRows::profile() {
   const bool may_list = !profile.compact || size() <= backend_->model().joins.least_narrowed_rows;
   if (bounds_.size() == 2 && may_list && size() != 0) profile.edge_shape = [this] { return edge_shape(); };
   if (may_list) profile.is_key = [this](const Columns& columns) { return is_key(columns); };
+  if (profile.bitmap_column)
+    profile.gives_bitmaps = [this](std::uint32_t column) { return rows_->gives_bitmaps(*backend_, column); };
   return profile;
 }
 

@@ -32,6 +32,7 @@ class Rows {
   virtual void scan_for(Backend& backend, std::optional<std::uint32_t> /*column*/, const TableVisitor& visit) const {
     scan(backend, visit);
   }
+  virtual bool gives_bitmaps(Backend& /*backend*/, std::uint32_t column) const { return bitmap_column() == column; }
   // In ascending slices of plain rows, sorted by their columns in order.
   virtual void scan_sorted(Backend& backend, const RowBounds& bounds, const TableVisitor& visit) const;
   // Some of the rows, to estimate the others by.

@@ -50,7 +50,7 @@ enum class Op : std::uint8_t {
   Reinterpret,    // The operand's machine bits or id, read as another kind: `as` and `ord`.
   Reinterpret32,  // The same between a float and an integer, in a 32-bit word.
   Wrap32,         // What a 32-bit word keeps of a number.
-  Rank,           // A symbol's place in byte order, as an unsigned. Good only for comparing with another rank.
+  Rank,           // A symbol's place in byte order, as an unsigned. Ranks change when symbols are added.
   Decode,         // The value behind a dense id. `value` is the domain. Only planner/plan/domains makes it.
   // The inverse, by the Comparison that is its second operand. Equal: the value's id, or no value. Less and LessEqual:
   // how many of the domain's values compare so with it. Only the planning of a join makes this and the next.

@@ -8,6 +8,7 @@ namespace xlog {
 struct BitmapRoute {
   std::size_t atom = 0;
   bool regroups = false;  // The atom is not read as it is, but through an index or a root that is sorted into words.
+  std::vector<const Atom*> asked;  // The other atoms and the negations that answer for a whole word from their bitmaps.
 };
 
 // The variable may also stand in filters, which then work on the words.

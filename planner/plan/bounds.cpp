@@ -91,6 +91,7 @@ Bounds BoundsInference::of(const Expression& expression) const {
   if (expression.is_constant()) return {expression.value, expression.value};
   if (expression.op == Op::Decode) return (*known_.domains)[expression.value];
   if (makes_id(expression.op)) return expression.op == Op::MakeSymbol ? known_.symbols : known_.records;
+  if (expression.op == Op::Rank) return Bounds::ids();
   if (expression.op >= Op::Rank) return Bounds::all();
   if (expression.operands.size() == 1) return of_one_operand(expression, of(expression.operands[0]));
   const Bounds a = of(expression.operands[0]);

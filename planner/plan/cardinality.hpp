@@ -67,6 +67,8 @@ struct InputProfile {
   std::function<EdgeShape()> edge_shape;
   // Whether no two rows agree in the columns. It takes an index and a pass, and is absent for a large compact one.
   std::function<bool(const Columns&)> is_key;
+  // Whether it can give bitmaps of the column without listing its rows. Absent unless it has a bitmap_column.
+  std::function<bool(std::uint32_t)> gives_bitmaps;
 
   bool is_probed_by_bit() const { return stays_compact && packs && bitmap_column; }
   EdgeShape shape() const { return edge_shape ? edge_shape() : EdgeShape::Directed; }

@@ -56,7 +56,8 @@ struct Closure {
   std::vector<Term> state_of(std::size_t member, const std::vector<Term>& row) const;
 };
 
-// A linear recursion of one relation with one min or max, whose steps have one form.
+// A recursion of one relation with one min or max. It is linear and its steps have one form, or it joins paths end to
+// end.
 std::optional<Closure> find_label_search(const Program& program, const Scc& scc);
 
 // The query that reads a relation's facts.

@@ -62,6 +62,7 @@ class Compiler {
     bool negated;
     std::size_t checked = 0;  // So many columns of the index are known to match some row.
     bool done = false;
+    bool is_asked_by_word = false;
   };
 
   void add_reader(const Atom& atom, bool negated) {
@@ -115,6 +116,7 @@ class Compiler {
     } else {
       step.b = expression.operands.size() > 1 ? evaluate(expression.operands[1]) : step.a;
     }
+    if (expression.op == Op::Rank) step.action = Step::Action::Rank;
     if (is_text_op(expression.op)) step.action = Step::Action::Text;
     step.out = fresh(step.action == Step::Action::Text ? 2 : 1);
     return add_step(step);
@@ -165,6 +167,9 @@ class Compiler {
     carried_ = term;
     plan_.readers[reader_of_[route->atom]].index.is_bitmap = route->regroups;
     if (reader_of_[route->atom] == 0 && route->regroups) finish_index(0);
+    for (Use& use : uses_) {
+      if (std::ranges::count(route->asked, use.atom) != 0) use.done = use.is_asked_by_word = true;
+    }
   }
 
   bool on_word(const Condition& condition) const {
@@ -189,8 +194,23 @@ class Compiler {
     return true;
   }
 
+  void ask_by_word(std::size_t reader) {
+    plan_.readers[reader].index.is_bitmap = true;
+    finish_index(reader);
+    plan_.accesses.push_back(search(reader));
+    // Each value of a variable that the head drops may let other members through.
+    for_each_variable(uses_[reader].atom->terms, [&](VariableId variable) {
+      if (!in_row_[variable]) plan_.deciding_levels = plan_.levels.size();
+    });
+    narrow_word({.action = uses_[reader].negated ? Step::Action::MembersLacking : Step::Action::MembersHeld,
+                 .b = static_cast<Register>(plan_.accesses.size() - 1)});
+  }
+
   // Other filters need the word's members one by one, but only those that would be new.
   void filter_members() {
+    for (std::size_t r = 1; r < uses_.size(); ++r) {
+      if (uses_[r].is_asked_by_word) ask_by_word(r);
+    }
     const auto waits = [](const Use& use) { return use.negated && !use.done; };
     if (std::ranges::count(applied_, false) == 0 && std::ranges::none_of(uses_, waits)) return;
     narrow_word({.action = Step::Action::Unknown});

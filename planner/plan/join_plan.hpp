@@ -18,6 +18,7 @@ struct Step {
     Apply,           // out = op(a, b)
     Compare,         // Passes if `comparison` holds between a and b.
     CompareSymbols,  // The same, in byte order.
+    Rank,            // out = the place of the symbol a in that order.
     Decode,          // out = the value behind the dense id a of domain number b.
     Encode,          // out = Op::Encode of a, in domain number b.
     Make,            // out = the id of the symbol or record that b operands spell, from number a on.
@@ -29,11 +30,13 @@ struct Step {
     HasBit,     // As Exists and Absent, in a bitmap index, with the member in b.
     LacksBit,
     CountMembers,  // out = how many the word a has.
-    // A word lies in two registers: its members as bits, then the value of bit 0. These three make the word `out` from
+    // A word lies in two registers: its members as bits, then the value of bit 0. These make the word `out` from
     // some members of the word a, and pass if there are any.
-    MembersLeft,   // Those for which `comparison` holds between the member and b.
-    MembersRight,  // Those for which it holds between b and the member.
-    Unknown,       // Those that the sink's matrix does not hold yet.
+    MembersLeft,     // Those for which `comparison` holds between the member and b.
+    MembersRight,    // Those for which it holds between b and the member.
+    MembersHeld,     // Those that access number b finds in a bitmap index.
+    MembersLacking,  // The others.
+    Unknown,         // Those that the sink's matrix does not hold yet.
   };
 
   Action action = Action::Apply;

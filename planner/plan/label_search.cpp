@@ -118,6 +118,20 @@ bool stands_alone(const Query& step) {
          all_bound(Atom{0, listed(variables_of_body(step))}, bound);
 }
 
+// Whether the one step is a row of the relation itself, as in d(x, z, min(a + b)) :- d(x, y, a), d(y, z, b). Where the
+// values combine associatively, each such row is a path of seeds, so the seeds can be the steps.
+bool continues_paths(const Closure& closure) {
+  if (closure.steps.size() != 1) return false;
+  const Closure::Member& member = closure.members[0];
+  const Closure::Labels labels = closure.labels.value_or(Closure::Labels{});
+  const LabelForm form = labels.form;
+  Columns columns = member.source;
+  columns.insert(columns.end(), member.state.begin(), member.state.end());
+  columns.push_back(labels.column);
+  return member.source.size() == member.state.size() && as_permutation(closure.steps[0].query) == columns &&
+         form.keeps && !form.has_limit && form.adds != form.has_floor && (!form.adds || form.kind != Kind::Float);
+}
+
 }  // namespace
 
 std::optional<Closure> find_label_search(const Program& program, const Scc& scc) {
@@ -126,7 +140,7 @@ std::optional<Closure> find_label_search(const Program& program, const Scc& scc)
   const std::vector<Aggregate>& aggregates = relation.aggregates;
   const auto best =
       std::ranges::find_if(aggregates, [](Aggregate how) { return how == Aggregate::Min || how == Aggregate::Max; });
-  if (scc.bounds.size() != 1 || scc.stratum.plain_rounds || relation.size_limit || makes_ids(scc) ||
+  if (scc.bounds.size() != 1 || (scc.stratum.plain_rounds && !scc.may_wrap) || relation.size_limit || makes_ids(scc) ||
       best == aggregates.end() || std::ranges::count(aggregates, Aggregate::None) + 1 != std::ssize(aggregates))
     return std::nullopt;
   const auto column = static_cast<std::uint32_t>(best - aggregates.begin());
@@ -135,14 +149,16 @@ std::optional<Closure> find_label_search(const Program& program, const Scc& scc)
 
   Closure closure{.members = {{id}}, .seeds = {facts_of(program, id)}};
   std::vector<std::pair<RuleQuery, Atom>> linear;
+  bool squares = false;
   for (const Rule& rule : scc.rules) {
     RuleQuery query = rule_query(program, rule);
     const auto is_recursive = [&](const Atom& atom) { return query.inputs[atom.relation] == id; };
     const auto count = std::ranges::count_if(query.query.atoms, is_recursive);
     // A division by zero would be an error only for the rows that the rounds meet.
-    if (rule.erases || count > 1 || (count == 1 && lowering::may_divide_by_zero(rule.conditions))) return std::nullopt;
+    if (rule.erases || count > 2 || (count != 0 && lowering::may_divide_by_zero(rule.conditions))) return std::nullopt;
     if (count == 0) closure.seeds.push_back(query);
-    if (count == 1) linear.emplace_back(query, *std::ranges::find_if(query.query.atoms, is_recursive));
+    squares = squares || count == 2;
+    if (count != 0) linear.emplace_back(query, *std::ranges::find_if(query.query.atoms, is_recursive));
   }
   Closure::Member& member = closure.members[0];
   for (std::uint32_t c = 0; c < aggregates.size(); ++c) {
@@ -177,6 +193,10 @@ std::optional<Closure> find_label_search(const Program& program, const Scc& scc)
     closure.labels = {column, builder.form};
     closure.steps.push_back(std::move(builder.step));
   }
+  if (!squares) return closure;
+  if (!continues_paths(closure)) return std::nullopt;
+  closure.steps.clear();
+  for (const RuleQuery& seed : closure.seeds) closure.steps.push_back({seed, seed.query.atoms.size() > 1});
   return closure;
 }
 

@@ -210,14 +210,21 @@ Columns passing_columns(const MemberPlan& member) {
 
 // Outside a recursion: the column that a rule copies from the bitmaps of a large input.
 Columns arriving_bitmaps(const MemberPlan& member, const SccStatistics& statistics) {
+  if (!statistics.bitmap_column) return {};
   for (const RulePlan& rule : member.rules) {
     const Query& query = rule.whole.query;
+    const auto in_bitmaps = [&](Term term) {
+      const auto has = [&](const Atom& atom) {
+        return mentions(atom.terms, term.id()) && statistics.bitmap_column(rule.whole.inputs[atom.relation]);
+      };
+      return std::ranges::count_if(query.atoms, has) + std::ranges::count_if(query.negations, has);
+    };
     for (const Atom& atom : query.atoms) {
-      const std::optional<std::uint32_t> from =
-          statistics.bitmap_column ? statistics.bitmap_column(rule.whole.inputs[atom.relation]) : std::nullopt;
+      const std::optional<std::uint32_t> from = statistics.bitmap_column(rule.whole.inputs[atom.relation]);
       const Term term = from ? atom.terms[*from] : Term{};
       const auto to = static_cast<std::uint32_t>(std::ranges::find(query.head, term) - query.head.begin());
-      if (term.is_variable() && to < query.head.size() && query.occurrences()[term.id()] == 2) return {to};
+      if (term.is_variable() && to < query.head.size() && query.occurrences()[term.id()] == 1 + in_bitmaps(term))
+        return {to};
     }
   }
   return {};
@@ -342,7 +349,8 @@ void add_closure(SccPlan& plan, const Program& program, const Scc& scc, const Sc
     for (const MemberPlan& member : plan.members)
       std::ranges::copy(member.sink.forms, std::back_inserter(closure.operators));
   } else if (const std::optional<ClosureProfile> graph = statistics.measure(*closure.closure)) {
-    plan.no_closure = "its steps may improve a value, or its sources reach too little or leave threads idle";
+    plan.no_closure =
+        "its steps may improve a value along a cycle, or its sources reach too little or leave threads idle";
     if (has_labels && !suits_label_search(*graph, model.closures)) return;
     closure.operators = {Operator::LabelSearch};
     if (!has_labels) choose_closure_operator(closure, *graph, statistics.can_partition, model.closures);

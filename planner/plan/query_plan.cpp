@@ -52,7 +52,7 @@ bool plan_rewrite(QueryPlan& plan, const QueryStatistics& statistics, const Cost
       query.atoms.size() > most_atoms || most_bindings(query, statistics.inputs) < model.rewrites.least_work)
     return false;
   return std::ranges::any_of(rewriters, [&](Rewriter rewriter) {
-    plan.rewrite = rewriter({query, statistics.inputs, model.rewrites, statistics.available_bytes});
+    plan.rewrite = rewriter({query, statistics.inputs, model.rewrites, statistics.available_bytes, statistics.symbols});
     return plan.rewrite.has_value();
   });
 }
@@ -234,8 +234,8 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
   } else if (plan.pattern && !plan.query.root) {
     plan.op = Operator::TunedWcoj;
   } else if (!plan_rewrite(plan, statistics, model,
-                           {count_twins, aggregate_range, aggregate_branch_first, count_paths_first, class_intervals,
-                            store_computed_key})) {
+                           {count_twins, compare_by_rank, aggregate_range, aggregate_branch_first, count_paths_first,
+                            class_intervals, store_computed_key})) {
     plan_general_join(plan, statistics, model);
   }
   return plan;

@@ -46,6 +46,28 @@ std::size_t best_labels(Sketch& s) {
   return best;
 }
 
+// Best paths that are joined end to end, or longest ones over edges that ascend.
+std::size_t joined_paths(Sketch& s) {
+  const Row weights = small_weights(s.random);
+  const Type type = weights[0].type();
+  const bool is_acyclic = s.random.percent(50);
+  const char* how = is_acyclic && s.random.percent(70) ? "max" : "min";
+  const std::size_t best = s.declare({s.key, s.key, type});
+  const auto road = [&, table = s.labelled_graph(weights)](const std::string& letters) {
+    Body body{s.at(table, letters)};
+    if (is_acyclic) body.push_back(compare(s.var(letters[0]), "<", s.var(letters[1])));
+    return body;
+  };
+  s.rule(atom(best, {s.var('x'), s.var('y'), fold(how, s.var('w', type))}), road("xyw"));
+  Body body = is_acyclic && s.random.percent(60)
+                  ? road("yzw")
+                  : Body{s.at(best, is_acyclic ? "yzw" : s.random.one_of({"yzw", "yzw", "zyw"}))};
+  body.insert(s.random.percent(50) ? body.begin() : body.end(), s.at(best, "xyd"));
+  const Term value = call(s.random.one_of({"+", "+", "+", "max"}), type, {s.var('d', type), s.var('w', type)});
+  s.filtered_rule(atom(best, {s.var('x'), s.var('z'), fold(how, value)}), body, "xyz", 15);
+  return best;
+}
+
 // Each node keeps the rows with its best value, which carry the parent or the source.
 std::size_t best_with_witness(Sketch& s) {
   const Row weights = small_weights(s.random);
@@ -134,9 +156,9 @@ std::size_t closure_of_computed_nodes(Sketch& s) {
 
 Program disguised_program(Random& random, std::size_t nodes) {
   Sketch sketch(random, nodes);
-  const auto make =
-      random.one_of({best_labels, best_labels, best_with_witness, best_with_witness, closure_through_copies,
-                     closure_in_triples, closed_under_paths, rules_with_a_common_join, closure_of_computed_nodes});
+  const auto make = random.one_of({best_labels, best_labels, joined_paths, joined_paths, best_with_witness,
+                                   best_with_witness, closure_through_copies, closure_in_triples, closed_under_paths,
+                                   rules_with_a_common_join, closure_of_computed_nodes});
   sketch.add_readers(make(sketch));
   return sketch.finish();
 }

@@ -109,7 +109,7 @@ void Sketch::add_reader(std::size_t result) {
   const bool has_pairs = columns.size() > 1 && columns[1] == key;
   const std::string pair = has_pairs ? random.one_of({"xy", "yx"}) : "x";
   const std::string single = has_pairs ? random.one_of({"x", "_x"}) : "x";
-  switch (random.below(has_pairs ? 11 : 4)) {
+  switch (random.below(has_pairs ? 13 : 4)) {
     case 0: return rule(at(declare(1), "x"), {at(result, single)});
     case 1: return rule(at(declare(1), "x"), {at(subset(60), "x"), negation(at(result, single))});
     case 2: return rule(atom(declare({key, Type::Number}), {var('x'), fold("count", var('x'))}), {at(result, single)});
@@ -125,6 +125,13 @@ void Sketch::add_reader(std::size_t result) {
     case 8: return filtered_rule(at(declare(2), "xz"), {at(result, pair), at(graph(), "yz")}, "xyz", 40);
     case 9:
       return rule(atom(declare(2), {var('x'), fold(random.one_of({"min", "max"}), var('y'))}), {at(result, pair)});
+    case 10:
+      return rule(at(declare(2), "xy"), {at(result, pair), negation(at(result, random.one_of({"yx", "xy", "xx"})))});
+    case 11: {
+      const Literal asked = at(result, random.one_of({"zy", "yz"}));
+      return rule(at(declare(2), "xy"),
+                  {at(result, pair), at(graph(), "xz"), random.percent(60) ? negation(asked) : asked});
+    }
     default: break;
   }
   if (!is_integer(key)) return rule(atom(declare(1), {fold("max", var('y'))}), {at(result, pair)});

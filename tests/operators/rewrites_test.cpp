@@ -300,6 +300,62 @@ TEST_CASE("distances are searched for, also where subsumption carries a parent")
   CHECK(with_parent.expect("best values first").outputs.at("total") == single(pairs_of(39)));
 }
 
+TEST_CASE("best paths that are joined end to end are searched for along their seeds") {
+  const auto total_under = [](const std::string& value, bool is_searched) {
+    const Query query{fmt::format(".decl d(x: number, y: number, n: number) .decl total(n: number) .output total\n"
+                                  "d(x, y, min(2)) :- e(x, y).  d(x, z, min({})) :- d(x, y, a), d(y, z, b).\n"
+                                  "total(sum(n)) :- d(0, _, n).",
+                                  value),
+                      {{"e", chain_edges(8)}},
+                      {}};
+    return query.expect("in order of value", is_searched).outputs.at("total");
+  };
+  CHECK(total_under("a + b", true) == single(2 * pairs_of(8)));
+  CHECK(total_under("max(a, b)", true) == single(2 * 7));
+  CHECK(total_under("a + b + 1", false) == single(3 * pairs_of(8) - 7));
+}
+
+TEST_CASE("longest paths go in topological order, unless the steps have a cycle") {
+  const std::string rules =
+      ".decl d(x: number, n: number) .decl total(n: number) .output total  total(sum(n)) :- d(_, n).\n"
+      "d(0, 0).  d(y, max(n + 1)) :- d(x, n), e(x, y), y != 0.";
+  const Query acyclic{rules, {{"e", edges_where(n, std::less{})}}, {}};
+  CHECK(acyclic.expect("along acyclic steps").outputs.at("total") == single(pairs_of(n)));
+  Query cyclic = acyclic;
+  cyclic.inputs["e"].insert(cyclic.inputs["e"].end(), {"100\t101", "101\t100"});
+  CHECK(cyclic.expect("along acyclic steps", false).outputs.at("total") == single(pairs_of(n)));
+}
+
+TEST_CASE("ranks and successors of symbols are read from an index of their ranks") {
+  // The ids are in another order than the bytes.
+  Relations inputs;
+  for (std::uint64_t i = 0; i < 50; ++i) inputs["name"].push_back(fmt::format("n{:02}", i * 7 % 50));
+  const std::string start = ".decl name(s: symbol) .input name .decl r(s: symbol, v: ";
+  const Query rank{start + "number) .output r  r(s, k) :- name(s), k = count : { name(t), t < s }.", inputs};
+  const Query next{start + "symbol) .output r  r(s, u) :- name(s), u = min t : { name(t), t > s }.", inputs};
+  Rows ranks;
+  Rows successors;
+  for (std::uint64_t i = 0; i < 50; ++i) {
+    ranks.push_back(fmt::format("n{:02}\t{}", i, i));
+    if (i != 49) successors.push_back(fmt::format("n{:02}\tn{:02}", i, i + 1));
+  }
+  CHECK(rank.expect("by their ranks").outputs.at("r") == ranks);
+  CHECK(next.expect("by their ranks").outputs.at("r") == successors);
+}
+
+TEST_CASE("a closure and its transpose answer for a whole word") {
+  const auto size_of = [](const std::string& body) {
+    const std::string program =
+        edge_input("e") + reach + ".decl r(x: number, y: number) .printsize r  r(x, y) :- " + body + ".";
+    const Outcome outcome = run(program, chain_of_rings(50), {.tuning = {{"bit-closure"}, 64, 64}});
+    return outcome.sizes.at("r");
+  };
+  CHECK(size_of("reach(x, y), !reach(y, x)") == 16 * pairs_of(50));
+  // The last node of a ring has a step into the next, from which its own ring is out of reach.
+  CHECK(size_of("reach(x, y), e(x, z), !reach(z, y)") == 4 * 49);
+  CHECK(size_of("reach(x, y), e(x, z), reach(y, z)") == 16 * 50 + 4 * 49);
+}
+
 TEST_CASE("many sources count their hops together") {
   const Query query{
       ".decl d(x: number, y: number, n: number)  .decl total(n: number) .output total\n"

@@ -162,8 +162,19 @@ XLOG_INLINE Value members_where(const Step& step, Value first, Value value) {
   return step.comparison == Comparison::NotEqual ? ~equal : step.comparison == Comparison::Less ? less : less | equal;
 }
 
+// In a bitmap index, whose rows are one word. The access has all its columns.
 template <class Registers>
-XLOG_INLINE bool narrow_word(const SinkView& sink, const Step& step, const Registers& registers) {
+XLOG_INLINE Value bitmap_of(const AccessView& access, const Registers& registers) {
+  Value key = 0;
+  for (std::uint32_t c = 0; c < access.prefix; ++c)
+    key |= bits_or_outside(access.columns[c].field, registers[access.columns[c].reg]);
+  const std::uint64_t row = key == outside ? access.table.rows.count : access.table.lower_bound(key);
+  return row < access.table.rows.count && access.table.rows[row][0] == key ? access.table.rows[row][1] : 0;
+}
+
+template <class Registers>
+XLOG_INLINE bool narrow_word(const JoinView& join, const Step& step, const Registers& registers) {
+  const SinkView& sink = join.sink;
   const Value first = registers[step.a + 1];
   Value bits = registers[step.a];
   if (step.action == Step::Action::Unknown) {
@@ -173,6 +184,9 @@ XLOG_INLINE bool narrow_word(const SinkView& sink, const Step& step, const Regis
       key |= bits_or_outside(column.field, column.field.shift == 0 ? first : registers[column.reg]);
     }
     bits = unknown_bits(sink, key, bits);
+  } else if (step.action >= Step::Action::MembersHeld) {
+    const Value held = bitmap_of(join.accesses[step.b], registers);
+    bits &= step.action == Step::Action::MembersHeld ? held : ~held;
   } else {
     bits &= members_where(step, first, registers[step.b]);
   }
@@ -235,11 +249,14 @@ XLOG_INLINE bool run_step(const JoinView& join, const Step step, const Registers
   } else if (step.action == Action::Decode) {
     registers[step.out] = join.domains[step.b].data[registers[step.a]];
   } else if (step.action >= Action::MembersLeft) {
-    return narrow_word(join.sink, step, registers);
+    return narrow_word(join, step, registers);
   } else if (step.action == Action::CompareSymbols) {
     const bool strict = step.comparison == Comparison::Less;
     return symbol_before(join.sink.symbols, registers[strict ? step.a : step.b], registers[strict ? step.b : step.a]) ==
            strict;
+  } else if (step.action == Action::Rank) {
+    const Value symbol = registers[step.a];
+    registers[step.out] = symbol < join.sink.symbols.ranked ? join.sink.symbols.ranks[symbol] : symbol & UINT32_MAX;
   } else if (step.action == Action::Text) {
     run_text_step(join.sink, step, registers);
   } else if (step.action == Action::CountMembers) {

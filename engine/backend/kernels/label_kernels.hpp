@@ -1,5 +1,6 @@
 // A linear recursion with one min or max is a search for best labels, as for shortest paths: each source gives its
 // seeds a value, and each step offers its target a value that is no better than that of its origin, or a fixed one.
+// Without a cycle, as for longest paths in a DAG, it may be better too.
 //
 // A label is held as its merit, which is greater where the value is better. Zero means that there is none.
 #pragma once
@@ -50,6 +51,34 @@ struct LabelSearch {
     const double widths = to_float(steps.merit(merit)) / bucket_width;
     return from_signed(
         static_cast<std::int64_t>(greatest(-0x1p62, least(steps.form.is_max ? -widths : widths, 0x1p62))));
+  }
+};
+
+// Where the steps have no cycle, a state's label is final once all its predecessors have made their offers. An item is
+// a source and one of some states of which that is true.
+struct OfferLabels {
+  LabelSteps steps;
+  const NodeId* states = nullptr;
+  std::uint32_t count = 0;
+  Value* merits = nullptr;
+
+  XLOG_INLINE void operator()(std::uint64_t item) const {
+    Value* const own = merits + item / count * steps.graph.nodes;
+    const NodeId state = states[item % count];
+    for (std::uint32_t edge = steps.graph.offsets[state]; own[state] != 0 && edge < steps.graph.offsets[state + 1];
+         ++edge)
+      raise_to(own + steps.graph.targets[edge], steps.offer(edge, own[state]));
+  }
+};
+
+// An item is a source.
+struct SeedLabels {
+  LabelSearch search;
+
+  XLOG_INLINE void operator()(std::uint64_t source) const {
+    for (std::uint32_t seed = search.seeds.offsets[source]; seed < search.seeds.offsets[source + 1]; ++seed)
+      raise_to(search.merits + source * search.steps.graph.nodes + search.seeds.targets[seed],
+               search.steps.merit(search.seed_values.get(seed)));
   }
 };
 

@@ -24,10 +24,11 @@ struct RewriteInput {
   std::span<const InputProfile> inputs;
   const CostModel::Rewrites& model;
   std::uint64_t available_bytes = 0;
+  std::uint64_t symbols = 0;
 
   RelationId input_of_part(std::size_t part) const { return inputs.size() + part; }
-  // Whether the general join has so much work for each row that it reads.
-  bool is_costly(double work_per_row) const;
+  // Whether the general join has so much work for each row that it reads, and `more`.
+  bool is_costly(double work_per_row, double more = 0) const;
   bool is_costly() const { return is_costly(model.work_per_row); }
 };
 
@@ -65,6 +66,12 @@ std::optional<QueryRewrite> fold_common_label(const RewriteInput& input);
 //   r(x, min y) :- a(x, c), b(c, y).    becomes   part(c, min y) :- b(c, y).    r(x, min y) :- a(x, c), part(c, y).
 std::optional<QueryRewrite> aggregate_atom_first(const RewriteInput& input);
 std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input);
+
+// Symbols lie in an index by their ids, so it cannot narrow a comparison of their bytes. Their ranks are numbers:
+//
+//   r(s, count) :- a(s), b(t), t < s.    becomes   a2(s, rank(s)) :- a(s).   ...   r(s, count) :- a2(s, p), b2(t, q), q
+//   < p.
+std::optional<QueryRewrite> compare_by_rank(const RewriteInput& input);
 
 // An atom that only inequalities tie to the rest is aggregated over a range of its index, without a visit to its rows:
 //
