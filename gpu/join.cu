@@ -37,9 +37,7 @@ struct Pass {
         static_cast<std::uint32_t>(std::clamp<std::uint64_t>(divide_up(items.size(), warps), model.least_lanes, 32));
     shape = {device.blocks_for(items.size(), join_threads / 32 * lanes, resident), join_threads,
              in_shared ? bank_bytes(join) : 0};
-    const CostModel::Kernels::Deferral defers =
-        items.size() < model.busy_items ? model.idle_deferral : model.busy_deferral;
-    launch = {join, items, in, {}, defers.inner, defers.last, lanes, nullptr, {0, shape.blocks}};
+    launch = {join, items, in, {}, model.deferred_inner, model.deferred_last, lanes, nullptr, {0, shape.blocks}};
     if (!in_shared)
       launch.spilled = (spilled = backend.allocate(std::uint64_t{shape.blocks} * join_threads * join.registers)).get();
     Queue& out = launch.out;

@@ -57,8 +57,8 @@ void shrink_tables(CostModel& model, std::uint64_t rows) {
   model.rounds.id_headroom_bits = 0;
   model.rounds.launch_seconds = 0;
   model.rounds.most_squared_rows = 8 * rows;
-  model.kernels = {.idle_deferral = {2, 3},
-                   .busy_deferral = {2, 3},
+  model.kernels = {.deferred_inner = 2,
+                   .deferred_last = 3,
                    .most_deferred = 8,
                    .least_lanes = 32,
                    .least_product_roots = 0,

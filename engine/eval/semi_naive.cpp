@@ -160,7 +160,6 @@ void SemiNaive::run_stage(std::vector<Member*> members) {
   }
   for (Member* member : members) {
     member->awake = false;
-    member->unread_rows = 0;
     member->given.reset();
     has_made_ids_ = has_made_ids_ || member->makes_ids;
   }
@@ -182,10 +181,7 @@ void SemiNaive::run_stage(std::vector<Member*> members) {
     if (member->relation.recent().size() == 0) continue;
     gained_ += member->relation.recent().size();
     wake(*member);  // To retire this delta.
-    for (const std::size_t reader : member->plan.readers) {
-      wake(members_[reader]);
-      members_[reader].unread_rows += member->relation.recent().size();
-    }
+    for (const std::size_t reader : member->plan.readers) wake(members_[reader]);
   }
 }
 
@@ -276,15 +272,12 @@ void SemiNaive::derive_all(std::vector<Member*> members) {
   if (model.rounds.batches_stages && (scc_.stratum.recursive || members[0]->rules.size() > 1))
     return static_cast<void>(keep(derive_together(members)));
   // A round on whole relations reads the sinks of those that lose rows, and purges them.
-  std::uint64_t unread_rows = 0;
-  for (const Member* member : members) unread_rows += member->unread_rows;
-  const bool parallel =
-      runs_tasks_ && (round_ > whole_round_ ? unread_rows >= model.rounds.least_task_rows : !plan_.loses_rows);
+  const bool parallel = runs_tasks_ && (round_ > whole_round_ || !plan_.loses_rows);
   if (parallel && round_ > whole_round_) prepare_rules(members);
   const auto derive_one = [&](std::size_t m) {
     Member& member = *members[m];
-    const bool batches = runs_tasks_ && (parallel || round_ <= whole_round_) && scc_.stratum.recursive &&
-                         member.rules.size() >= model.joins.least_batched_rules;
+    const bool batches =
+        runs_tasks_ && scc_.stratum.recursive && member.rules.size() >= model.joins.least_batched_rules;
     member.status = batches ? derive_together({&members[m], 1}) : fill([&] { return derive(member, nullptr); });
   };
   // The table of ids grows only while no other join runs.

@@ -58,7 +58,6 @@ class SemiNaive {
     // Rows that enter with those of the rules: its host step's, or outside a recursion its facts.
     std::optional<IndexedRows> given;
     Status status;
-    std::uint64_t unread_rows = 0;  // In the deltas that have woken it.
     bool awake = false;
     bool makes_ids = false;
   };

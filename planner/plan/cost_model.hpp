@@ -130,9 +130,7 @@ struct CostModel {
   } patterns;
 
   struct Rounds {
-    bool runs_tasks = true;  // The members of a stage, and SCCs that do not read each other, run in parallel.
-    std::uint64_t least_task_rows =
-        0;                        // With fewer new rows for its rules to read, a stage takes less than waking threads.
+    bool runs_tasks = true;       // The members of a stage, and SCCs that do not read each other, run in parallel.
     bool batches_stages = false;  // The small joins of all the members of a stage share one launch.
     std::uint64_t most_squared_rows = 0;    // A transitive relation this small is joined with itself, for fewer rounds.
     std::uint64_t thin_rows = 32;           // A round that gains no more is all overhead.
@@ -173,17 +171,12 @@ struct CostModel {
   } ranks;
 
   struct Kernels {
-    // The shortest ranges of candidates that a GPU's thread leaves to the next launch, above the last level and at it.
-    struct Deferral {
-      std::uint32_t inner;
-      std::uint32_t last;
-    };
-
     std::uint32_t deepest_call = 16;            // On the CPU each level walked by a call takes kilobytes of stack.
     std::uint64_t most_partial_sums = 1 << 20;  // A thread of the CPU keeps its own float sums for so many groups.
-    std::uint64_t busy_items = 16384;           // With fewer, most threads idle, and short ranges are worth a launch.
-    Deferral idle_deferral{8, 256};
-    Deferral busy_deferral{16, 512};
+    // The shortest ranges of candidates that a GPU's thread leaves to the next launch, above the last level and at it.
+    // A launch ends with its slowest thread, so even short ones are better spread.
+    std::uint32_t deferred_inner = 4;
+    std::uint32_t deferred_last = 128;
     std::uint32_t most_deferred = 1 << 17;     // What finds no room in the queue, the warp does itself.
     std::uint32_t least_lanes = 1;             // That take roots. Fewer diverge less.
     std::uint64_t least_product_roots = 8192;  // The general join spreads a few long ranges better.
