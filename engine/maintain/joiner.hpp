@@ -70,7 +70,7 @@ class Joiner {
   // What leads from the one to the other.
   Edit compare(const SharedVersion& before, const SharedVersion& after);
 
-  // It learns which time goes into plans, and into the indexes of bases. May be null.
+  // A plan and an index of a base serve later updates too, so their time does not count against it. May be null.
   void set_deadline(Deadline* deadline) { deadline_ = deadline; }
 
  private:
