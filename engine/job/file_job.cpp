@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "engine/base/parallel.hpp"
@@ -112,11 +113,14 @@ void FileJob::write_files(const std::vector<const Entry*>& results, ResultWriter
   constexpr std::uint64_t most_copied_values = 1 << 24;
   std::vector<std::pair<RowSource, const Endpoint*>> copies;
   std::uint64_t copied = 0;
+  std::set<RelationId> seen;
   for (const Entry* result : results) {
     const std::uint64_t values = job_.size(*result->directive) * result->endpoint.attributes.size();
     const bool is_small = results.size() > 1 && thread_count() > 1 && values <= most_copied_values / 4 &&
                           ResultWriter::suits_side_by_side(result->endpoint);
-    if (!is_small || copied + values > most_copied_values) {
+    // Only the directives of one relation may name one file, which the last of them must fill.
+    const bool is_repeated = !seen.insert(result->directive->relation).second;
+    if (!is_small || is_repeated || copied + values > most_copied_values) {
       writer.write_side_by_side(std::exchange(copies, {}));
       copied = 0;
     }

@@ -207,7 +207,10 @@ void DictionaryMirror::add_all_ranks(SymbolsView& view) {
   view.ranked = all_ranked_;
 }
 
-std::uint64_t DictionaryMirror::symbols() const { return dictionary_.symbols.size(); }
+std::uint64_t DictionaryMirror::symbols() {
+  const std::lock_guard lock(mutex_);
+  return dictionary_.symbols.size();
+}
 
 InternTable DictionaryMirror::table(Kind kind) { return store(kind).table(); }
 

@@ -26,7 +26,7 @@ class DictionaryMirror {
   void add_order(SymbolsView& view);
   // A rank for every symbol. They stay the same until one is added.
   void add_all_ranks(SymbolsView& view);
-  std::uint64_t symbols() const;
+  std::uint64_t symbols();
   InternTable table(Kind kind);
 
   // Gives the host's dictionary what the joins have made.

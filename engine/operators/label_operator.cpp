@@ -95,7 +95,7 @@ class LabelRun final : public ClosureOperator {
     if (!limits_.empty() && labels_.form.is_strict && std::max(merit(limits_.low), merit(limits_.high)) == ~Value{0})
       return false;
     const auto [least_loss, most_loss] = losses();
-    if (!(least_loss >= 0 && most_loss >= 0)) {
+    if (const bool only_worsens = least_loss >= 0 && most_loss >= 0; !only_worsens) {
       if (std::isfinite(least_loss) && std::isfinite(most_loss))
         order_ = order_topologically(to_host(backend_, graph_.steps));
       if (!order_) return false;

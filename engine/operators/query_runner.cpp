@@ -250,6 +250,9 @@ Status QueryRunner::run_whole(const Inputs& inputs, Output out) {
   const Indexes indexes = indexes_of(inputs);
   const Reader& root = plan_->join.readers[0];
   if (root.input == no_input) return run_root(context_.unit(), indexes, out);
+  // A batch would hold all the slices of a large root at once.
+  if (root_of(inputs).entries() > static_cast<double>(context_.backend().model().joins.most_batched_roots))
+    out.batch = nullptr;
   Status status;
   const std::optional<std::uint32_t> wanted =
       root.index.is_bitmap ? std::optional(root.index.order.back()) : std::nullopt;

@@ -126,7 +126,8 @@ Table expand_bitmaps(Backend& backend, const Table& table) {
 }
 
 std::uint64_t count_rows(Backend& backend, const Table& table) {
-  return table.is_bitmap ? backend.count(table.count, ExpandBitmaps{table.view()}).total : table.count;
+  if (!table.is_bitmap) return table.count;
+  return table.known_rows != 0 ? table.known_rows : backend.count(table.count, ExpandBitmaps{table.view()}).total;
 }
 
 RowBounds measure_columns(Backend& backend, const Table& table, const Columns& columns) {

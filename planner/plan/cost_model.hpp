@@ -30,9 +30,9 @@ struct CostModel {
     double slice_work = 1 << 22;                  // Between two chances to stop, or to grow a sink.
     std::uint64_t most_slice_roots = 1U << 31;    // Kernels count a slice's rows in 32 bits.
     std::size_t least_batched_rules = 4;  // On the CPU, a relation with so many runs its small joins side by side.
-    std::uint64_t most_batched_roots = 1 << 16;  // A join this small shares its launch with others,
-    std::uint64_t most_batched_product_roots =
-        unlimited;  // unless it has more than these, and the product kernel suits it.
+    std::uint64_t most_batched_roots = 1 << 16;  // A join this small shares its launch with others.
+    // One with more runs alone if the product kernel suits it.
+    std::uint64_t most_batched_product_roots = unlimited;
   } joins;
 
   // A rewrite of a query has a fixed cost, and makes passes over its inputs.

@@ -1,4 +1,6 @@
 // Results are whole, or the earlier ones stay.
+#include <fmt/format.h>
+
 #include "engine/io/staged_file.hpp"
 #include "tests/files/workshop.hpp"
 
@@ -128,6 +130,25 @@ TEST_CASE("a run that fails at its last result replaces none, and leaves no draf
   CHECK(ending.printed.empty());
   CHECK(shop.get("out/good.csv") == "earlier\n");
   CHECK(shop.list("out") == Names{"folder", "good.csv"});
+}
+
+TEST_CASE("results that are written side by side are whole, and warn in their order") {
+  Workshop shop;
+  shop.request.jobs = 4;
+  std::string program =
+      ".decl n(i: number) n(range(0, 3000)). .output n(filename=\"copy.csv\") .output n(filename=\"copy.csv\", "
+      "headers=true)\n";
+  for (char name = 'a'; name <= 'h'; ++name)
+    program += fmt::format(".decl {0}(s: symbol) .output {0}  {0}(\"{0}\\n\").\n", name);
+  const Ending ending = shop.run(program);
+  CHECK(ending.rows.starts_with("i\n0\n"));
+  CHECK(ending.rows.ends_with("\n2999\n"));
+  std::size_t place = 0;
+  for (char name = 'a'; name <= 'h'; ++name) {
+    CHECK(shop.get(fmt::format("out/{}.csv", name)) == fmt::format("{}\n\n", name));
+    place = ending.notes.find(fmt::format("a symbol of {} ends", name), place);
+    REQUIRE(place != std::string::npos);
+  }
 }
 
 TEST_CASE("a result keeps its permissions, and is written through a link") {
