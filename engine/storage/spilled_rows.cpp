@@ -124,14 +124,12 @@ std::vector<Value> SpilledRows::sample(Backend& backend) const {
   constexpr std::uint64_t most = 512;
   const auto largest = std::ranges::max_element(pieces_, {}, [](const Piece& piece) { return piece.table.count; });
   if (largest == pieces_.end() || largest->table.count == 0) return {};
-  Table picked = largest->table;
-  if (picked.count <= most) return sample_rows(backend, fetch(backend, picked));
-  std::vector<Value> entries(most * picked.stride());
-  const Gather gather{picked.view(), nullptr, entries.data()};
+  const Table& table = largest->table;
+  if (table.count <= most) return sample_rows(backend, fetch(backend, table));
+  std::vector<Value> entries(most * table.stride());
+  const Gather gather{table.view(), nullptr, entries.data()};
   for (std::uint64_t i = 0; i < most; ++i) gather(i);
-  picked.data = backend.to_backend(entries);
-  picked.count = most;
-  return sample_rows(backend, picked);
+  return sample_rows(backend, {table.layout, backend.to_backend(entries), most, table.is_bitmap});
 }
 
 std::shared_ptr<SpilledRows> spill_relation(SpillStore& spills, Backend& backend, const IndexedRows& relation) {

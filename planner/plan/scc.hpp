@@ -17,8 +17,8 @@ struct Scc {
   bool is_cut = false;                     // Some members hold partial results, which are not to be unfolded again.
   std::set<RelationId> distinct;           // Members without rules that are never given a row twice.
   std::vector<Scc> body;  // For a loop, what each iteration runs, in order. The other fields cover all of that.
-  bool may_wrap =
-      false;  // This is the only reason for its plain rounds, and a closer look at the data may rule it out.
+  // This is the only reason for its plain rounds, and a closer look at the data may rule it out.
+  bool may_wrap = false;
 
   bool has(RelationId id) const { return bounds.contains(id); }
   RelationId first() const { return stratum.stages[0][0]; }

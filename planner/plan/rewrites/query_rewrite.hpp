@@ -69,8 +69,8 @@ std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input);
 
 // Symbols lie in an index by their ids, so it cannot narrow a comparison of their bytes. Their ranks are numbers:
 //
-//   r(s, count) :- a(s), b(t), t < s.    becomes   a2(s, rank(s)) :- a(s).   ...   r(s, count) :- a2(s, p), b2(t, q), q
-//   < p.
+//   r(s, count) :- a(s), b(t), t < s.    becomes   a2(s, rank(s)) :- a(s).   b2(t, rank(t)) :- b(t).
+//                                                  r(s, count) :- a2(s, p), b2(t, q), q < p.
 std::optional<QueryRewrite> compare_by_rank(const RewriteInput& input);
 
 // An atom that only inequalities tie to the rest is aggregated over a range of its index, without a visit to its rows:
