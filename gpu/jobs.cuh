@@ -28,13 +28,18 @@ struct Jobs {
     }
   }
 
-  // The whole block must reach it.
+  // A copy in shared memory. The whole block must reach it.
   __device__ __forceinline__ const Job& own() const {
     const Job* jobs = uploaded != nullptr ? uploaded : carried;
     std::uint32_t begun = 0;
     for (std::uint32_t job = threadIdx.x; job - threadIdx.x < count; job += blockDim.x)
       begun += __syncthreads_count(job < count && jobs[job].blocks.first <= blockIdx.x);
-    return jobs[begun - 1];
+    constexpr std::uint32_t words = sizeof(Job) / sizeof(Value);
+    __shared__ Value copy[words];
+    for (std::uint32_t word = threadIdx.x; word < words; word += blockDim.x)
+      copy[word] = reinterpret_cast<const Value*>(jobs + begun - 1)[word];
+    __syncthreads();
+    return *reinterpret_cast<const Job*>(copy);
   }
 };
 

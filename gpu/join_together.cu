@@ -7,13 +7,7 @@ namespace {
 
 __global__ void __launch_bounds__(join_threads, most_resident)
     walk_together(const __grid_constant__ Jobs<JoinLaunch> joins) {
-  constexpr std::uint32_t words = sizeof(JoinLaunch) / sizeof(Value);
-  static_assert(words <= join_threads);
-  __shared__ Value own[words];
-  const auto* launch = reinterpret_cast<const Value*>(&joins.own());
-  if (threadIdx.x < words) own[threadIdx.x] = launch[threadIdx.x];
-  __syncthreads();
-  walk<true>(*reinterpret_cast<const JoinLaunch*>(own));
+  walk<true>(joins.own());
 }
 
 }  // namespace

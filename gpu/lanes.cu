@@ -81,12 +81,7 @@ struct KernelList {
 using LaneKernels = KernelList<CopyWords, Repack, RankRows, Merge, FillDirectory, SpreadBitmaps>;
 
 __global__ void __launch_bounds__(lane_threads) run_commands(const __grid_constant__ Jobs<LaneCommand> commands) {
-  constexpr std::uint32_t size = sizeof(LaneCommand) / sizeof(Value);
-  __shared__ Value own[size];
-  const auto* words = reinterpret_cast<const Value*>(&commands.own());
-  if (threadIdx.x < size) own[threadIdx.x] = words[threadIdx.x];
-  __syncthreads();
-  LaneKernels::run(*reinterpret_cast<const LaneCommand*>(own));
+  LaneKernels::run(commands.own());
 }
 
 }  // namespace

@@ -91,9 +91,8 @@ std::vector<std::size_t> choose_columns(const InputTable& table, const Endpoint&
   return chosen;
 }
 
-TableEncoder::TableEncoder(const Endpoint& relation, const std::vector<bool>& stored, const IoContext& context,
-                           RowFilter filter)
-    : relation_(relation), context_(context), stored_(stored), filter_(std::move(filter)), builder_(stored) {
+TableEncoder::TableEncoder(const Endpoint& relation, const std::vector<bool>& stored, const IoContext& context)
+    : relation_(relation), context_(context), stored_(stored), builder_(stored) {
   for (const Attribute& attribute : relation.attributes) kinds_.push_back(context.schema.kind(attribute));
   // Records are interned one at a time, and their symbols with them.
   has_records_ = std::ranges::count(kinds_, Kind::Record) != 0;
@@ -138,7 +137,7 @@ void TableEncoder::encode_block(const InputTable& table, std::span<const std::si
     block.plain[c] = PlainNumbers::of(table.columns[chosen[c]], block.first, block.given,
                                       {kinds_[c], context_.schema.word_size == 64});
   }
-  apply_filter(block);
+  apply_filter(table, chosen, block);
   block.values.resize(block.rows * arity);
   for (std::size_t c = 0; c < arity && block.rows != 0; ++c) {
     if (block.plain[c] && stored_[c]) block.plain[c]->encode(block.kept, &block.values[c], arity);
@@ -148,21 +147,36 @@ void TableEncoder::encode_block(const InputTable& table, std::span<const std::si
 }
 
 // Each range is asked only about the rows that have passed those before it.
-void TableEncoder::apply_filter(Block& block) const {
+void TableEncoder::apply_filter(const InputTable& table, std::span<const std::size_t> chosen, Block& block) const {
+  const RowFilter& filter = relation_.filter;
   const auto passing = [&](std::span<const ColumnRange> ranges) {
     std::vector<std::uint32_t> rows(block.given);
     std::iota(rows.begin(), rows.end(), 0);
     for (const ColumnRange& range : ranges) {
       if (const std::optional<PlainNumbers>& numbers = block.plain[range.column]) numbers->keep_within(range, rows);
+      if (kinds_[range.column] == Kind::Symbol)
+        keep_symbol(table.columns[chosen[range.column]], range.low, block, rows);
     }
     return rows;
   };
-  block.kept = filter_.empty() ? passing({}) : passing(filter_[0]);
-  for (std::size_t a = 1; a < filter_.size(); ++a) {
+  block.kept = filter.empty() ? passing({}) : passing(filter[0]);
+  for (std::size_t a = 1; a < filter.size(); ++a) {
     const std::vector<std::uint32_t> earlier = std::exchange(block.kept, {});
-    std::ranges::set_union(earlier, passing(filter_[a]), std::back_inserter(block.kept));
+    std::ranges::set_union(earlier, passing(filter[a]), std::back_inserter(block.kept));
   }
   block.rows = block.kept.size();
+}
+
+void TableEncoder::keep_symbol(const InputColumn& column, Value symbol, Block& block,
+                               std::vector<std::uint32_t>& rows) const {
+  if (rows.empty() || has_records_) return;
+  block.cells.resize(block.given * kinds_.size());
+  column.read(block.first, std::span(block.cells).first(block.given));
+  const std::string_view wanted = context_.schema.symbols[symbol];
+  std::erase_if(rows, [&](std::uint32_t row) {
+    const auto* text = std::get_if<std::string_view>(&block.cells[row]);
+    return text != nullptr && *text != wanted;
+  });
 }
 
 // Row by row, which decides the ids of symbols, and which error is the first.
@@ -217,8 +231,8 @@ inline void TableEncoder::encode_cell(const Cell& cell, std::size_t column, Symb
 }
 
 HostTable encode_table(const InputTable& table, std::span<const std::size_t> chosen, const Endpoint& relation,
-                       const std::vector<bool>& stored, const IoContext& context, RowFilter filter) {
-  TableEncoder encoder(relation, stored, context, std::move(filter));
+                       const std::vector<bool>& stored, const IoContext& context) {
+  TableEncoder encoder(relation, stored, context);
   encoder.add(table, chosen, true);
   HostTable rows = encoder.finish();
   rows.order = order_of_rows(rows);

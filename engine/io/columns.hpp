@@ -9,7 +9,6 @@
 #include "engine/io/parsed_rows.hpp"
 #include "engine/io/plain_numbers.hpp"
 #include "engine/io/table_builder.hpp"
-#include "planner/ir/row_filter.hpp"
 
 namespace xlog {
 
@@ -25,12 +24,11 @@ std::vector<std::size_t> choose_columns(const InputTable& table, const Endpoint&
 // of the same rows would give them.
 class TableEncoder {
  public:
-  // It may leave out the rows that the filter does not want, but checks their values too.
-  TableEncoder(const Endpoint& relation, const std::vector<bool>& stored, const IoContext& context,
-               RowFilter filter = {});
+  TableEncoder(const Endpoint& relation, const std::vector<bool>& stored, const IoContext& context);
 
   // `chosen` is as from choose_columns(). Throws ProgramError where a value does not fit.
   void add(const InputTable& table, std::span<const std::size_t> chosen, bool last);
+  std::uint64_t rows_given() const { return rows_; }
   HostTable finish() { return builder_.finish(); }
 
  private:
@@ -45,7 +43,8 @@ class TableEncoder {
   };
 
   void encode_block(const InputTable& table, std::span<const std::size_t> chosen, Block& block) const;
-  void apply_filter(Block& block) const;
+  void apply_filter(const InputTable& table, std::span<const std::size_t> chosen, Block& block) const;
+  void keep_symbol(const InputColumn& column, Value symbol, Block& block, std::vector<std::uint32_t>& rows) const;
   void encode_cells(const InputTable& table, std::span<const std::size_t> chosen, Block& block) const;
   // Without `symbols`, it only checks the cell.
   void encode_cell(const Cell& cell, std::size_t column, SymbolBatch* symbols, Value& value) const;
@@ -54,7 +53,6 @@ class TableEncoder {
   const Endpoint& relation_;
   const IoContext& context_;
   std::vector<bool> stored_;
-  RowFilter filter_;
   std::vector<Kind> kinds_;
   bool has_records_;
   std::size_t wave_size_ = 1;
@@ -65,6 +63,6 @@ class TableEncoder {
 
 // Encodes one table, and finds what it can of the order of its rows.
 HostTable encode_table(const InputTable& table, std::span<const std::size_t> chosen, const Endpoint& relation,
-                       const std::vector<bool>& stored, const IoContext& context, RowFilter filter);
+                       const std::vector<bool>& stored, const IoContext& context);
 
 }  // namespace xlog

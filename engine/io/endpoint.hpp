@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "parser/diagnostics.hpp"
+#include "planner/ir/row_filter.hpp"
 #include "planner/ir/schema.hpp"
 
 namespace xlog {
@@ -35,6 +36,7 @@ struct Endpoint {
   bool json_objects = false;
   bool feeds_sum = false;   // Every column of this input can change a sum or a count.
   bool ends_lines = false;  // As its directive.
+  RowFilter filter;  // A reader of typed columns leaves out the rows that it does not want, but checks their values.
 
   bool may_be_rdf = false;   // It has three columns of symbols, and no parameter of delimited text.
   std::size_t rdf_file = 1;  // Its place among the RDF files of the run, which share no blank node.

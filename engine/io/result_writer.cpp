@@ -63,14 +63,14 @@ ResultWriter::ResultWriter(std::span<const Endpoint> outputs, const IoContext& c
   for (const auto& [path, name] : names) databases_.try_emplace(path, name, context.checkpoint);
 }
 
-void ResultWriter::write(const RowSource& rows, const Endpoint& endpoint) {
+void ResultWriter::write(const RowSource& rows, const Endpoint& endpoint, const IoContext& context) {
   try {
     if (endpoint.standard_stream) {
-      if (!pipe_closed_) write_text(rows, endpoint, context_, standard_output_);
+      if (!pipe_closed_) write_text(rows, endpoint, context, standard_output_);
     } else if (endpoint.format == Format::Sqlite) {
-      databases_.at(resolved_path(endpoint.path)).write(rows, endpoint, context_);
+      databases_.at(resolved_path(endpoint.path)).write(rows, endpoint, context);
     } else {
-      files_.add(endpoint.path, [&](const Descriptor& file) { fill(file, rows, endpoint, context_); });
+      files_.add(endpoint.path, [&](const Descriptor& file) { fill(file, rows, endpoint, context); });
     }
   } catch (const ClosedPipe&) {
     pipe_closed_ = true;
@@ -88,15 +88,10 @@ bool ResultWriter::suits_side_by_side(const Endpoint& endpoint) {
 void ResultWriter::write_side_by_side(std::span<const std::pair<RowSource, const Endpoint*>> results) {
   std::vector<std::vector<std::string>> warnings(results.size());
   run_tasks(results.size(), true, [&](std::size_t r) {
-    const Endpoint& endpoint = *results[r].second;
     IoContext own = context_;
     own.warn = [&](const std::string& warning) { warnings[r].push_back(warning); };
     own.writes_alone = results.size() == 1;
-    try {
-      files_.add(endpoint.path, [&](const Descriptor& file) { fill(file, results[r].first, endpoint, own); });
-    } catch (const Unprintable& refusal) {
-      refuse_result(endpoint, refusal, context_.schema);
-    }
+    write(results[r].first, *results[r].second, own);
   });
   for (const std::vector<std::string>& of_one : warnings) std::ranges::for_each(of_one, context_.warn);
 }

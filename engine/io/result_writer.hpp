@@ -19,7 +19,7 @@ class ResultWriter {
   ResultWriter(std::span<const Endpoint> outputs, const IoContext& context, const TextSink& standard_output);
 
   // Both throw ProgramError. After a closed pipe, nothing more is printed, and the files are still written.
-  void write(const RowSource& rows, const Endpoint& endpoint);
+  void write(const RowSource& rows, const Endpoint& endpoint) { write(rows, endpoint, context_); }
   void print(std::string_view text);
 
   // As write() for each, but in parallel. Any thread must be able to read their rows.
@@ -30,6 +30,8 @@ class ResultWriter {
   void commit();
 
  private:
+  void write(const RowSource& rows, const Endpoint& endpoint, const IoContext& context);
+
   const IoContext& context_;
   const TextSink& standard_output_;
   StagedFiles files_;

@@ -302,7 +302,6 @@ class Explainer {
   QueryPlan plan_of(const RuleQuery& rule, bool incremental) {
     QueryStatistics statistics{profiles_of(rule), &database_.context().domain_bounds(), database_.backend().available(),
                                incremental};
-    statistics.symbols = database_.context().dictionary().symbols();
     statistics.last_column = std::max<std::size_t>(rule.query.head.size(), 1) - 1;
     return plan_query(rule.query, std::move(statistics), model_);
   }

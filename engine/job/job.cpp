@@ -147,9 +147,10 @@ void Job::add(std::string_view relation, const std::vector<AnyColumn>& columns) 
 
 void Job::add_table(std::string_view relation, const InputTable& table) {
   const Directive& input = state_->input(relation);
-  const Evaluator& evaluator = state_->evaluator;
-  state_->add(input, take_table(table, state_->plain_endpoint(input), state_->stored[input.relation], context(),
-                                evaluator.options(), row_filter(evaluator.program(), input.relation)));
+  Endpoint endpoint = state_->plain_endpoint(input);
+  endpoint.filter = row_filter(state_->evaluator.program(), input.relation);
+  state_->add(input,
+              take_table(table, endpoint, state_->stored[input.relation], context(), state_->evaluator.options()));
 }
 
 void Job::add_file(std::string_view relation, const std::filesystem::path& path) {
@@ -171,6 +172,7 @@ void Job::number_file(Endpoint& input) {
 void Job::load(const Directive& input, Endpoint endpoint) {
   number_file(endpoint);
   endpoint.feeds_sum = state_->feeds_sum(input);
+  if (endpoint.format == Format::Parquet) endpoint.filter = row_filter(state_->evaluator.program(), input.relation);
   const std::vector<bool>& stored = state_->stored[input.relation];
   if (state_->cluster == nullptr) return state_->add(input, xlog::read_table(endpoint, stored, context()));
   RankInput read = read_on_ranks(*state_->cluster, endpoint, stored, context(), state_->cuts_any_file);

@@ -41,11 +41,11 @@ std::optional<HostTable> take_on_gpu(const InputTable& table, std::span<const st
 }  // namespace
 
 HostTable take_table(const InputTable& table, const Endpoint& relation, const std::vector<bool>& stored,
-                     const IoContext& context, const EvaluationOptions& options, RowFilter filter) {
+                     const IoContext& context, const EvaluationOptions& options) {
   const std::vector<std::size_t> chosen = choose_columns(table, relation, context);
   try {
     if (std::optional<HostTable> rows = take_on_gpu(table, chosen, relation, context, options)) return std::move(*rows);
-    return encode_table(table, chosen, relation, stored, context, std::move(filter));
+    return encode_table(table, chosen, relation, stored, context);
   } catch (const Halt& halt) {
     throw LimitError(fmt::format("error: {}", halt.what()));
   }

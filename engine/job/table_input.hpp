@@ -6,12 +6,11 @@
 #include "engine/io/context.hpp"
 #include "engine/io/endpoint.hpp"
 #include "engine/io/input_table.hpp"
-#include "planner/ir/row_filter.hpp"
 
 namespace xlog {
 
 // Columns that lie on the GPU stay there where they can. Throws ProgramError or LimitError.
 HostTable take_table(const InputTable& table, const Endpoint& relation, const std::vector<bool>& stored,
-                     const IoContext& context, const EvaluationOptions& options, RowFilter filter = {});
+                     const IoContext& context, const EvaluationOptions& options);
 
 }  // namespace xlog

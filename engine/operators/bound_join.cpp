@@ -108,7 +108,6 @@ void add_plan(Parcel& parcel, Context& context, const JoinToBind& join, JoinView
   view.constant_count = plan.constants.size();
   if (join.sink != nullptr) add_head(parcel, *join.query, plan, *join.sink, view.sink);
   if (needs_ranks(*join.query, plan)) context.dictionary().add_order(view.sink.symbols);
-  if (plan.has_step(Step::Action::Rank)) context.dictionary().add_all_ranks(view.sink.symbols);
   if (plan.has_step(Step::Action::Text)) context.dictionary().add_texts(view.sink.symbols);
   if (plan.has_step(Step::Action::Make)) {
     std::array<InternTable, 2> tables;

@@ -195,21 +195,11 @@ void DictionaryMirror::add_order(SymbolsView& view) {
   if (ranked_ < symbols.size() || symbols_->is_ahead()) add_texts(view);
 }
 
-void DictionaryMirror::add_all_ranks(SymbolsView& view) {
+void DictionaryMirror::sort_symbols(std::vector<std::uint32_t>& ids) {
   const std::lock_guard lock(mutex_);
   symbols_->pull();
-  if (symbols() != all_ranked_) {
-    in_isolation(
-        [&] { all_ranks_ = symbols() == ranked_ ? ranks_ : backend_.to_backend(dictionary_.symbols.ranks()); });
-    all_ranked_ = symbols();
-  }
-  view.ranks = all_ranks_.get();
-  view.ranked = all_ranked_;
-}
-
-std::uint64_t DictionaryMirror::symbols() {
-  const std::lock_guard lock(mutex_);
-  return dictionary_.symbols.size();
+  std::erase_if(ids, [&](std::uint32_t id) { return id >= dictionary_.symbols.size(); });
+  in_isolation([&] { dictionary_.symbols.sort(ids); });
 }
 
 InternTable DictionaryMirror::table(Kind kind) { return store(kind).table(); }

@@ -24,9 +24,8 @@ class DictionaryMirror {
   // For joins. Any thread may ask.
   void add_texts(SymbolsView& view);
   void add_order(SymbolsView& view);
-  // A rank for every symbol. They stay the same until one is added.
-  void add_all_ranks(SymbolsView& view);
-  std::uint64_t symbols();
+  // Puts distinct ids in the order of their bytes, and drops those that are no symbol's.
+  void sort_symbols(std::vector<std::uint32_t>& ids);
   InternTable table(Kind kind);
 
   // Gives the host's dictionary what the joins have made.
@@ -51,9 +50,6 @@ class DictionaryMirror {
   std::unique_ptr<Store> records_;
   Array<std::uint32_t> ranks_;
   std::size_t ranked_ = 0;
-  // Apart from those, which a task may be reading.
-  Array<std::uint32_t> all_ranks_;
-  std::size_t all_ranked_ = 0;
 };
 
 }  // namespace xlog

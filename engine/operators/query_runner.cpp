@@ -171,7 +171,6 @@ QueryStatistics QueryRunner::statistics(const Inputs& inputs, const Sink& out) c
   QueryStatistics statistics{std::vector<InputProfile>(inputs.size()), &context_.domain_bounds(),
                              context_.backend().available(), incremental_};
   statistics.takes_bitmaps = out.takes_bitmaps();
-  statistics.symbols = context_.dictionary().symbols();
   statistics.is_trial = is_trial_;
   statistics.measured_order = measured_order_;
   if (!query_.head.empty())

@@ -4,8 +4,27 @@
 #include <set>
 
 #include "engine/operators/query_runner.hpp"
+#include "engine/storage/transfer.hpp"
 
 namespace xlog {
+namespace {
+
+// Rows of a symbol and its place in byte order.
+IndexedRows ranked(Context& context, const Rows& symbols) {
+  Backend& backend = context.backend();
+  std::vector<std::uint32_t> ids;
+  symbols.scan(backend, [&](const Table& table) {
+    const HostTable found = unpack(backend, table);
+    for (std::uint64_t row = 0; row < found.rows; ++row) ids.push_back(found.columns[0][row]);
+  });
+  context.dictionary().sort_symbols(ids);
+  std::vector<Value> pairs;
+  for (Value rank = 0; rank < ids.size(); ++rank) pairs.insert(pairs.end(), {ids[rank], rank});
+  const Table table = upload_rows(backend, HostTable::from_rows(2, ids.size(), pairs));
+  return {backend, table.layout->bounds(), std::make_shared<TableRows>(table)};
+}
+
+}  // namespace
 
 // A runner puts slices and samples in the place of one atom's input, so no two atoms may share one. It also lasts for
 // this run alone, so it must not ask to be run again for the sake of a better order.
@@ -45,7 +64,9 @@ Status QueryRunner::run_rewrite(const QueryRewrite& rewrite, Inputs inputs, Outp
     sink->publish();
     auto rows = std::make_shared<TableRows>();
     sink->finish()->scan(backend, [&](const Table& table) { rows->add(table, count_rows(backend, table)); });
-    inputs.push_back(&parts.emplace_back(backend, measured_bounds(backend, *rows, bounds), rows));
+    const bool is_ranked = rewrite.ranks_first_part && parts.empty();
+    inputs.push_back(&parts.emplace_back(
+        is_ranked ? ranked(context_, *rows) : IndexedRows(backend, measured_bounds(backend, *rows, bounds), rows)));
   }
   if (rewrite.shape_of_last_part) parts.back().set_edge_shape(*rewrite.shape_of_last_part);
   return run_piece(rewrite.rest, inputs, out, false);

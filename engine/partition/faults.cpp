@@ -68,6 +68,19 @@ std::string cycle_message(const Database& database, const Fault& fault, const st
       names[0], fmt::join(names, " -> "));
 }
 
+std::string fault_message(const Database& database, const Relation& relation, const std::vector<HostRow>& rows) {
+  const Fault& fault = *relation.fault;
+  if (fault.cause == Fault::Cause::Cycle) return cycle_message(database, fault, rows);
+  const std::string& name = database.program().relations[fault.subjects[0].relation].name;
+  if (fault.cause == Fault::Cause::Overflow)
+    return fmt::format("a recursive sum for '{}' overflows, so it does not only grow; sum smaller terms, or floats",
+                       name);
+  return fmt::format(
+      "a rule for '{}' adds the term {} to a recursive sum, which may only grow; rule out negative terms by a "
+      "condition",
+      name, value_text(database, relation.columns[0].type, rows[0][0]));
+}
+
 }  // namespace
 
 void check_fault(Database& database, const Scc& scc, const SccRunner& run) {
@@ -79,15 +92,9 @@ void check_fault(Database& database, const Scc& scc, const SccRunner& run) {
   if (rows.empty()) return;
   const Program& program = database.program();
   const Relation& relation = program.relations[id];
-  const Fault& fault = *relation.fault;
-  const std::string message = fault.cause == Fault::Cause::Cycle
-                                  ? cycle_message(database, fault, rows)
-                                  : fmt::format(
-                                        "a rule for '{}' adds the term {} to a recursive sum, which may only grow; "
-                                        "rule out negative terms by a condition",
-                                        program.relations[fault.subjects[0].relation].name,
-                                        value_text(database, relation.columns[0].type, rows[0][0]));
-  throw ProgramError(program.schema.sources->render(relation.location, "error", in_instance(message, fault.instance)));
+  const std::string message = fault_message(database, relation, rows);
+  throw ProgramError(
+      program.schema.sources->render(relation.location, "error", in_instance(message, relation.fault->instance)));
 }
 
 }  // namespace xlog

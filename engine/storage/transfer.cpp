@@ -5,9 +5,6 @@
 namespace xlog {
 namespace {
 
-// A launch and a transfer for each column take as long as the host does to pack so many rows.
-constexpr std::uint64_t most_rows_packed_on_host = 2048;
-
 const Domain* domain_of(const ColumnDomains& domains, std::size_t column) {
   return domains.empty() ? nullptr : domains[column];
 }
@@ -172,7 +169,7 @@ Table pack(Backend& backend, std::span<const StagedTable> parts, std::size_t ari
 
 Table upload_rows(Backend& backend, const HostTable& rows) {
   if (backend.is_host() || rows.device || rows.columns.empty() || rows.rows == 0 ||
-      rows.rows > most_rows_packed_on_host) {
+      rows.rows > backend.model().tables.most_rows_packed_on_host) {
     const StagedTable staged = stage(backend, rows);
     return pack(backend, {&staged, 1}, rows.columns.size());
   }
@@ -190,8 +187,8 @@ Table upload_rows(Backend& backend, const HostTable& rows) {
 
 HostTable unpack(Backend& backend, const Table& table, const ColumnDomains& domains) {
   const Table rows = expand_bitmaps(backend, table);
-  const bool travels_packed =
-      !backend.is_host() && rows.count <= most_rows_packed_on_host && std::ranges::all_of(domains, is_small);
+  const bool travels_packed = !backend.is_host() && rows.count <= backend.model().tables.most_rows_packed_on_host &&
+                              std::ranges::all_of(domains, is_small);
   std::vector<Value> packed;
   if (travels_packed) packed = backend.to_host(rows.data.get(), rows.count * rows.stride());
   HostTable result{.rows = rows.count};

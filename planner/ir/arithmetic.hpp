@@ -64,6 +64,17 @@ XLOG_HD inline std::uint64_t on_integers(Op op, bool is_signed, std::uint64_t a,
   }
 }
 
+// On encoded values.
+XLOG_HD XLOG_OUT_OF_LINE inline Value saturate(Op op, Kind kind, Value a, Value b) {
+  __extension__ using Wide = __int128;
+  const Wide bias = kind == Kind::Signed ? sign_bit : 0;
+  if (op == Op::SaturatingMultiply && kind == Kind::Unsigned && a > UINT32_MAX && b > UINT32_MAX) return UINT64_MAX;
+  const Wide exact = op == Op::SaturatingAdd        ? a + (b - bias)
+                     : op == Op::SaturatingSubtract ? a - (b - bias)
+                                                    : (a - bias) * (b - bias) + bias;
+  return exact < 0 ? 0 : exact > Wide{UINT64_MAX} ? UINT64_MAX : static_cast<Value>(exact);
+}
+
 // Remainders, bit operators and logic do not take floats.
 XLOG_HD inline double on_floats(Op op, double a, double b) {
   switch (op) {
@@ -123,6 +134,9 @@ XLOG_HD inline Value apply(Op op, Kind kind, Kind operand_kind, Value a, Value b
   switch (op) {
     case Op::Min: return a < b ? a : b;
     case Op::Max: return a < b ? b : a;
+    case Op::SaturatingAdd:
+    case Op::SaturatingSubtract:
+    case Op::SaturatingMultiply: return arithmetic::saturate(op, kind, a, b);
     case Op::Differs: return from_signed(a != b ? 1 : 0);
     case Op::Convert: return arithmetic::convert(kind, operand_kind, a);
     case Op::Reinterpret: return arithmetic::from_machine(kind, arithmetic::to_machine(operand_kind, a));

@@ -45,6 +45,10 @@ enum class Op : std::uint8_t {
   LogicalOr,
   LogicalXor,
   LogicalNot,
+  // Of integers. They stop at the ends of the type, so they keep their direction where the others would wrap around.
+  SaturatingAdd,
+  SaturatingSubtract,
+  SaturatingMultiply,
   Differs,        // The number 1 where two values of one kind differ, else 0.
   Convert,        // to_number, to_unsigned and to_float of a number.
   Reinterpret,    // The operand's machine bits or id, read as another kind: `as` and `ord`.

@@ -33,12 +33,15 @@ Trend trend_of(const Expression& expression, const std::vector<Trend>& variables
   const Trend second = expression.operands.size() > 1 ? trend_of(expression.operands[1], variables) : flat;
   switch (expression.op) {
     case Op::Add:
+    case Op::SaturatingAdd:
     case Op::Min:
     case Op::Max:
     case Op::Rank: return first | second;
+    case Op::SaturatingSubtract:
     case Op::Subtract: return first | reversed(second);
     case Op::Negate: return expression.kind == Kind::Unsigned && first != flat ? any_way : reversed(first);
     case Op::Multiply:
+    case Op::SaturatingMultiply:
       if (is_positive_constant(expression.operands[0])) return second;
       [[fallthrough]];
     case Op::Divide:

@@ -46,8 +46,11 @@ std::string variable_text(Value id, Names names) {
 
 std::string_view infix(Op op) {
   switch (op) {
+    case Op::SaturatingAdd:
     case Op::Add: return "+";
+    case Op::SaturatingSubtract:
     case Op::Subtract: return "-";
+    case Op::SaturatingMultiply:
     case Op::Multiply: return "*";
     case Op::Divide: return "/";
     case Op::Modulo: return "%";

@@ -119,6 +119,7 @@ struct LoopPart {
 struct Fault {
   enum class Cause : std::uint8_t {
     NegativeTerm,  // The row is a term of the one subject's growing sum.
+    Overflow,      // The row is what is left of such a sum, which has wrapped around.
     // The row names a group that is not final, and then another that it waits for. Each is the place of its relation
     // among the subjects, followed by the group columns of all the subjects.
     Cycle,

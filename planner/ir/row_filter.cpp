@@ -30,13 +30,18 @@ std::vector<ColumnRange> ranges_read(const Program& program, const Rule& rule, c
   std::vector<ColumnRange> ranges;
   for (std::size_t c = 0; c < atom.terms.size(); ++c) {
     const Term term = atom.terms[c];
-    if (program.kind(atom.relation, c) >= Kind::Symbol) continue;
+    const Kind kind = program.kind(atom.relation, c);
     ColumnRange range = term.is_constant() ? ColumnRange{c, term.value, term.value} : ColumnRange{c};
     for (const Condition& condition : rule.conditions) {
       if (term.is_variable() && conditions_hold) narrow_range(range, term.id(), condition);
     }
-    if (range.low != 0 || range.high != UINT64_MAX) ranges.push_back(range);
+    const bool is_one_symbol =
+        kind == Kind::Symbol && range.low == range.high && range.low < program.schema.symbols.size();
+    if (is_one_symbol || (kind < Kind::Symbol && (range.low != 0 || range.high != UINT64_MAX))) ranges.push_back(range);
   }
+  // Numbers are the quicker to test.
+  std::ranges::stable_partition(
+      ranges, [&](ColumnRange range) { return program.kind(atom.relation, range.column) < Kind::Symbol; });
   return ranges;
 }
 

@@ -5,7 +5,7 @@
 
 namespace xlog {
 
-// The encoded values of a numeric column from `low` to `high`.
+// The encoded values of a numeric column from `low` to `high`, or one symbol, whose id is both.
 struct ColumnRange {
   std::size_t column = 0;
   Value low = 0;

@@ -100,7 +100,8 @@ struct CostModel {
     std::uint32_t offsets_grain = 2048;             // Neighbouring threads of a GPU should write neighbouring entries.
     std::uint64_t least_renumbered_rows = 1024;     // Fewer computed values gain nothing from dense ids.
     std::uint64_t most_spread_bitmaps = 0;  // So few become rows through one atomic counter, which spares a wait.
-    bool checks_order = false;              // Assert that each index is sorted, at the cost of a pass.
+    std::uint64_t most_rows_packed_on_host = 2048;  // In the time of a launch and a transfer for each column.
+    bool checks_order = false;                      // Assert that each index is sorted, at the cost of a pass.
   } tables;
 
   struct Closures {

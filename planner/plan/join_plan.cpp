@@ -4,6 +4,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "planner/ir/assert.hpp"
 #include "planner/plan/bitmap_route.hpp"
 #include "planner/plan/holders.hpp"
 
@@ -116,7 +117,7 @@ class Compiler {
     } else {
       step.b = expression.operands.size() > 1 ? evaluate(expression.operands[1]) : step.a;
     }
-    if (expression.op == Op::Rank) step.action = Step::Action::Rank;
+    XLOG_ASSERT(expression.op != Op::Rank);
     if (is_text_op(expression.op)) step.action = Step::Action::Text;
     step.out = fresh(step.action == Step::Action::Text ? 2 : 1);
     return add_step(step);

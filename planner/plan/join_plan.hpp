@@ -18,7 +18,6 @@ struct Step {
     Apply,           // out = op(a, b)
     Compare,         // Passes if `comparison` holds between a and b.
     CompareSymbols,  // The same, in byte order.
-    Rank,            // out = the place of the symbol a in that order.
     Decode,          // out = the value behind the dense id a of domain number b.
     Encode,          // out = Op::Encode of a, in domain number b.
     Make,            // out = the id of the symbol or record that b operands spell, from number a on.

@@ -52,7 +52,7 @@ bool plan_rewrite(QueryPlan& plan, const QueryStatistics& statistics, const Cost
       query.atoms.size() > most_atoms || most_bindings(query, statistics.inputs) < model.rewrites.least_work)
     return false;
   return std::ranges::any_of(rewriters, [&](Rewriter rewriter) {
-    plan.rewrite = rewriter({query, statistics.inputs, model.rewrites, statistics.available_bytes, statistics.symbols});
+    plan.rewrite = rewriter({query, statistics.inputs, model.rewrites, statistics.available_bytes});
     return plan.rewrite.has_value();
   });
 }

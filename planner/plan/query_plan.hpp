@@ -41,7 +41,6 @@ struct QueryStatistics {
   bool takes_bitmaps = false;
   bool is_trial = false;                 // Only the general join is wanted.
   std::span<const Move> measured_order;  // If set, it has done best in a trial, and only its estimates are made anew.
-  std::uint64_t symbols = 0;             // In the dictionary.
 };
 
 struct QueryPlan {

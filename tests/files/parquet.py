@@ -1,6 +1,7 @@
 """Parquet files that pyarrow wrote or reads. usage: parquet.py XLOG"""
 
 import datetime
+import json
 import math
 import resource
 import shutil
@@ -102,6 +103,14 @@ class Parquet(unittest.TestCase):
             )
             results.add((self.folder / "out/o.csv").read_text())
         self.assertEqual(len(results), 1)
+
+    def test_rows_that_no_rule_wants_are_left_out(self):
+        self.put({"n": list(range(1000)), "s": [f"s{i % 10}" for i in range(1000)]}, row_group_size=300)
+        program = '.decl r(n: number, s: symbol)\n.input r(IO=parquet)\n.decl o(n: number)\n.output o\n'
+        self.xlog(program + 'o(n) :- r(n, "s7"), n >= 970.', "--stats", "stats.json")
+        self.assertEqual((self.folder / "out/o.csv").read_text(), "977\n987\n997\n")
+        relations = json.loads((self.folder / "stats.json").read_text())["relations"]
+        self.assertEqual([relation["rows"] for relation in relations if relation["name"] == "r"], [3])
 
     def test_results_are_typed_sorted_and_read_back(self):
         declaration = ".type P = [n: number, s: symbol]\n.decl r(n: number, u: unsigned, f: float, s: symbol, p: P)\n"

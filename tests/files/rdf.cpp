@@ -41,6 +41,23 @@ lines""", [ :q 'x'^^:t ] .)");
   CHECK_THAT(read_rdf_file("r.ttl", "<#s> <a:p> <a:o> .").rows, has_text("<file:///") && has_text("/r.ttl#s>"));
 }
 
+TEST_CASE("a relative IRI is resolved as in RFC 3986") {
+  const auto [relative, whole] = GENERATE(table<std::string, std::string>({
+      {"g/../h", "http://a/b/c/h"},
+      {"./g/.", "http://a/b/c/g/"},
+      {"g/./h/..", "http://a/b/c/g/"},
+      {"g//../h", "http://a/b/c/g/h"},
+      {"/../g", "http://a/g"},
+      {"../../../g", "http://a/g"},
+      {"..g/g..", "http://a/b/c/..g/g.."},
+      {"g?y/../x#s/./x", "http://a/b/c/g?y/../x#s/./x"},
+      {"http://a/b/../c", "http://a/b/../c"},
+  }));
+  const std::string start = "@base <http://a/b/x/> . @base <y/../../c/d> . @prefix p: <" + relative + "> .\n";
+  CHECK(read_rdf_file("r.ttl", start + "<" + relative + "> <a:p> p: .").rows ==
+        "<" + whole + ">\t<a:p>\t<" + whole + ">\n");
+}
+
 TEST_CASE("in Turtle, the final dot may touch any term") {
   const std::string term =
       GENERATE("42", "-7", "4.5", "1e3", "true", "'42'", "'.'", "'a'@en", "'a'^^:t", ":o", "_:x", "[]");

@@ -138,6 +138,30 @@ TEST_CASE("a growing sum of floats is exact, while its table and its keys widen"
   CHECK(outcome.outputs.at("r") == Rows{"400"});
 }
 
+TEST_CASE("a growing sum that overflows is an error, and one that just fits is not") {
+  const std::string start = ".decl on(x: number) on(1). on(y) :- r(y, s), s > 0. r(9, sum(0)) :- on(1).\n";
+  const auto with_terms = [&](const std::string& first, const std::string& later) {
+    return start + "r(0, sum(v)) :- on(x), (x = 1, v = " + first + " ; x != 1, v = " + later + ").";
+  };
+  CHECK(pairs(with_terms("9223372036854775806", "1")) == Rows{"0\t9223372036854775807", "9\t0"});
+  CHECK_THAT(error_of(with_terms("9223372036854775807", "1")), has_text("sum for 'r' overflows"));
+  // Four such terms wrap around to zero.
+  CHECK_THAT(error_of(start + "r(0, sum(4611686018427387904)) :- on(1), k = range(0, 4)."), has_text("overflows"));
+  const RunOptions narrow{.compile = {.word_size = 32}};
+  CHECK(answer("x: number, c: number", with_terms("2147483646", "1"), narrow) == Rows{"0\t2147483647", "9\t0"});
+  CHECK_THROWS_WITH(answer("x: number, c: number", with_terms("2147483647", "1"), narrow), has_text("overflows"));
+}
+
+TEST_CASE("a test of a growing count does not wrap around") {
+  const auto [word_size, greatest] =
+      GENERATE(table<int, std::string>({{64, "9223372036854775807"}, {32, "2147483647"}}));
+  const std::string test = GENERATE("c + g > 0", "m = c * g * 2, m > 0", "-g - c - c < 0", "-(-g - c) > 0",
+                                    "to_number(to_unsigned(c) + to_unsigned(g)) > 0");
+  CAPTURE(test);
+  CHECK(answer("x: number, c: number", spread + "on(y) :- r(y, c), g = " + greatest + ", " + test + ".",
+               {.compile = {.word_size = word_size}}) == Rows{"2\t1", "3\t2"});
+}
+
 TEST_CASE("a negative term of a growing sum names its rule") {
   const std::string start = ".decl on(x: number) on(1). on(y) :- r(y, s), s > 0.\n";
   CHECK_THAT(error_of(start + "r(y, sum(4 - x * y)) :- e(x, y), on(x)."),

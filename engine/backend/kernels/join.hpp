@@ -254,9 +254,6 @@ XLOG_INLINE bool run_step(const JoinView& join, const Step step, const Registers
     const bool strict = step.comparison == Comparison::Less;
     return symbol_before(join.sink.symbols, registers[strict ? step.a : step.b], registers[strict ? step.b : step.a]) ==
            strict;
-  } else if (step.action == Action::Rank) {
-    const Value symbol = registers[step.a];
-    registers[step.out] = symbol < join.sink.symbols.ranked ? join.sink.symbols.ranks[symbol] : symbol & UINT32_MAX;
   } else if (step.action == Action::Text) {
     run_text_step(join.sink, step, registers);
   } else if (step.action == Action::CountMembers) {

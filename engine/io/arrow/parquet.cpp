@@ -70,7 +70,7 @@ HostTable read_batches(ParquetSource& source, const Endpoint& endpoint, const st
     encoder.add(import_arrow(&schema, &batch), places, false);
   }
   HostTable table = encoder.finish();
-  if (table.rows != total) check(fmt::format("it lists {} rows, but holds {}", total, table.rows));
+  if (encoder.rows_given() != total) check(fmt::format("it lists {} rows, but holds {}", total, encoder.rows_given()));
   if (names.size() > read.size()) warn_of_merged_rows(table, endpoint, endpoint.path.string(), context);
   return table;
 }

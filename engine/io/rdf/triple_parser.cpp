@@ -58,6 +58,22 @@ void append_literal_text(std::string_view text, std::string& out) {
   }
 }
 
+// As in RFC 3986, 5.2.4. Serd removes only those with which a relative IRI starts.
+std::string without_dot_segments(const std::string& iri) {
+  SerdURI parts;
+  serd_uri_parse(serd_bytes(iri), &parts);
+  const std::string_view path(reinterpret_cast<const char*>(parts.path.buf), parts.path.len);
+  if (!path.starts_with('/') || path.find("/.") == std::string_view::npos) return iri;
+  std::string clean;
+  for (std::size_t at = 0, end = 0; at < path.size(); at = end) {
+    end = std::min(path.find('/', at + 1), path.size());
+    const std::string_view segment = path.substr(at, end - at);
+    if (segment == "/.." && !clean.empty()) clean.resize(clean.rfind('/'));
+    clean += segment != "/." && segment != "/.." ? segment : end == path.size() ? "/" : "";
+  }
+  return std::string(iri).replace(path.data() - iri.data(), path.size(), clean);
+}
+
 class TripleParser {
  public:
   TripleParser(const RdfDocument& document, const std::function<void(Triple&)>& visit)
@@ -112,11 +128,17 @@ class TripleParser {
   }
 
   static SerdStatus on_base(void* handle, const SerdNode* iri) {
-    return serd_env_set_base_uri(static_cast<TripleParser*>(handle)->environment_.get(), iri);
+    return guarded(handle, [&](TripleParser& self) {
+      const std::string whole = self.resolved(*iri);
+      const SerdNode base = serd_node_from_string(SERD_URI, serd_bytes(whole));
+      serd_env_set_base_uri(self.environment_.get(), &base);
+    });
   }
 
   static SerdStatus on_prefix(void* handle, const SerdNode* name, const SerdNode* iri) {
-    return serd_env_set_prefix(static_cast<TripleParser*>(handle)->environment_.get(), name, iri);
+    return guarded(handle, [&](TripleParser& self) {
+      serd_env_set_prefix_from_strings(self.environment_.get(), name->buf, serd_bytes(self.resolved(*iri)));
+    });
   }
 
   static SerdStatus on_statement(void* handle, SerdStatementFlags /*flags*/, const SerdNode* graph,
@@ -174,16 +196,22 @@ class TripleParser {
     }
   }
 
+  static bool is_absolute(const SerdNode& node) {
+    return node.type == SERD_URI && serd_uri_string_has_scheme(node.buf);
+  }
+
+  std::string resolved(const SerdNode& node) const {
+    if (is_absolute(node)) return std::string(text_of(node));
+    const OwnedNode whole(serd_env_expand_node(environment_.get(), &node));
+    if (whole.get().buf == nullptr)
+      throw invalid(fmt::format("the prefix of {} is not declared", in_quotes(text_of(node))));
+    const std::string iri(text_of(whole.get()));
+    return node.type == SERD_URI ? without_dot_segments(iri) : iri;
+  }
+
   void append_iri(const SerdNode& node, std::string& out) const {
     out += '<';
-    if (node.type == SERD_URI && serd_uri_string_has_scheme(node.buf)) {
-      append_iri_text(text_of(node), out);
-    } else {
-      const OwnedNode whole(serd_env_expand_node(environment_.get(), &node));
-      if (whole.get().buf == nullptr)
-        throw invalid(fmt::format("the prefix of {} is not declared", in_quotes(text_of(node))));
-      append_iri_text(text_of(whole.get()), out);
-    }
+    is_absolute(node) ? append_iri_text(text_of(node), out) : append_iri_text(resolved(node), out);
     out += '>';
   }
 

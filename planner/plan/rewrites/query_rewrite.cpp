@@ -8,7 +8,7 @@
 
 namespace xlog {
 
-bool RewriteInput::is_costly(double work_per_row, double more) const {
+bool RewriteInput::is_costly(double work_per_row) const {
   std::set<const Cardinality*> relations;
   double rows = 0;
   for (const Atom& atom : query.atoms) {
@@ -17,7 +17,7 @@ bool RewriteInput::is_costly(double work_per_row, double more) const {
     if (relations.insert(input.cardinality).second) rows += static_cast<double>(input.rows);
   }
   return model.least_work == 0 ||
-         work_from(choose_order(query, inputs), 0) >= std::max(model.least_work, work_per_row * rows + more);
+         work_from(choose_order(query, inputs), 0) >= std::max(model.least_work, work_per_row * rows);
 }
 
 QueryRewrite narrow_negation(const Query& query, std::size_t negation, std::size_t inputs) {

@@ -16,6 +16,7 @@ struct QueryRewrite {
   std::vector<std::vector<Query>> parts;  // The queries of one part have one head, into which their rows merge.
   Query rest;
   std::optional<EdgeShape> shape_of_last_part;  // Where it is known without a pass over the rows.
+  bool ranks_first_part = false;  // It is a set of symbols, and gains a column for the place of each among them.
 };
 
 // A query on whole relations, and what is known of those.
@@ -24,11 +25,10 @@ struct RewriteInput {
   std::span<const InputProfile> inputs;
   const CostModel::Rewrites& model;
   std::uint64_t available_bytes = 0;
-  std::uint64_t symbols = 0;
 
   RelationId input_of_part(std::size_t part) const { return inputs.size() + part; }
-  // Whether the general join has so much work for each row that it reads, and `more`.
-  bool is_costly(double work_per_row, double more = 0) const;
+  // Whether the general join has so much work for each row that it reads.
+  bool is_costly(double work_per_row) const;
   bool is_costly() const { return is_costly(model.work_per_row); }
 };
 
@@ -67,9 +67,10 @@ std::optional<QueryRewrite> fold_common_label(const RewriteInput& input);
 std::optional<QueryRewrite> aggregate_atom_first(const RewriteInput& input);
 std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input);
 
-// Symbols lie in an index by their ids, so it cannot narrow a comparison of their bytes. Their ranks are numbers:
+// Symbols lie in an index by their ids, so it cannot narrow a comparison of their bytes. Their ranks among the
+// symbols of the two atoms are numbers:
 //
-//   r(s, count) :- a(s), b(t), t < s.    becomes   a2(s, rank(s)) :- a(s).   b2(t, rank(t)) :- b(t).
+//   r(s, count) :- a(s), b(t), t < s.    becomes   a2(s, p) :- a(s), rank(s, p).   b2(t, q) :- b(t), rank(t, q).
 //                                                  r(s, count) :- a2(s, p), b2(t, q), q < p.
 std::optional<QueryRewrite> compare_by_rank(const RewriteInput& input);
 

@@ -30,7 +30,9 @@ class Ranking {
       condition.right = rank_of(*right, condition.right);
     }
     if (parts_.empty()) return std::nullopt;
-    QueryRewrite result{"symbols are compared by their ranks"};
+    QueryRewrite result{"symbols are compared by their ranks", {symbols_}};
+    result.ranks_first_part = true;
+    for (Query& symbols : result.parts[0]) symbols.variables = rest_.variables;
     for (auto& [atom, part] : parts_) {
       part.variables = rest_.variables;
       rest_.atoms[atom] = {input_.input_of_part(result.parts.size()), part.head};
@@ -59,7 +61,14 @@ class Ranking {
     const Query copy{.head = listed(variables_of(atom, query_.variables)), .atoms = {atom}};
     Query& part = parts_.try_emplace(&atom - query_.atoms.data(), copy).first->second;
     part.head.push_back(Term::variable(entry->second));
-    part.conditions.push_back({Comparison::Equal, column, rank});
+    Query& symbols = symbols_.emplace_back(Query{.head = {Term::variable(symbol)}, .atoms = {atom}});
+    if (!rank.operands[0].is_variable()) {
+      symbols.head = {Term::variable(rest_.variables++)};
+      symbols.conditions = {
+          {Comparison::Equal, Expression::variable(symbols.head[0].id(), Kind::Symbol), rank.operands[0]}};
+      part.conditions.push_back(symbols.conditions[0]);
+    }
+    part.atoms.push_back({input_.input_of_part(0), {symbols.head[0], part.head.back()}});
     return column;
   }
 
@@ -87,15 +96,14 @@ class Ranking {
   Query rest_;
   std::map<VariableId, VariableId> ranks_;  // By symbol.
   std::map<std::size_t, Query> parts_;      // By atom.
+  std::vector<Query> symbols_;              // For each ranked variable, its values.
 };
 
 }  // namespace
 
 std::optional<QueryRewrite> compare_by_rank(const RewriteInput& input) {
   std::optional<QueryRewrite> rewrite = Ranking(input).rewrite();
-  // The ranks take a sort of all the symbols.
-  const double sorting = input.model.ordered_work_per_row * static_cast<double>(input.symbols);
-  return rewrite && input.is_costly(input.model.ordered_work_per_row, sorting) ? rewrite : std::nullopt;
+  return rewrite && input.is_costly(input.model.ordered_work_per_row) ? rewrite : std::nullopt;
 }
 
 }  // namespace xlog

@@ -5,6 +5,7 @@
 #include "planner/check/rewriting.hpp"
 #include "planner/ir/body.hpp"
 #include "planner/ir/expressions.hpp"
+#include "planner/rewrite/recursion/growth_checks.hpp"
 #include "planner/rewrite/recursion/value_flow.hpp"
 #include "planner/rewrite/walk.hpp"
 
@@ -120,30 +121,6 @@ std::optional<Obstacle> value_of_two_sources(const RecursiveGroup& group) {
   return std::nullopt;
 }
 
-// The body reads only rows that stay, so when the recursion has ended it still has every binding that it ever had.
-void check_terms(Workspace& workspace, const Rule& rule, std::size_t column, std::vector<Rule>& added) {
-  const Kind kind = workspace.program.kind(rule.head.relation, column);
-  const Term term = rule.head.terms[column];
-  const Expression value = to_expression(term, kind);
-  const Expression zero = small_number(0, kind);
-  if (kind == Kind::Unsigned ||
-      (term.is_constant() && term.value >= zero.value && (kind != Kind::Float || term.value != float_nan)))
-    return;
-
-  const RelationId fault = workspace.add_relation(rule.head.relation, "negative", {{"term", primitive_type(kind)}});
-  workspace.relation(fault).location = rule.location;
-  workspace.relation(fault).fault = {Fault::Cause::NegativeTerm, {{workspace.drafts[fault].origin}}, rule.instance};
-  workspace.drafts[fault].group = no_group;
-  const auto add = [&](Condition condition) {
-    Rule& check = added.emplace_back(rule);
-    check.head = {fault, {term}};
-    check.conditions.push_back(std::move(condition));
-  };
-  if (kind == Kind::Signed) return add({Comparison::LessEqual, value, small_number(-1, kind)});
-  add({Comparison::Less, value, zero});
-  add(equality(value, Expression::constant(float_nan, kind)));
-}
-
 }  // namespace
 
 std::optional<Obstacle> obstacle_to_growth(const RecursiveGroup& group) {
@@ -187,7 +164,10 @@ std::vector<VariableId> fixed_variables(checked::Rule rule, const Recursion& rec
 
 void rewrite_growing_sums(Workspace& workspace, const Recursion& recursion) {
   for (const auto& [id, functions] : recursion.members) {
-    for (checked::Rule& rule : workspace.drafts[id].rules) name_ignored_values(rule, recursion);
+    for (checked::Rule& rule : workspace.drafts[id].rules) {
+      name_ignored_values(rule, recursion);
+      saturate_tests(rule, recursion);
+    }
     if (std::ranges::none_of(functions, adds_up)) continue;
     workspace.drafts[id].growth = Growth::Tested;
     std::vector<checked::Rule>& rules = workspace.drafts[id].rules;
@@ -206,14 +186,14 @@ void finish_growing_sums(Workspace& workspace) {
   for (RelationId id = 0; id < workspace.drafts.size(); ++id)
     workspace.relation(id).grows = workspace.drafts[id].growth != Growth::None && has_sum(workspace.relation(id));
   std::vector<Rule> added;
+  std::map<RelationId, std::vector<const Rule*>> sums;
   for (Rule& rule : workspace.program.rules) {
     const RelationId head = rule.head.relation;
     if (!workspace.relation(head).grows || workspace.drafts[head].growth != Growth::Tested) continue;
     count_once(workspace, rule, added);
-    for (std::size_t c = 0; c < rule.head.terms.size(); ++c) {
-      if (workspace.relation(head).aggregates[c] == Aggregate::Sum) check_terms(workspace, rule, c, added);
-    }
+    sums[head].push_back(&rule);
   }
+  for (const auto& [id, rules] : sums) add_growth_checks(workspace, rules, added);
   for (Rule& rule : added) workspace.emit(std::move(rule));
 }
 

@@ -15,7 +15,7 @@ std::vector<VariableId> fixed_variables(checked::Rule rule, const Recursion& rec
 
 void rewrite_growing_sums(Workspace& workspace, const Recursion& recursion);
 
-// On the core rules. Has each binding count once, and adds the faults for negative terms.
+// On the core rules. Has each binding count once, and adds the faults of growth_checks.hpp.
 void finish_growing_sums(Workspace& workspace);
 
 }  // namespace xlog::lowering
