@@ -50,7 +50,7 @@ class BlockLists {
     return from_lane(of_warps, 31);
   }
 
-  // Calls visit(valid, thread that gave the list, element), with whole warps.
+  // Calls visit(valid, thread that gave the list, element, its place), with whole warps.
   template <class Visit>
   __device__ __forceinline__ void stream(const NodeId* targets, std::uint32_t total, const Visit& visit) const {
     constexpr std::uint32_t ahead = 4;
@@ -64,6 +64,7 @@ class BlockLists {
     std::uint32_t origin = origins_[list];
     for (std::uint32_t first = start; first < stop; first += 32 * ahead) {
       std::uint32_t lists[ahead];
+      std::uint32_t places[ahead];
       NodeId elements[ahead];
 #pragma unroll
       for (std::uint32_t i = 0; i < ahead; ++i) {
@@ -74,10 +75,11 @@ class BlockLists {
           origin = origins_[list];
         }
         lists[i] = list;
-        elements[i] = item < stop ? __ldg(targets + (origin + item)) : 0;
+        places[i] = origin + item;
+        elements[i] = item < stop ? __ldg(targets + places[i]) : 0;
       }
 #pragma unroll
-      for (std::uint32_t i = 0; i < ahead; ++i) visit(first + 32 * i + lane() < stop, lists[i], elements[i]);
+      for (std::uint32_t i = 0; i < ahead; ++i) visit(first + 32 * i + lane() < stop, lists[i], elements[i], places[i]);
     }
   }
 

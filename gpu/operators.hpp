@@ -31,6 +31,7 @@ Control run(const Device& device, const CycleCount& cycles);
 Control run(const Device& device, const NeighbourhoodCount& kernel);
 Control run(const Device& device, const LabelSearch& search);
 // These interpret steps of a rule, which takes a hundred kilobytes of code. So each is a module of its own.
+Control sum_triangles(const Device& device, const TriangleJoin& join);
 Control match_triangles(const Device& device, const TriangleJoin& join);
 Control match_paths(const Device& device, const CycleCount& cycles);
 Control multiply_filtered(const Device& device, const ProductJoin& product);

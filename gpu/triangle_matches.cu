@@ -10,6 +10,7 @@ using triangles::TriangleLaunch;
 class Matches {
  public:
   static constexpr bool counts = false;
+  static constexpr bool sums = false;
   static constexpr std::uint32_t words = 64 + WarpLog::capacity;
   static constexpr std::uint32_t own_registers =
       32;  // So many lie in a thread's local memory, which the L1 cache keeps.

@@ -6,7 +6,8 @@
 //   long     edges are grouped by it. A block puts it in shared memory, as a bit set or, where the ids are too many for
 //            that, as a hash set, and streams the shorter lists past
 //
-// An Output either `counts` the triangles of each edge, or takes each through add().
+// An Output either `counts` the triangles of each edge, or takes each through add(). One that counts may also take
+// `sums` of their labels.
 #pragma once
 
 #include <bit>
@@ -38,15 +39,18 @@ template <class Output>
 __device__ __forceinline__ std::uint32_t merge_lists(const TriangleJoin& join, std::uint32_t edge, List of_x, List of_y,
                                                      Output& output) {
   std::uint32_t found = 0;
+  Value total = 0;
   for (bool active = of_x.size() != 0 && of_y.size() != 0; __any_sync(all_lanes, active);) {
     const NodeId from_x = active ? join.xz.targets[of_x.begin] : 0;
     const NodeId from_y = active ? join.yz.targets[of_y.begin] : 1;
     output.add(from_x == from_y, edge, from_x);
     found += from_x == from_y ? 1 : 0;
+    if (Output::sums && from_x == from_y) total += join.sum.term(of_x.begin, of_y.begin);
     of_x.begin += from_x <= from_y ? 1 : 0;
     of_y.begin += from_y <= from_x ? 1 : 0;
     active = active && of_x.size() != 0 && of_y.size() != 0;
   }
+  if (total != 0) atomic_add(join.sum.totals + edge, total);
   return found;
 }
 
@@ -88,6 +92,8 @@ __global__ void __launch_bounds__(search_threads) search_light_edges(const __gri
           item < total ? search(list.begin, list.end, [&](std::uint32_t i) { return searched[i] < z; }) : list.end;
       const bool closes = hit < list.end && searched[hit] == z;
       if (Output::counts && closes) atomicAdd(found + threadIdx.x - lane() + owner, 1);
+      if (Output::sums && closes)
+        atomic_add(join.sum.totals + (edge - lane() + owner), join.sum.term(in_y ? at : hit, in_y ? hit : at));
       output.add(closes, edge - lane() + owner, z);
     }
     __syncwarp();
@@ -101,17 +107,41 @@ struct MarkingBlock {
   BlockLists lists;
   std::uint32_t by_thread[list_threads];  // How many triangles its edge has, or else which edge that is.
   std::uint32_t keys[list_threads];
+  std::uint32_t totals[Output::sums ? list_threads : 1][2];  // In halves, since shared memory adds only those at once.
   Value buffers[list_threads / 32][Output::words];
   Value slot;
+
+  __device__ __forceinline__ void add(std::uint32_t thread, std::uint32_t found, Value total) {
+    atomicAdd(by_thread + thread, found);
+    if constexpr (Output::sums) {
+      const Value low = Value{atomicAdd(totals[thread], static_cast<std::uint32_t>(total))} + (total & UINT32_MAX);
+      if (const auto high = static_cast<std::uint32_t>((total >> 32) + (low >> 32)))
+        atomicAdd(totals[thread] + 1, high);
+    }
+  }
 };
 
 // The two forms of a list in shared memory, which is all zeros before and after.
 struct BitSet {
+  static constexpr std::uint32_t group = 128;  // Ids for each entry of `places`.
+
   NodeId first;
+  std::uint32_t* places;  // Where the list has the first member of each group. Only sums need it.
 
   __device__ __forceinline__ static std::uint32_t* words() { return reinterpret_cast<std::uint32_t*>(dynamic_shared); }
   __device__ __forceinline__ void insert(NodeId z) const { atomicOr(words() + (z - first) / 32, 1U << (z % 32)); }
   __device__ __forceinline__ bool has(NodeId z) const { return ((words()[(z - first) / 32] >> (z % 32)) & 1) != 0; }
+  __device__ __forceinline__ void note_place(const NodeId* targets, List list, std::uint32_t at) const {
+    const std::uint32_t own = (targets[at] - first) / group;
+    if (at == list.begin || (targets[at - 1] - first) / group != own) places[own] = at;
+  }
+  __device__ __forceinline__ std::uint32_t place_of(const NodeId*, List, NodeId z) const {
+    const std::uint32_t id = z - first;
+    const ulonglong2 bits = reinterpret_cast<const ulonglong2*>(dynamic_shared)[id / group];
+    const bool is_late = id % group >= 64;
+    return places[id / group] + (is_late ? __popcll(bits.x) : 0) +
+           __popcll((is_late ? bits.y : bits.x) & ((Value{1} << (id % 64)) - 1));
+  }
   __device__ __forceinline__ void clear(const NodeId* targets, List list) const {
     for (std::uint32_t at = list.begin + threadIdx.x; at < list.end; at += list_threads)
       atomicAnd(words() + (targets[at] - first) / 32, 0);
@@ -133,30 +163,43 @@ struct HashSet {
     for (std::uint32_t probe = 1; seen != 0 && seen != z + 1; ++probe) seen = *slot(z, probe);
     return seen != 0;
   }
+  __device__ __forceinline__ void note_place(const NodeId*, List, std::uint32_t) const {}
+  __device__ __forceinline__ std::uint32_t place_of(const NodeId* targets, List list, NodeId z) const {
+    return search(list.begin, list.end, [&](std::uint32_t at) { return targets[at] < z; });
+  }
   __device__ __forceinline__ void clear(const NodeId*, List) const {
     for (std::uint32_t at = threadIdx.x; at < 1U << slot_bits; at += list_threads) BitSet::words()[at] = 0;
   }
 };
 
 template <class Set, class Output>
-__device__ __forceinline__ void stream_past_set(const Set& set, const NodeId* marked, List longer,
-                                                const NodeId* streamed, List own, MarkingBlock<Output>& block,
-                                                Output& output) {
-  for (std::uint32_t at = longer.begin + threadIdx.x; at < longer.end; at += list_threads) set.insert(marked[at]);
-  const std::uint32_t total = block.lists.load(own);
+__device__ __forceinline__ void stream_past_set(const Set& set, const TriangleJoin& join, bool marks_y, List longer,
+                                                List own, MarkingBlock<Output>& block, Output& output) {
+  const NodeId* marked = marks_y ? join.yz.targets : join.xz.targets;
+  for (std::uint32_t at = longer.begin + threadIdx.x; at < longer.end; at += list_threads) {
+    set.insert(marked[at]);
+    if (Output::sums) set.note_place(marked, longer, at);
+  }
+  const std::uint32_t elements = block.lists.load(own);
   std::uint32_t current = 0;
   std::uint32_t found = 0;
-  block.lists.stream(streamed, total, [&](bool valid, std::uint32_t thread, NodeId z) {
+  Value total = 0;
+  const auto visit = [&](bool valid, std::uint32_t thread, NodeId z, std::uint32_t at) {
     const bool closes = valid && set.has(z);
     if constexpr (Output::counts) {
-      if (thread != current && found != 0) atomicAdd(block.by_thread + current, found);
+      if (thread != current && found != 0) block.add(current, found, total);
       found = (thread == current ? found : 0) + (closes ? 1 : 0);
+      total = thread == current ? total : 0;
       current = thread;
+      if (!Output::sums || !closes) return;
+      const std::uint32_t place = set.place_of(marked, longer, z);
+      total += join.sum.term(marks_y ? at : place, marks_y ? place : at);
     } else {
       output.add(closes, block.by_thread[thread], z);
     }
-  });
-  if (found != 0) atomicAdd(block.by_thread + current, found);
+  };
+  block.lists.stream(marks_y ? join.xz.targets : join.yz.targets, elements, visit);
+  if (found != 0) block.add(current, found, total);
   __syncthreads();
   set.clear(marked, longer);
   __syncthreads();
@@ -171,14 +214,14 @@ __device__ __forceinline__ void stream_past(const TriangleLaunch& launch, Markin
   const List whole = list_of(marked, key / 2);
   if (whole.size() <= launch.hashed_up_to) {
     const HashSet set{least(bit_length(whole.size()) + 4, bit_length(launch.window / 32) - 1)};
-    return stream_past_set(set, marked.targets, whole, streamed, own, block, output);
+    return stream_past_set(set, launch.join, key % 2 != 0, whole, own, block, output);
   }
   for (Window window{0, launch.window, launch.join.z_count}; window.first < window.id_count;
        window.first += window.size) {
     const List longer = window.clip(marked.targets, whole);
     if (longer.size() != 0)
-      stream_past_set(BitSet{window.first}, marked.targets, longer, streamed, window.clip(streamed, own), block,
-                      output);
+      stream_past_set(BitSet{window.first, reinterpret_cast<std::uint32_t*>(&block + 1)}, launch.join, key % 2 != 0,
+                      longer, window.clip(streamed, own), block, output);
   }
 }
 
@@ -201,6 +244,7 @@ __global__ void __launch_bounds__(list_threads) mark_heavy_edges(const __grid_co
                                         : list_of(join.yz, join.ys[edge]);
     block.keys[threadIdx.x] = key;
     block.by_thread[threadIdx.x] = Output::counts ? 0 : edge;
+    if (Output::sums) block.totals[threadIdx.x][0] = block.totals[threadIdx.x][1] = 0;
     __syncthreads();
     for (std::uint32_t done = 0; done < size;) {
       const std::uint32_t current = block.keys[done];
@@ -209,9 +253,23 @@ __global__ void __launch_bounds__(list_threads) mark_heavy_edges(const __grid_co
       done += __syncthreads_count(in_group);
     }
     if (Output::counts && valid) join.counts[edge] = block.by_thread[threadIdx.x];
+    if (Output::sums && valid)
+      join.sum.totals[edge] = Value{block.totals[threadIdx.x][1]} << 32 | block.totals[threadIdx.x][0];
   }
   output.finish();
 }
+
+template <bool Sums>
+struct InPlace {
+  static constexpr bool counts = true;
+  static constexpr bool sums = Sums;
+  static constexpr std::uint32_t words = 1;
+  static constexpr std::uint32_t own_registers = 1;
+
+  __device__ InPlace(const TriangleLaunch&, Value*, Value*) {}
+  __device__ void add(bool, std::uint32_t, NodeId) {}
+  __device__ void finish() {}
+};
 
 template <class Output>
 Control run_triangles(const Device& device, TriangleLaunch launch) {
@@ -220,9 +278,10 @@ Control run_triangles(const Device& device, TriangleLaunch launch) {
   const CostModel::Kernels& model = device.model();
   const std::uint64_t free_bytes =
       device.most_shared_bytes() - std::min<std::size_t>(device.most_shared_bytes(), sizeof(MarkingBlock<Output>));
-  const std::uint64_t most_marks = 128 * device.shared_items(free_bytes / 16);
+  const std::uint32_t group_bytes = BitSet::group / 8 + (Output::sums ? sizeof(std::uint32_t) : 0);
+  const std::uint64_t most_marks = BitSet::group * device.shared_items(free_bytes / group_bytes);
   const std::uint64_t windows = most_marks == 0 ? UINT32_MAX : divide_up(join.z_count, most_marks);
-  launch.window = divide_up(divide_up(join.z_count, windows), 64) * 64;
+  launch.window = divide_up(divide_up(join.z_count, windows), BitSet::group) * BitSet::group;
   const bool marks = most_marks != 0 && join.edges.size() >= model.least_marked_edges;
   if (marks) launch.heavy_from = model.marked_list * (windows == 1 ? 1 : 2);
   launch.merged_up_to = model.merged_list;
@@ -245,7 +304,8 @@ Control run_triangles(const Device& device, TriangleLaunch launch) {
   sort_keys(device, heavy, launch.heavy_count, 1 + bit_length(std::max(join.xz.nodes, join.yz.nodes)));
   launch.heavy = heavy.get();
   launch.chunk = std::clamp<std::uint64_t>(launch.heavy_count / device.multiprocessors() / 16, 32, list_threads);
-  const auto shared_bytes = static_cast<std::uint32_t>(launch.window / 8 + sizeof(MarkingBlock<Output>));
+  const auto shared_bytes =
+      static_cast<std::uint32_t>(launch.window / BitSet::group * group_bytes + sizeof(MarkingBlock<Output>));
   const std::uint32_t blocks = std::min(device.blocks_for(launch.heavy_count, launch.chunk, 2), (light.blocks + 4) / 4);
   gpu::launch(device, mark_heavy_edges<Output>, {blocks, list_threads, shared_bytes}, launch);
   return device.finish(launch.control);

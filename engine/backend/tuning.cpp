@@ -20,6 +20,10 @@ void force_operator(CostModel& model, std::string_view name) {
   if (name == "sparse-delta" || name == "sorted-runs") model.rewrites.keeps_best_values = false;
   if (name == "label-search") model.closures.least_share_for_labels = 0;
   if (name == "islands") model.closures.least_island_states = 0;
+  if (name == "shared-columns") {
+    model.closures.least_shared_bytes = model.closures.least_narrowing = model.closures.least_share_for_bits = 0;
+    model.closures.least_sources = 0;
+  }
   if (name == "sparse-delta" || name == "dense-delta" || name == "sorted-runs" || name == "hashed-bitmaps")
     model.closures.enabled = false;
   if (name == "sparse-delta") model.sinks.most_matrix_bytes = 0, model.sinks.rows_per_bitmap = CostModel::never;
@@ -46,6 +50,7 @@ void shrink_tables(CostModel& model, std::uint64_t rows) {
   model.sinks.most_expected_rows = model.sinks.least_paged_words = model.sinks.most_history_entries = 0;
   model.sinks.least_hard_work = static_cast<double>(64 * rows);
   model.sinks.hard_work_per_row = 2;
+  model.sinks.least_sorted_bitmaps = std::min(model.sinks.least_sorted_bitmaps, rows);
   model.sinks.free_groups = 1;
   model.sinks.least_sorted_rows = 4 * rows;
   model.sinks.groups_per_row = 0;
@@ -104,10 +109,10 @@ void force_pieces(CostModel& model, std::uint64_t pieces) {
 }  // namespace
 
 const std::vector<std::string>& operator_names() {
-  static const std::vector<std::string> names{"wcoj",           "pairwise",       "unfused",     "sorted-runs",
-                                              "sparse-delta",   "dense-delta",    "bit-closure", "search-closure",
-                                              "tuned-patterns", "hashed-bitmaps", "rewrites",    "label-search",
-                                              "islands",        "equal-sets",     "parts",       "hashed-parts"};
+  static const std::vector<std::string> names{
+      "wcoj",        "pairwise",       "unfused",        "sorted-runs",    "sparse-delta", "dense-delta",
+      "bit-closure", "search-closure", "tuned-patterns", "hashed-bitmaps", "rewrites",     "label-search",
+      "islands",     "shared-columns", "equal-sets",     "parts",          "hashed-parts"};
   return names;
 }
 

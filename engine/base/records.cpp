@@ -40,6 +40,15 @@ Value RecordTable::add(std::span<const Value> fields) {
   return size();
 }
 
+void RecordTable::reserve(std::size_t records, std::size_t fields) {
+  const auto make_room = [&](auto& items, std::size_t more) {
+    budget_.charge_growth(items, more, holder_);
+    if (items.size() + more > items.capacity()) items.reserve(std::max(items.size() + more, 2 * items.capacity()));
+  };
+  make_room(values_, fields);
+  make_room(ends_, records);
+}
+
 const std::vector<Value>& RecordTable::ids_of_arity(std::size_t arity) const {
   static const std::vector<Value> none;
   const auto found = by_arity_.find(arity);

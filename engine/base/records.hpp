@@ -25,8 +25,13 @@ class RecordTable {
   // For fields that are known to be new. They enter the index only if intern() is ever called again.
   Value add(std::span<const Value> fields);
 
+  // Makes room for so many more.
+  void reserve(std::size_t records, std::size_t fields);
+
   // Valid until the next intern().
   std::span<const Value> fields(Value id) const { return {values_.data() + ends_[id - 1], ends_[id] - ends_[id - 1]}; }
+  // Those of this record and of all later ones, one after another.
+  std::span<const Value> fields_from(Value id) const { return std::span(values_).subspan(ends_[id - 1]); }
   // The number of records, which is also the highest id.
   std::size_t size() const { return ends_.size() - 1; }
   bool contains(Value id) const { return id != nil_record && id <= size(); }

@@ -25,6 +25,10 @@ constexpr std::uint64_t tile_of = 8192;
 template <>
 constexpr std::uint64_t tile_of<Merge> = 4;
 template <>
+constexpr std::uint64_t tile_of<PoolBitmaps> = 2048;
+template <>
+constexpr std::uint64_t tile_of<Subtract> = 2048;
+template <>
 constexpr std::uint64_t tile_of<FillDirectory> = 4;
 template <>
 constexpr std::uint64_t tile_of<FillOffsets> = 4;
@@ -78,6 +82,10 @@ XLOG_CLONED void map_items(const Repack& kernel, Range items) {
     }
     std::copy_n(words.begin(), count, kernel.out + first);
   }
+}
+
+void map_items(const PoolBitmaps kernel, Range items) {
+  for (std::uint64_t row = items.begin, at = 0; row < items.end; ++row) at = kernel.pool(row, at);
 }
 
 XLOG_CLONED std::uint64_t count_items(const Unique& kernel, Range items) {

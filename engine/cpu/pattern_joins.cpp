@@ -113,6 +113,48 @@ class TriangleCounter {
   Marks marks_;
 };
 
+// Gives each edge its count and its sum of labels.
+class TriangleSummer {
+ public:
+  explicit TriangleSummer(const TriangleJoin& join) : join_(join), marks_(join.z_count), weights_(join.z_count) {}
+
+  template <class ForEachEdge>
+  XLOG_INLINE void run(const ForEachEdge& for_each_edge) {
+    for_each_edge([&](std::uint64_t edge, bool marks_y) { add_up(edge, marks_y); });
+  }
+
+ private:
+  XLOG_CLONED void add_up(std::uint64_t edge, bool marks_y) {
+    const LabelSum& sum = join_.sum;
+    const Csr& marked = marks_y ? join_.yz : join_.xz;
+    const Csr& streamed = marks_y ? join_.xz : join_.yz;
+    const NodeId own = marks_y ? join_.ys[edge] : join_.xs[edge];
+    const NodeId other = marks_y ? join_.xs[edge] : join_.ys[edge];
+    // Both edges may be one graph, and read different labels of it.
+    if (const bool is_new = marks_.set(list_of(marked, own));
+        std::exchange(has_marked_y_, marks_y) != marks_y || is_new) {
+      for (std::uint32_t at = marked.offsets[own]; at < marked.offsets[own + 1]; ++at)
+        weights_[marked.targets[at]] = sum.weight(marks_y ? 2 : 1, at);
+    }
+    const List found = marks_.intersect(list_of(streamed, other), streamed.offsets[other]);
+    const auto [rows, field] = sum.weights[marks_y ? 1 : 2];
+    const Value bias = sum.bias;
+    Value total = 0;
+    for (const std::uint32_t at : found) {
+      const Value a = weights_[streamed.targets[at]];
+      const Value b = field.get(rows[at]) ^ bias;
+      total += sum.multiplies ? a * b : a + b;
+    }
+    join_.counts[edge] = found.size();
+    sum.totals[edge] = total;
+  }
+
+  const TriangleJoin& join_;
+  Marks marks_;
+  std::vector<Value> weights_;  // Of each z, in the list that is marked.
+  bool has_marked_y_ = false;
+};
+
 // Takes triangles through the rest of their rule, a batch at a time.
 class TriangleBatch {
  public:
@@ -292,6 +334,7 @@ void find_triangles(const Backend& backend, const TriangleJoin& triangles) {
 }  // namespace
 
 Control run(Backend& backend, const TriangleJoin& triangles) {
+  if (triangles.sum.totals != nullptr) return find_triangles<TriangleSummer>(backend, triangles), Control{};
   if (!triangles.matches.present()) return find_triangles<TriangleCounter>(backend, triangles), Control{};
   find_triangles<TriangleBatch>(backend, triangles);
   return *triangles.matches.join.sink.control;

@@ -94,10 +94,13 @@ Control run(Backend& backend, const ProductJoin& join) {
     return run(backend, join.join);
 
   RowsView roots{product.root[slice.begin], slice.size(), product.root.words, product.root.stride};
-  Array<Value> sorted = backend.allocate(roots.count * roots.stride);
-  backend.copy(sorted.get(), roots.data, roots.count * roots.stride * sizeof(Value));
-  backend.sort(sorted, roots.count, roots.stride, {});
-  roots.data = sorted.get();
+  Array<Value> sorted;
+  if (!product.is_root_sorted) {
+    sorted = backend.allocate(roots.count * roots.stride);
+    backend.copy(sorted.get(), roots.data, roots.count * roots.stride * sizeof(Value));
+    backend.sort(sorted, roots.count, roots.stride, {});
+    roots.data = sorted.get();
+  }
 
   constexpr std::uint64_t part_rows = 256;
   PerThread<Multiplier> multipliers;

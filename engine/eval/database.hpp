@@ -74,8 +74,8 @@ class Database {
   // Once for each place, from any thread.
   void warn(Location location, const std::string& message) const;
   // Gives dense ids to the computed values that the SCC reads, where no more of them can come, and rewrites the rules.
-  // Returns whether there were any. `is_finished` says whether a relation's own SCC has run.
-  bool make_dense(const Scc& scc, const std::function<bool(RelationId)>& is_finished);
+  // Returns the relations that hold them. `is_finished` says whether a relation's own SCC has run.
+  std::set<RelationId> make_dense(const Scc& scc, const std::function<bool(RelationId)>& is_finished);
 
   // Keeps only the size.
   void release(RelationId id);

@@ -60,11 +60,11 @@ void Database::encode_rules(const std::vector<std::optional<Domain>>& domains, c
 }
 
 // Each domain is measured once, before the first join or recursion whose own rows make that worth while.
-bool Database::make_dense(const Scc& scc, const std::function<bool(RelationId)>& is_finished) {
+std::set<RelationId> Database::make_dense(const Scc& scc, const std::function<bool(RelationId)>& is_finished) {
   const CostModel::Tables& model = backend().model().tables;
   const bool recurs = scc.stratum.recursive;
-  if (!recurs && std::ranges::none_of(scc.rules, [](const Rule& rule) { return rule.atoms.size() > 1; })) return false;
-  bool changed = false;
+  if (!recurs && std::ranges::none_of(scc.rules, [](const Rule& rule) { return rule.atoms.size() > 1; })) return {};
+  std::set<RelationId> changed;
   for (const RelationId id : scc.inputs()) {
     for (std::size_t c = 0; c < program_.relations[id].arity() && size(id) >= model.least_renumbered_rows; ++c) {
       const DomainId domain = domains_->of(id, c);
@@ -78,7 +78,7 @@ bool Database::make_dense(const Scc& scc, const std::function<bool(RelationId)>&
       for (const RelationId holder : facts.holders) all_rows += static_cast<double>(relation(holder).size());
       if (all_rows > (recurs ? 64 : 8) * rows) continue;
       measured_domains_.insert(domain);
-      changed = make_dense(domain, recurs ? 0.5 : 0.25) || changed;
+      if (make_dense(domain, recurs ? 0.5 : 0.25)) changed.insert(facts.holders.begin(), facts.holders.end());
     }
   }
   return changed;

@@ -9,6 +9,7 @@
 #include "parser/diagnostics.hpp"
 #include "parser/error.hpp"
 #include "planner/ir/division_checks.hpp"
+#include "planner/plan/fixed_columns.hpp"
 
 namespace xlog {
 
@@ -53,10 +54,18 @@ Inputs RuleRunner::all_inputs() const {
   return inputs;
 }
 
+// A loop keeps its plans for other bounds, and a mirror's bounds grow while no rule is told.
+Query RuleRunner::specialised(Query query) const {
+  const auto is_mirror = [&](RelationId id) { return database_.program().relations[id].mirrors_records; };
+  if (database_.kept_plans() != nullptr || std::ranges::any_of(plan_.whole.inputs, is_mirror)) return query;
+  return with_fixed_columns(std::move(query),
+                            {[&](std::size_t input) -> const RowBounds& { return relation(input).bounds(); }});
+}
+
 QueryRunner& RuleRunner::runner_of(std::size_t index) {
   std::unique_ptr<QueryRunner>& runner = runners_[index];
   if (runner) return *runner;
-  runner = std::make_unique<QueryRunner>(database_.context(), plan_.delta_query(index), true);
+  runner = std::make_unique<QueryRunner>(database_.context(), specialised(plan_.delta_query(index)), true);
   if (!plan_.erasable_inputs.empty() && runners_.size() > 1) runner->forget_partial_results();
   return *runner;
 }
@@ -65,7 +74,7 @@ Status RuleRunner::run_whole(Sink& out, JoinBatch* batch) {
   for (const std::size_t input : plan_.erasable_inputs) relation(input).purge();
   const Inputs inputs = database_.inputs(plan_.whole);
   if (!preconditions_hold(inputs)) return {};
-  if (!whole_) whole_ = std::make_unique<QueryRunner>(database_.context(), plan_.whole.query);
+  if (!whole_) whole_ = std::make_unique<QueryRunner>(database_.context(), specialised(plan_.whole.query));
   return whole_->run(inputs, {out, effort_, batch});
 }
 

@@ -46,6 +46,7 @@ class RuleRunner {
   bool preconditions_hold(const Inputs& inputs);
   Inputs all_inputs() const;
   Status for_each_delta(const std::function<Status(QueryRunner&, const Inputs&)>& visit);
+  Query specialised(Query query) const;
   QueryRunner& runner_of(std::size_t index);
 
   Database& database_;

@@ -4,11 +4,11 @@
 #include <mutex>
 #include <optional>
 
+#include "engine/base/content_ranks.hpp"
 #include "engine/base/numbers.hpp"
 #include "engine/base/parallel.hpp"
 #include "engine/base/radix_sort.hpp"
 #include "engine/base/value_printer.hpp"
-#include "engine/io/content_ranks.hpp"
 
 namespace xlog {
 

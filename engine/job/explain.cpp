@@ -344,7 +344,10 @@ class Explainer {
     const std::size_t size = pattern.variables.size();
     const bool is_clique = size > 3 && 2 * pattern.edges.size() == size * (size - 1);
     result.pattern = is_clique ? fmt::format("{}-clique", size) : pattern_name(pattern.shape);
-    result.method = fmt::format("tuned for the {}{}{}", result.pattern, pattern.counted ? ", counting in place" : "",
+    result.method = fmt::format("tuned for the {}{}{}", result.pattern,
+                                pattern.counted     ? ", counting in place"
+                                : pattern.label_sum ? ", summing its labels in place"
+                                                    : "",
                                 known ? "" : ", unless its inputs are small or sparse");
     PlanDescription::Order& order = result.orders.emplace_back();
     for (std::uint32_t v = 1; v < pattern.variables.size(); ++v) {

@@ -41,12 +41,15 @@ class ClosureRun final : public ClosureOperator {
         return {{}, member_rows(*lists, true, storage)};
     }
     graph_.steps.firsts = nullptr;
+    if (plan.tries_shared_columns) {
+      if (std::optional<ClosureResult> result = by_shared_columns(host_steps())) return std::move(*result);
+    }
     if (closure_.guard) bind_guard(closure_.guard->query, inputs_of_(*closure_.guard));
     if (plan.operators[0] == Operator::BitClosure) {
       if (plan.excess > 1) return {Status::needs_memory(plan.excess)};
       if (std::optional<ClosureResult> result = by_bits(host_steps())) return std::move(*result);
     }
-    XLOG_ASSERT(plan.operators.back() == Operator::SearchClosure);
+    XLOG_ASSERT(std::ranges::count(plan.operators, Operator::SearchClosure) != 0);
     return search(plan.searches_into_bits);
   }
 
@@ -55,9 +58,11 @@ class ClosureRun final : public ClosureOperator {
   struct Bits {
     Array<Value> words;
     Array<NodeId> row_of;
+    std::uint64_t row_words = 0;
   };
 
-  std::uint64_t row_words() const { return divide_up(graph_.sources.count, 1024) * 16; }
+  static std::uint64_t words_for(std::uint64_t columns) { return divide_up(columns, 1024) * 16; }
+  std::uint64_t row_words() const { return words_for(graph_.sources.count); }
 
   // Many steps are slow to bring to the host for reaches_share(), so a few sources are first searched where they are.
   bool trial_is_sparse(double share) const {
@@ -100,11 +105,35 @@ class ClosureRun final : public ClosureOperator {
     return ClosureResult{{}, member_rows(view, false, {bits.words, bits.row_of}), Operator::BitClosure};
   }
 
+  // Nothing, unless the matrix gets much narrower, and is then full enough.
+  std::optional<ClosureResult> by_shared_columns(const HostGraph& steps) const {
+    const CostModel::Closures& model = backend_.model().closures;
+    const HostGraph seeds = to_host(backend_, graph_.seeds);
+    const SharedColumns shared = share_columns(seeds, steps);
+    const double narrowing = static_cast<double>(graph_.sources.count) / static_cast<double>(shared.width);
+    const std::uint64_t words = words_for(shared.width);
+    if (narrowing < model.least_narrowing || steps.nodes() * words * sizeof(Value) > backend_.available() / 2 ||
+        !reaches_share(seeds, steps, model.least_share_for_bits / narrowing))
+      return std::nullopt;
+    const Condensation condensation = condense(steps);
+    const Bits bits = seeded(condensation.level.size(), backend_.to_backend(condensation.component),
+                             backend_.to_backend(shared.column_of_seed).get(), words);
+    propagate(bits, condensation.schedule, nullptr);
+    const Array<NodeId> firsts = backend_.to_backend(shared.first_of_state);
+    const ClosureView view{bits.words.get(), words, bits.row_of.get(), firsts.get()};
+    return ClosureResult{
+        {}, member_rows(view, false, {bits.words, bits.row_of, firsts}, &shared), Operator::BitClosure};
+  }
+
   Bits seeded(std::uint64_t rows, Array<NodeId> row_of) const {
-    Bits bits{backend_.allocate(rows * row_words(), Backend::Fill::Zero), std::move(row_of)};
+    return seeded(rows, std::move(row_of), graph_.seeds.firsts.get(), row_words());
+  }
+
+  Bits seeded(std::uint64_t rows, Array<NodeId> row_of, const NodeId* column_of_seed, std::uint64_t words) const {
+    Bits bits{backend_.allocate(rows * words, Backend::Fill::Zero), std::move(row_of), words};
     const Graph& seeds = graph_.seeds;
-    backend_.for_each(seeds.edges, SeedBits{seeds.firsts.get(), seeds.targets.get(), bits.row_of.get(), row_words(),
-                                            bits.words.get()});
+    backend_.for_each(seeds.edges,
+                      SeedBits{column_of_seed, seeds.targets.get(), bits.row_of.get(), words, bits.words.get()});
     return bits;
   }
 
@@ -113,7 +142,7 @@ class ClosureRun final : public ClosureOperator {
     const Array<std::uint32_t> level_ends = backend_.to_backend(schedule.level_ends);
     const Array<std::uint32_t> repeats_from = backend_.to_backend(schedule.repeats_from);
     const Control control =
-        backend_.launch(Propagation{bits.words.get(), row_words(), edges.get(), level_ends.get(),
+        backend_.launch(Propagation{bits.words.get(), bits.row_words, edges.get(), level_ends.get(),
                                     static_cast<std::uint32_t>(schedule.level_ends.size()),
                                     static_cast<std::uint32_t>(schedule.edges.size()), admitted, repeats_from.get()});
     backend_.poll();
@@ -248,12 +277,14 @@ class ClosureRun final : public ClosureOperator {
 
   // The members share the bits or lists, and each reads its own states.
   std::vector<std::shared_ptr<const Rows>> member_rows(const ClosureView& view, bool sources_are_majors,
-                                                       const std::vector<std::shared_ptr<void>>& storage) const {
+                                                       const std::vector<std::shared_ptr<void>>& storage,
+                                                       const SharedColumns* shared = nullptr) const {
     const std::vector<std::uint64_t> firsts = first_states();
     std::vector<std::shared_ptr<const Rows>> result;
     for (std::size_t m = 0; m < closure_.members.size(); ++m) {
       auto [sources, states] = sides_of(closure_.members[m]);
       states.ids = {firsts[m], firsts[m + 1]};
+      if (shared != nullptr) sources = in_columns(sources, *shared);
       if (!sources_are_majors) std::swap(sources, states);
       if (firsts[m] == firsts[m + 1]) {
         result.push_back(std::make_shared<TableRows>());
@@ -264,6 +295,13 @@ class ClosureRun final : public ClosureOperator {
       }
     }
     return result;
+  }
+
+  ClosureRows::Side in_columns(const ClosureRows::Side& sources, const SharedColumns& shared) const {
+    const Table rows = allocate_table(backend_, sources.rows.layout, sources.rows.count);
+    backend_.for_each(rows.count,
+                      Gather{sources.rows.view(), backend_.to_backend(shared.sources).get(), rows.data.get()});
+    return {rows, {0, shared.width}, false, sources.columns};
   }
 
   // The sources and the states, each in the member's own columns.

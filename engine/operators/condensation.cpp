@@ -70,6 +70,37 @@ bool reaches_share(const HostGraph& seeds, const HostGraph& steps, double share)
   return false;
 }
 
+// A union-find with path halving, and a counting sort of the sources by their roots. Each source has a seed.
+SharedColumns share_columns(const HostGraph& seeds, const HostGraph& steps) {
+  std::vector<NodeId> parent(steps.nodes());
+  std::iota(parent.begin(), parent.end(), 0);
+  const auto root_of = [&](NodeId state) {
+    while (parent[state] != state) state = parent[state] = parent[parent[state]];
+    return state;
+  };
+  const auto link = [&](const HostGraph& graph, NodeId node, NodeId state) {
+    for (std::uint32_t at = graph.offsets[node]; at < graph.offsets[node + 1]; ++at) {
+      const auto [low, high] = std::minmax({root_of(state), root_of(graph.targets[at])});
+      parent[high] = low;
+    }
+  };
+  const auto first_seed = [&](NodeId source) { return seeds.targets[seeds.offsets[source]]; };
+  for (NodeId state = 0; state < steps.nodes(); ++state) link(steps, state, state);
+  for (NodeId source = 0; source < seeds.nodes(); ++source) link(seeds, source, first_seed(source));
+
+  std::vector<NodeId> starts(steps.nodes());
+  for (NodeId source = 0; source < seeds.nodes(); ++source) ++starts[root_of(first_seed(source))];
+  SharedColumns shared{.sources = std::vector<Value>(seeds.nodes()), .width = std::ranges::max(starts)};
+  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+  for (NodeId state = 0; state < steps.nodes(); ++state) shared.first_of_state.push_back(starts[root_of(state)]);
+  for (NodeId source = 0; source < seeds.nodes(); ++source) {
+    const NodeId place = starts[root_of(first_seed(source))]++;
+    shared.sources[place] = source;
+    shared.column_of_seed.resize(seeds.offsets[source + 1], place - shared.first_of_state[first_seed(source)]);
+  }
+  return shared;
+}
+
 // Kahn's algorithm.
 std::optional<TopologicalOrder> order_topologically(const HostGraph& steps) {
   std::vector<std::uint32_t> waiting(steps.nodes());

@@ -21,6 +21,16 @@ HostGraph to_host(Backend& backend, const Graph& graph);
 // Whether the sources, by a sample, reach on average at least this share of the states.
 bool reaches_share(const HostGraph& seeds, const HostGraph& steps, double share);
 
+// Sources in different weak components reach no state in common, so they can share a column of a bit matrix.
+struct SharedColumns {
+  std::vector<Value> sources;          // Those of one component together, and ascending.
+  std::vector<NodeId> first_of_state;  // Where among them its component starts.
+  std::vector<NodeId> column_of_seed;  // The place of its source in that component.
+  std::uint64_t width = 0;
+};
+
+SharedColumns share_columns(const HostGraph& seeds, const HostGraph& steps);
+
 // The states, each in a later level than all its predecessors.
 struct TopologicalOrder {
   std::vector<NodeId> states;

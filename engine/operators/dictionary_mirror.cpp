@@ -39,10 +39,11 @@ class DictionaryMirror::Store {
     HostBudget(backend_.options().host_memory)
         .charge((count - count_) * sizeof(TextValue) + (words - pulled_words_) * sizeof(Value),
                 is_symbols_ ? "symbols" : "records");
-    const std::vector<TextValue> entries = backend_.to_host(entries_.get() + count_, count - count_);
-    const std::vector<Value> added = backend_.to_host(arena_ + pulled_words_, words - pulled_words_);
-    for (const TextValue& entry : entries) {
-      const Value* first = added.data() + (entry.first - reinterpret_cast<Value>(arena_ + pulled_words_)) / 8;
+    const Array<const TextValue> entries = on_host(entries_.get() + count_, count - count_);
+    const Array<const Value> added = on_host(arena_ + pulled_words_, words - pulled_words_);
+    if (!is_symbols_) dictionary_.records.reserve(count - count_, words - pulled_words_);
+    for (const TextValue& entry : std::span(entries.get(), count - count_)) {
+      const Value* first = added.get() + (entry.first - reinterpret_cast<Value>(arena_ + pulled_words_)) / 8;
       const Value id = is_symbols_ ? dictionary_.symbols.intern({reinterpret_cast<const char*>(first), entry.length})
                                    : dictionary_.records.add({first, entry.length / 8});
       XLOG_ASSERT(id == count_);
@@ -56,7 +57,7 @@ class DictionaryMirror::Store {
   bool grow() {
     pull();
     // Only a table that has filled a good part of its room can have been the one to stop the join.
-    if (slots_ && 2 * count_ > capacity_) reserve(4 * count_);
+    if (slots_ && 2 * count_ > capacity_) reserve(3 * count_);
     if (2 * pulled_words_ > arena_words_ || count_ >= limit) slots_ = nullptr;
     return count_ < limit;
   }
@@ -66,19 +67,20 @@ class DictionaryMirror::Store {
  private:
   // Running out of room costs a pass over all the entries.
   std::uint64_t least_spare(std::uint64_t count) const {
-    return 16 * backend_.model().sinks.least_hash_rows + count / 4;
+    return 16 * backend_.model().sinks.least_hash_rows + count / 8;
   }
 
   InternTable view() const {
-    return {entries_.get(), slots_.get(), 2 * capacity_ - 1, arena_, arena_words_, std::min(capacity_, limit),
+    return {entries_.get(), slots_.get(), slot_count_ - 1, arena_, arena_words_, std::min(capacity_, limit),
             limit,          used_.get()};
   }
 
-  std::string_view bytes_of(Value id) const {
-    if (is_symbols_) return dictionary_.symbols.text(id);
-    if (id == nil_record) return {};
-    const std::span<const Value> fields = dictionary_.records.fields(id);
-    return {reinterpret_cast<const char*>(fields.data()), fields.size_bytes()};
+  template <class T>
+  Array<const T> on_host(const T* items, std::uint64_t count) const {
+    if (backend_.is_host()) return {Array<T>(), items};
+    const auto copy = std::static_pointer_cast<T>(allocate_host_bytes(count * sizeof(T)));
+    backend_.download(copy.get(), items, count * sizeof(T));
+    return copy;
   }
 
   // Sends what the host has added.
@@ -87,7 +89,8 @@ class DictionaryMirror::Store {
     if (entries_ && count == count_) return;
     XLOG_ASSERT(!is_ahead_);
     if (count >= capacity_) reserve(count + least_spare(count));
-    const std::vector<TextValue> entries = entries_of({count_, count});
+    const HostVector<TextValue> entries =
+        is_symbols_ ? symbols_in_backend({count_, count}) : records_in_backend({count_, count});
     backend_.upload(entries_.get() + count_, entries.data(), entries.size() * sizeof(TextValue));
     const Range added{std::exchange(count_, count), count};
     if (!slots_) return;
@@ -95,23 +98,40 @@ class DictionaryMirror::Store {
     write_counts();
   }
 
-  // The host's symbols never move, so the CPU reads them in place.
-  std::vector<TextValue> entries_of(Range ids) {
-    const bool copies = !is_symbols_ || !backend_.is_host();
-    std::uint64_t length = 0;
-    for (Value id = ids.begin; copies && id < ids.end; ++id) length += bytes_of(id).size();
-    char* const start = keep(backend_.allocate<char>(length));
-    std::string bytes;
-    bytes.reserve(length);
-    std::vector<TextValue> entries;
-    entries.reserve(ids.size());
-    for (Value id = ids.begin; id < ids.end; ++id) {
-      const std::string_view text = bytes_of(id);
-      entries.push_back({reinterpret_cast<Value>(copies ? start + bytes.size() : text.data()), text.size()});
-      if (copies) bytes += text;
+  // The host's symbols never move, so the CPU reads them in place. They lie in a few long runs, which travel as they
+  // are.
+  HostVector<TextValue> symbols_in_backend(Range ids) {
+    const auto texts = dictionary_.symbols.texts().subspan(ids.begin, ids.size());
+    const auto is_gap = [](std::string_view a, std::string_view b) { return a.data() + a.size() + 1 != b.data(); };
+    HostVector<TextValue> entries(texts.size());
+    for (std::size_t first = 0, end = 0; first < texts.size(); first = end) {
+      end = std::min<std::size_t>(std::ranges::adjacent_find(texts.subspan(first), is_gap) - texts.begin() + 1,
+                                  texts.size());
+      const char* const run = texts[first].data();
+      const char* const copy =
+          backend_.is_host() ? run : send(run, texts[end - 1].data() + texts[end - 1].size() - run);
+      for (std::size_t i = first; i < end; ++i)
+        entries[i] = {reinterpret_cast<Value>(copy + (texts[i].data() - run)), texts[i].size()};
     }
-    backend_.upload(start, bytes.data(), length);
     return entries;
+  }
+
+  // The host's records are one run. Nil has no fields.
+  HostVector<TextValue> records_in_backend(Range ids) {
+    const std::span<const Value> run = dictionary_.records.fields_from(std::max<Value>(ids.begin, 1));
+    auto place = reinterpret_cast<Value>(send(reinterpret_cast<const char*>(run.data()), run.size_bytes()));
+    HostVector<TextValue> entries(ids.size());
+    for (Value id = ids.begin; id < ids.end; ++id) {
+      const Value length = id == nil_record ? 0 : dictionary_.records.fields(id).size_bytes();
+      entries[id - ids.begin] = {std::exchange(place, place + length), length};
+    }
+    return entries;
+  }
+
+  const char* send(const char* bytes, std::uint64_t length) {
+    char* const copy = keep(backend_.allocate<char>(length));
+    backend_.upload(copy, bytes, length);
+    return copy;
   }
 
   template <class T>
@@ -120,12 +140,14 @@ class DictionaryMirror::Store {
     return block.get();
   }
 
-  // The slots must be filled again.
+  // The slots must be filled again. They are at most two thirds full.
   void reserve(std::uint64_t ids) {
-    const Array<TextValue> larger = backend_.allocate<TextValue>(std::bit_ceil(ids), Backend::Fill::Zero);
+    const std::uint64_t slots = std::bit_ceil(ids + ids / 2 + 3);
+    const Array<TextValue> larger = backend_.allocate<TextValue>(slots / 3 * 2, Backend::Fill::Zero);
     backend_.copy(larger.get(), entries_.get(), count_ * sizeof(TextValue));
     entries_ = larger;
-    capacity_ = std::bit_ceil(ids);
+    capacity_ = slots / 3 * 2;
+    slot_count_ = slots;
     slots_ = nullptr;
   }
 
@@ -140,8 +162,8 @@ class DictionaryMirror::Store {
     slots_ = nullptr;
     if (!used_) used_ = backend_.allocate(2);
     if (arena_ == nullptr || 2 * pulled_words_ > arena_words_)
-      new_arena(std::max(4 * arena_words_, 8 * least_spare(count_)));
-    Array<Value> slots = backend_.allocate(2 * capacity_, Backend::Fill::Zero);
+      new_arena(std::max(4 * arena_words_, 4 * least_spare(count_)));
+    Array<Value> slots = backend_.allocate(slot_count_, Backend::Fill::Zero);
     EnterIds enter{view(), is_symbols_ ? Value{0} : 1};
     enter.table.slots = slots.get();
     backend_.for_each(count_ - enter.first, enter);
@@ -160,6 +182,7 @@ class DictionaryMirror::Store {
   bool is_ahead_ = false;
   Array<TextValue> entries_;
   std::uint64_t capacity_ = 0;
+  std::uint64_t slot_count_ = 0;
   std::uint64_t count_ = 0;  // That both sides have.
   std::vector<std::shared_ptr<void>> blocks_;
   Array<Value> slots_;

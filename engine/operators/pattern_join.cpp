@@ -24,6 +24,8 @@ class PatternRun {
   Status run(Sink& out) {
     for (const auto& [ends, query] : pattern_.edges) add_edge(ends, query);
     if (std::ranges::any_of(edges_, [](const auto& entry) { return entry.second->graph.edges == 0; })) return {};
+    const auto has_parallel_edges = [](const auto& entry) { return entry.second->starts != nullptr; };
+    if (pattern_.label_sum && std::ranges::none_of(edges_, has_parallel_edges)) return sum_labels(out);
     if (!pattern_.counted) return visit_matches(out);
 
     const bool has_neighbourhoods = pattern_.shape == Pattern::Shape::Neighbourhood;
@@ -211,20 +213,44 @@ class PatternRun {
     }
   }
 
-  Status finish_counted(const Graph& xy, const Value* counts, std::uint64_t items, Sink& out) {
+  Status sum_labels(Sink& out) {
+    const Pattern::LabelSum& plan = *pattern_.label_sum;
+    const std::shared_ptr<Edge> first = edges_.at({0, 1});
+    const std::uint64_t edges = first->graph.edges;
+    const Array<Value> counts = backend_.allocate(2 * edges, Backend::Fill::Zero);
+    TriangleJoin join = triangles(counts.get());
+    LabelSum& sum = join.sum = {.totals = counts.get() + edges,
+                                .bias = plan.kind == Kind::Signed ? sign_bit : 0,
+                                .multiplies = plan.op == Op::Multiply};
+    std::size_t e = 0;
+    for (const auto& [ends, edge] : edges_) {
+      // A field without bits is a constant, in whatever row.
+      sum.weights[e] = {{sum.totals, edges, 0, 0}, {sum.bias + (sum.multiplies ? 1 : 0)}};
+      if (const std::optional<std::uint32_t> column = plan.columns[e])
+        sum.weights[e] = {edge->rows.view(), edge->rows.field(edge->rows.layout->order()[*column])};
+      ++e;
+    }
+    backend_.launch(join);
+    backend_.poll();
+    return finish_counted(first->graph, counts.get(), edges, out, sum);
+  }
+
+  Status finish_counted(const Graph& xy, const Value* counts, std::uint64_t items, Sink& out,
+                        const LabelSum& sum = {}) {
     RowBounds bounds{ids_[0], ids_[1], Bounds::all()};
+    if (sum.totals != nullptr) bounds.push_back(Bounds::all());
     CountedRows kernel{counts};
     if (pattern_.shape == Pattern::Shape::Cycle) bounds.erase(bounds.begin() + 1);
     const SharedLayout layout = make_layout(bounds);
     if (pattern_.shape != Pattern::Shape::Cycle)
-      kernel = {counts, xy.firsts.get(), xy.targets.get(), layout->field(0).shift};
-    const Expanded rows = expand(backend_, items, kernel, 2);
+      kernel = {counts, xy.firsts.get(), xy.targets.get(), layout->field(0).shift, sum};
+    const Expanded rows = expand(backend_, items, kernel, layout->words());
     edges_.clear();
     IndexedRows counted(backend_, bounds,
                         std::make_shared<TableRows>(Table{layout, rows.data, rows.count, false, true}));
     Inputs extended = inputs_;
     extended.push_back(&counted);
-    QueryRunner rest(context_, pattern_.rest);
+    QueryRunner rest(context_, sum.totals != nullptr ? pattern_.label_sum->rest : pattern_.rest);
     rest.keep_order();
     return rest.run(extended, {out, effort_});
   }

@@ -21,12 +21,19 @@ bool trace_factor(const JoinPlan& plan, std::span<const Source> sources, Registe
     if (level.form == Level::Form::Bits) continue;
     const Access& access = plan.accesses[level.first_access];
     const Source& source = sources[access.reader];
-    if (access.prefix != 1 || source.table->layout->arity() != 2 || source.table->layout->words() != 1) return false;
-    if (access.columns[1].reg != reg) continue;
+    const Layout& layout = *source.table->layout;
+    // A column that has one value, and is searched for that, takes no part.
+    std::vector<Access::Column> columns = access.columns;
+    const std::size_t fixed = std::erase_if(columns, [&](Access::Column column) {
+      return column.column != bits_column && layout.bounds()[column.column].span() == 1 &&
+             std::ranges::count(plan.constants, std::pair(column.reg, layout.field(column.column).low)) != 0;
+    });
+    if (access.prefix != fixed + 1 || layout.arity() != fixed + 2 || layout.words() != 1) return false;
+    if (columns[1].reg != reg) continue;
     factor.index = source.view;
-    factor.key = source.table->field(access.columns[0].column);
-    factor.value = source.table->field(access.columns[1].column);
-    return trace_to_root(plan, *sources[0].table, access.columns[0].reg, factor);
+    factor.key = source.table->field(columns[0].column);
+    factor.value = source.table->field(columns[1].column);
+    return trace_to_root(plan, *sources[0].table, columns[0].reg, factor);
   }
   return trace_to_root(plan, *sources[0].table, reg, factor);
 }
@@ -123,7 +130,7 @@ std::optional<MatrixProduct> as_product(const JoinPlan& plan, std::span<const So
   if (std::ranges::count(plan.levels, Level::Form::Intersect, &Level::form) != 0 ||
       std::ranges::any_of(plan.accesses, is_limited) || std::ranges::any_of(plan.steps, is_foreign))
     return std::nullopt;
-  MatrixProduct product{.root = sources[0].table->view()};
+  MatrixProduct product{.root = sources[0].table->view(), .is_root_sorted = sources[0].table->sorted};
   product.filters_members = std::ranges::count(plan.steps, Step::Action::Unknown, &Step::action) != 0;
   if (!trace_head(plan, sources, head, product)) return std::nullopt;
   std::ptrdiff_t scans = 1;

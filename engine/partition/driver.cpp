@@ -112,9 +112,17 @@ class Driver {
     const auto is_finished = [&](RelationId id) {
       return !program_.relations[id].mirrors_records && (makers_[id] == no_scc || progress_.finished[makers_[id]]);
     };
-    bool changed = false;
-    for (const std::size_t s : next) changed = database_.make_dense(sccs_[s], is_finished) || changed;
-    if (changed) sccs_ = sccs_of(program_);
+    for (const std::size_t reader : next) {
+      const std::set<RelationId> changed = database_.make_dense(sccs_[reader], is_finished);
+      if (changed.empty()) continue;
+      std::vector<Scc*> stale;
+      for (std::size_t s = 0; s < sccs_.size(); ++s) {
+        if (!progress_.finished[s] &&
+            std::ranges::any_of(used_[s], [&](RelationId id) { return changed.contains(id); }))
+          stale.push_back(&sccs_[s]);
+      }
+      load_rules(program_, stale);
+    }
   }
 
   void run_alone(std::size_t s) {

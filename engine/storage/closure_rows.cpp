@@ -29,9 +29,9 @@ ClosureRows::ClosureRows(Backend& backend, ClosureView view, Side majors, Side m
 void ClosureRows::in_slices(Backend& backend, const std::function<bool(std::uint64_t)>& may_end_at,
                             const std::function<void(Table)>& visit) const {
   const Range ids = majors_.ids;
-  const std::uint64_t row_bytes = majors_.rows.layout->words() * sizeof(Value);
-  const std::uint64_t aim =
-      std::clamp<std::uint64_t>(backend.available() / 16 / row_bytes, 1, backend.model().tables.slice_rows);
+  const std::uint64_t most_words =
+      std::min(backend.available() / 16 / sizeof(Value), backend.model().tables.slice_rows);
+  const std::uint64_t aim = std::max<std::uint64_t>(1, most_words / majors_.rows.layout->words());
   const std::uint64_t usual = std::max<std::uint64_t>(1, aim / (size_ / ids.size() + 1));
   for (std::uint64_t begin = ids.begin, step = usual; begin < ids.end;) {
     backend.poll();
@@ -57,7 +57,7 @@ void ClosureRows::in_slices(Backend& backend, const std::function<bool(std::uint
 }
 
 std::optional<ClosureRows::Bitmaps> ClosureRows::bitmaps_of(Backend& backend, const Side& side) const {
-  if (view_.bits == nullptr || side.columns.size() != 1 || side.rows.layout->arity() < 2) return std::nullopt;
+  if (!view_.is_matrix() || side.columns.size() != 1 || side.rows.layout->arity() < 2) return std::nullopt;
   const SharedLayout layout = layout_for(side.rows.layout->bounds(), side.columns[0]);
   if (layout->words() != 1) return std::nullopt;
   Columns from(layout->arity(), no_column);
@@ -149,7 +149,7 @@ ClosureRows ClosureRows::transposed(Backend& backend, Range minors) const {
 }
 
 void ClosureRows::scan_sorted(Backend& backend, const RowBounds& bounds, const TableVisitor& visit) const {
-  if (!majors_.leads && (!minors_.leads || view_.bits == nullptr)) return Rows::scan_sorted(backend, bounds, visit);
+  if (!majors_.leads && (!minors_.leads || !view_.is_matrix())) return Rows::scan_sorted(backend, bounds, visit);
   const auto may_end_at = first_column_changes(backend);
   if (majors_.leads) {
     // Bits are read in the order of the ids, and each side's ids ascend with its column if it has only one.

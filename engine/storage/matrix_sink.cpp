@@ -132,6 +132,11 @@ class MatrixSink final : public Sink {
   Counting* begin_publish() override {
     if (logged_ == 0 || logged_ > capacity_) return nullptr;
     next_delta_ = allocate_table(backend_, matrix_.layout, logged_, true);
+    // Only the host sorts in place.
+    if (backend_.is_host() && logged_ >= backend_.model().sinks.least_sorted_bitmaps) {
+      backend_.sort(log_, logged_, 1, matrix_.layout->bits());
+      next_delta_.sorted = true;
+    }
     publishing_ = {log_.get(), matrix_.data.get(), matrix_.shape, next_delta_.data.get()};
     counting_.items = logged_;
     return &counting_;

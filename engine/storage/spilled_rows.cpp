@@ -25,7 +25,7 @@ void SpilledRows::add(SpillStore& spills, Backend& backend, const Rows& rows, co
   if (const auto* spilled = dynamic_cast<const SpilledRows*>(&rows)) return add(*spilled);
   const auto* closure = dynamic_cast<const ClosureRows*>(&rows);
   const auto add_table = [&](const Table& table) { add(spills, backend, table, bounds); };
-  if (closure != nullptr && closure->view().bits != nullptr && closure->size() != 0) {
+  if (closure != nullptr && closure->view().is_matrix() && closure->size() != 0) {
     pieces_.push_back({bounds, closure->size(), {}, std::make_shared<Bits>(spill_bits(spills, backend, *closure))});
     size_ += closure->size();
   } else if (const auto* divided = dynamic_cast<const PartitionedRows*>(&rows)) {

@@ -1,4 +1,5 @@
 #include "engine/storage/table.hpp"
+#include <algorithm>
 
 namespace xlog {
 
@@ -24,8 +25,11 @@ Layout::Layout(RowBounds bounds, Columns order, bool aligned)
 
 Value Layout::last_key() const {
   if (order_.empty() || bounds_[order_[0]].empty()) return 0;
-  const Field& first = fields_[order_[0]];
-  return first.bits_of(bounds_[order_[0]].high) | low_bits(first.shift);
+  // Columns of one value that lead the row add nothing.
+  const auto adds = [&](std::uint32_t c) { return bounds_[c].high != fields_[c].low || fields_[c].shift == 0; };
+  const std::uint32_t column = *std::ranges::find_if(order_, adds);
+  const Field& first = fields_[column];
+  return first.bits_of(std::max(bounds_[column].high, first.low)) | low_bits(first.shift);
 }
 
 }  // namespace xlog

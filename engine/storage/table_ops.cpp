@@ -100,11 +100,18 @@ Table without_repeats(Backend& backend, const Table& table) { return filter(back
 Table merge(Backend& backend, const Table& a, const Table& b) {
   if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
   XLOG_ASSERT(a.sorted && b.sorted && a.layout->packs_like(*b.layout));
-  Table result = allocate_table(backend, a.layout, a.count + b.count, a.is_bitmap);
-  const std::uint64_t grain = backend.model().tables.merge_grain;
-  backend.for_each(divide_up(result.count, grain), Merge{a.view(), b.view(), grain, result.data.get()});
+  const CostModel::Tables& model = backend.model().tables;
+  // Bitmaps whose keys are there already only add their bits, which spares two more passes over the whole.
+  const bool pools =
+      a.is_bitmap && static_cast<double>(a.count) >= model.least_pooling_ratio * static_cast<double>(b.count);
+  const Table added = pools ? subtract(backend, b, a) : b;
+  Table result = allocate_table(backend, a.layout, a.count + added.count, a.is_bitmap);
+  backend.for_each(divide_up(result.count, model.merge_grain),
+                   Merge{a.view(), added.view(), model.merge_grain, result.data.get()});
   result.sorted = true;
-  return result.is_bitmap ? without_repeats(backend, result) : result;
+  if (pools && added.count != b.count)
+    backend.for_each(b.count, PoolBitmaps{b.view(), result.data.get(), result.count});
+  return result.is_bitmap && !pools ? without_repeats(backend, result) : result;
 }
 
 Table subtract(Backend& backend, const Table& rows, const Table& known) {
@@ -179,7 +186,10 @@ Index::Index(Backend& backend, Table table) : table_(std::move(table)) {
   const std::uint32_t coarsest =
       length - std::min(length, bit_length(table_.count / backend.model().tables.rows_per_bucket));
   const std::uint32_t finest = length - std::min(length, bit_length(2 * table_.count));
-  shift_ = std::clamp(layout.field(layout.order()[0]).shift, finest, coarsest);
+  const auto first =
+      std::ranges::find_if(layout.order(), [&](std::uint32_t c) { return layout.bounds()[c].span() > 1; });
+  shift_ = std::clamp(first != layout.order().end() && layout.field(*first).word == 0 ? layout.field(*first).shift : 0,
+                      finest, coarsest);
   first_bucket_ = keys.low >> shift_;
   buckets_ = (keys.high >> shift_) - first_bucket_ + 1;
   directory_ = backend.allocate<std::uint32_t>(buckets_ + 1);

@@ -17,6 +17,7 @@ struct CostModel {
   struct Joins {
     bool pairwise = false;  // Never intersect, and store the result of each atom.
     bool fuses_aggregates = true;
+    double greedy_work = 1024;       // A join that costs no more in its greedy order is not worth a wider search.
     double least_split_work = 2048;  // Early projection has a fixed cost.
     // To merge one partial result. Splitting where the later work is greater, and only there, loses at most a small
     // factor whether or not any bindings turn out to merge.
@@ -76,6 +77,7 @@ struct CostModel {
         1 << 18;                      // An overflow bears an estimate out, and a few megabytes are worth the bet.
     std::uint32_t quarters_full = 3;  // A CPU finds the next slots in the same cache line.
     std::uint32_t growth = 2;         // Of a full hash table, while memory is plentiful.
+    std::uint64_t most_leaping_bytes = 1 << 25;  // A larger one only doubles.
     double most_matrix_bytes = 1e15;
     double free_matrix_bytes = 1 << 18;         // A bit matrix this small costs nothing worth counting.
     double matrix_bytes_per_row = 256;          // A larger one replaces a hash set once it takes no more.
@@ -86,6 +88,7 @@ struct CostModel {
     double matrix_bytes_per_step = 32;          // or a matrix that this work would have paid for.
     std::uint64_t least_paged_words = 1 << 20;  // A matrix that fits the caches needs no pages.
     std::uint64_t most_history_entries = unlimited;  // While a matrix is sparse, it is read from its deltas.
+    std::uint64_t least_sorted_bitmaps = 512;        // A matrix sorts such a delta once, for all its readers.
     std::uint64_t sealed_groups = 1 << 16;  // A larger sum goes in slices of so many groups, which stay in the caches.
     double free_groups = 1 << 14;           // Groups are an array if it has no more cells than these,
     double groups_per_row = 16;             // and these for each row of input.
@@ -101,7 +104,8 @@ struct CostModel {
     std::uint64_t least_renumbered_rows = 1024;     // Fewer computed values gain nothing from dense ids.
     std::uint64_t most_spread_bitmaps = 0;  // So few become rows through one atomic counter, which spares a wait.
     std::uint64_t most_rows_packed_on_host = 2048;  // In the time of a launch and a transfer for each column.
-    bool checks_order = false;                      // Assert that each index is sorted, at the cost of a pass.
+    double least_pooling_ratio = 4;  // Bitmaps are searched for in a table so many times their number, to merge them.
+    bool checks_order = false;       // Assert that each index is sorted, at the cost of a pass.
   } tables;
 
   struct Closures {
@@ -116,6 +120,9 @@ struct CostModel {
     double least_share_for_labels = 1.0 / 32;     // Likewise, for a value for each source and state.
     std::uint64_t most_lone_steps = 1 << 22;      // On more, a search from one source loses to rounds on all threads.
     std::uint64_t least_island_states = 1 << 16;  // With so many, it pays to look whether the graph falls apart.
+    double least_shared_bytes = 1 << 26;  // In a matrix this large, the sources of different components share columns,
+    double least_shared_reach = 256;      // if a source reaches enough states to pay for finding those,
+    double least_narrowing = 4;          // and the matrix gets so many times narrower. It no longer gives bitmaps then.
     double bucket_width = 2;             // Of values that a search takes as equal, in mean steps over the mean degree.
     double least_minors_per_bitmap = 4;  // With fewer, a closure's bits are read as rows.
     std::uint64_t least_probed_steps = 1 << 23;  // So many are sampled where they lie, before they go to the host.

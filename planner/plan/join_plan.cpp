@@ -6,6 +6,7 @@
 
 #include "planner/ir/assert.hpp"
 #include "planner/plan/bitmap_route.hpp"
+#include "planner/plan/fixed_columns.hpp"
 #include "planner/plan/holders.hpp"
 
 namespace xlog {
@@ -253,7 +254,8 @@ class Compiler {
     const bool expands = in_words < terms.size() && !plan_.readers[0].index.is_bitmap && terms[in_words] != carried_;
     const auto wanted = [&](Term term) { return term.is_constant() || needed_[term.id()]; };
     for (std::uint32_t c = 0; c < terms.size(); ++c) {
-      if (wanted(terms[c]) && (!expands || c != in_words)) read(plan_.accesses[0], c, terms[c]);
+      if (wanted(terms[c]) && (!expands || c != in_words) && !is_fixed(query_, inputs_, *uses_[0].atom, c))
+        read(plan_.accesses[0], c, terms[c]);
     }
     if (!expands || (!wanted(terms[in_words]) && !query_.counts_bindings())) return;
 

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "planner/ir/equalities.hpp"
+#include "planner/plan/fixed_columns.hpp"
 #include "planner/plan/holders.hpp"
 
 namespace xlog {
@@ -77,14 +78,17 @@ class Search {
     }
   }
 
-  Order run() {
+  Order run() { return run(query_.atoms.size() <= 8 ? 12 : query_.atoms.size() <= 20 ? 3 : 1); }
+
+  Order run(std::size_t width) {
+    cost = std::numeric_limits<double>::infinity();
     std::vector<State> beam{start()};
     std::vector<Trial> trials;
     for (Move& move : allowed_moves(beam[0])) trials.push_back(attempt(beam[0], 0, std::move(move)));
     std::size_t best = no_move;
 
     while (!trials.empty()) {
-      beam = fittest(std::move(beam), std::exchange(trials, {}));
+      beam = fittest(std::move(beam), std::exchange(trials, {}), width);
       for (std::size_t s = 0; s < beam.size(); ++s) {
         if (best != no_move && beam[s].cost >= cost) continue;
         std::vector<Move> moves = allowed_moves(beam[s]);
@@ -127,7 +131,7 @@ class Search {
     for (std::size_t a = 0; a < query_.atoms.size(); ++a) {
       if (!is_open(a, state)) continue;
       for_each_variable(query_.atoms[a].terms, await);
-      state.open.emplace(bound_columns(a, state.bound).empty(), a);
+      state.open.emplace(!is_narrowed(a, state.bound), a);
     }
     return state;
   }
@@ -171,8 +175,7 @@ class Search {
     return atoms;
   }
 
-  std::vector<State> fittest(std::vector<State> beam, std::vector<Trial> trials) {
-    const std::size_t width = query_.atoms.size() <= 8 ? 12 : query_.atoms.size() <= 20 ? 3 : 1;
+  std::vector<State> fittest(std::vector<State> beam, std::vector<Trial> trials, std::size_t width) {
     std::ranges::stable_sort(trials, {}, &Trial::outlook);
     std::vector<State> kept;
     for (Trial& trial : trials) {
@@ -220,11 +223,20 @@ class Search {
     return columns;
   }
 
+  bool is_narrowed(std::size_t atom, const std::vector<bool>& bound) const {
+    const std::vector<Term>& terms = query_.atoms[atom].terms;
+    for (std::size_t c = 0; c < terms.size(); ++c) {
+      if (terms[c].is_constant() ? !is_fixed(query_, inputs_, query_.atoms[atom], c) : bound[terms[c].id()])
+        return true;
+    }
+    return false;
+  }
+
   // The atoms that can propose a variable without running through rows that have nothing to do with the binding.
   std::vector<std::size_t> proposers(VariableId variable, const State& state) const {
     std::vector<std::size_t> atoms;
     for (const std::size_t atom : holders_.atoms(variable)) {
-      if (!bound_columns(atom, state.bound).empty() || unbound_in(atom, state.bound).size() == 1) atoms.push_back(atom);
+      if (is_narrowed(atom, state.bound) || unbound_in(atom, state.bound).size() == 1) atoms.push_back(atom);
     }
     // An index would expand a compact relation, so it is only asked about the row, once that is whole.
     const auto is_compact = [&](std::size_t atom) { return input(atom).is_probed_by_bit(); };
@@ -318,6 +330,7 @@ class Search {
     double product = 1;
     for (const std::uint32_t c : columns) {
       const Term term = query_.atoms[atom].terms[c];
+      if (is_fixed(query_, inputs_, query_.atoms[atom], c)) continue;
       const double values = std::max(cardinality.keys({c}).distinct, term.is_variable() ? state.domain[term.id()] : 1);
       largest = std::max(largest, values);
       product *= values;
@@ -427,7 +440,12 @@ class Search {
 }  // namespace
 
 Order choose_order(const Query& query, std::span<const InputProfile> inputs, OrderOptions options) {
-  return query.atoms.empty() ? Order{} : Search(query, inputs, options).run();
+  if (query.atoms.empty()) return {};
+  Search search(query, inputs, options);
+  if (options.greedy_cost != 0 && query.atoms.size() > 2 && query.atoms.size() <= 20) {
+    if (Order greedy = search.run(1); search.cost <= options.greedy_cost) return greedy;
+  }
+  return search.run();
 }
 
 double order_cost(const Query& query, std::span<const InputProfile> inputs) {

@@ -29,6 +29,8 @@ struct OrderOptions {
   std::span<const Move> script;  // The first moves.
   std::span<const RelationId>
       sequence;  // If set, whole atoms are joined in the order of these inputs, and then as written.
+  double greedy_cost =
+      0;  // The greedy order is taken if it costs no more, since a wider search could not repay itself.
 };
 
 Order choose_order(const Query& query, std::span<const InputProfile> inputs, OrderOptions options = {});

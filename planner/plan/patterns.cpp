@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "planner/plan/label_sum.hpp"
 #include "planner/plan/split.hpp"
 
 namespace xlog {
@@ -121,7 +122,7 @@ class Matcher {
   }
 
   void offer(Pattern pattern, std::size_t backward) {
-    const std::tuple rank(!pattern.counted, pattern.rest.atoms.size(), backward);
+    const std::tuple rank(pattern.counted ? 0 : pattern.label_sum ? 1 : 2, pattern.rest.atoms.size(), backward);
     if (best_ && rank >= best_rank_) return;
     best_ = std::move(pattern);
     best_rank_ = rank;
@@ -265,6 +266,7 @@ class Matcher {
       for (VariableId v = 0; v < query_.variables; ++v) bound[v] = bound[v] || !needed_[v];
       if (!std::ranges::all_of(pattern.rest.atoms, [&](const Atom& atom) { return all_bound(atom, bound); }))
         return std::nullopt;
+      pattern.label_sum = find_label_sum(pattern, inputs_.size());
     } else if (has_labels({0, 1})) {
       // The counts are joined with that edge's rows again.
       Query& first = pattern.edges.at({0, 1});
@@ -314,7 +316,7 @@ class Matcher {
   BodyGraph graph_;
   std::vector<bool> needed_ = query_.needed();
   std::optional<Pattern> best_;
-  std::tuple<bool, std::size_t, std::size_t> best_rank_;
+  std::tuple<int, std::size_t, std::size_t> best_rank_;
 };
 
 }  // namespace

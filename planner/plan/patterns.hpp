@@ -4,6 +4,7 @@
 // query for that edge. So filters never push a rule off its tuned operator.
 #pragma once
 
+#include <array>
 #include <map>
 #include <span>
 #include <string>
@@ -33,6 +34,16 @@ struct Pattern {
   // The rest of the rule. Its root is the input after the query's last: (x, y, count), or (x, count) for cycles. If not
   // counted, it is (x, y, z, labels...), or (x, z, w, count) for cycles.
   Query rest;
+
+  // Where the rest only sums the sum or the product of a triangle's labels, that is done in place for each edge (x, y),
+  // as in a masked product of sparse matrices. It needs edges that have one row each, which only the data can show.
+  struct LabelSum {
+    Op op = Op::Add;
+    Kind kind = Kind::Signed;
+    std::array<std::optional<std::uint32_t>, 3> columns;  // In the heads of the edges xy, xz and yz.
+    Query rest;                                           // Its root is (x, y, count, sum).
+  };
+  std::optional<LabelSum> label_sum;
 };
 
 // A delta can only be the first edge of a triangle. `refusal` gets the reason why a cyclic body is none.

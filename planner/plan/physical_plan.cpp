@@ -321,6 +321,13 @@ void choose_closure_operator(ClosurePlan& plan, const ClosureProfile& graph, con
                             graph.reaches(model.least_share_for_searched_bits);
   plan.tries_islands = !guarded && graph.states >= model.least_island_states &&
                        (wants_islands || (!plan.searches_into_bits && 16 * graph.sources >= graph.states));
+  plan.tries_shared_columns =
+      !guarded && suits_bits && model.least_share_for_bits <= 1 && cells / 8 >= model.least_shared_bytes &&
+      graph.steps < model.least_probed_steps &&
+      (model.least_shared_bytes == 0 || (!graph.reaches(model.least_share_for_searched_bits) &&
+                                         graph.reaches(model.least_shared_reach / static_cast<double>(graph.states))));
+  if (plan.tries_shared_columns && plan.operators[0] != Operator::BitClosure)
+    plan.operators.push_back(Operator::BitClosure);
 }
 
 // A search holds a value for each source and state, and then a row for each that is reached.

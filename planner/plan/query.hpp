@@ -46,7 +46,8 @@ struct Query {
   std::optional<Term> float_weight;
   std::vector<std::vector<RelationId>> suggested_orders;  // By its author, as inputs. An order may leave some out.
   std::vector<Summary> summaries;
-  bool is_injective = false;  // Distinct bindings give distinct rows, although the head drops variables.
+  bool is_injective = false;   // Distinct bindings give distinct rows, although the head drops variables.
+  bool trusts_bounds = false;  // Its plans will not outlive the bounds of its inputs.
   bool ordered_by_degree = false;
   bool stays_fused = false;  // Its root repeats rows, each of which a sum must count.
 

@@ -182,8 +182,8 @@ void price_indexes(QueryStatistics& statistics, const CostModel& model) {
 
 void plan_general_join(QueryPlan& plan, QueryStatistics& statistics, const CostModel& model) {
   price_indexes(statistics, model);
-  const Order& order = plan.order =
-      choose_order(plan.query, statistics.inputs, {model.joins.pairwise, statistics.measured_order});
+  const Order& order = plan.order = choose_order(
+      plan.query, statistics.inputs, {model.joins.pairwise, statistics.measured_order, {}, model.joins.greedy_work});
   plan.join = compile_join(plan.query, order, statistics.inputs,
                            statistics.takes_bitmaps ? std::optional(statistics.last_column) : std::nullopt);
   if (order.empty()) return;

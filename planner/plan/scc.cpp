@@ -88,9 +88,22 @@ bool only_grows(const Program& program, const Stratum& stratum) {
   return stratum.recursive && !stratum.plain_rounds && std::ranges::all_of(members_of(stratum), is_set);
 }
 
-std::vector<Scc> sccs_of(const Program& program) {
+void load_rules(const Program& program, std::span<Scc* const> sccs) {
   std::vector<std::vector<const Rule*>> by_head(program.relations.size());
   for (const Rule& rule : program.rules) by_head[rule.head.relation].push_back(&rule);
+  const auto load = [&](Scc& scc) {
+    scc.rules.clear();
+    for (const RelationId id : members_of(scc.stratum)) {
+      for (const Rule* rule : by_head[id]) scc.rules.push_back(*rule);
+    }
+  };
+  for (Scc* scc : sccs) {
+    load(*scc);
+    std::ranges::for_each(scc->body, load);
+  }
+}
+
+std::vector<Scc> sccs_of(const Program& program) {
   std::vector<Scc> sccs;
   for (const Stratum& stratum : program.strata) {
     if (stratum.loop && (sccs.empty() || sccs.back().stratum.loop != stratum.loop))
@@ -99,15 +112,14 @@ std::vector<Scc> sccs_of(const Program& program) {
     if (stratum.recursive) list.push_back({{stratum.stages, true, stratum.plain_rounds}});
     for (const RelationId id : members_of(stratum)) {
       if (!stratum.recursive) list.push_back({{{{id}}}});
-      for (const Rule* rule : by_head[id]) list.back().rules.push_back(*rule);
     }
   }
-  for (Scc& loop : sccs) {
-    for (const Scc& step : loop.body) {
-      loop.stratum.stages.push_back(members_of(step.stratum));
-      loop.rules.insert(loop.rules.end(), step.rules.begin(), step.rules.end());
-    }
+  std::vector<Scc*> all;
+  for (Scc& scc : sccs) {
+    for (const Scc& step : scc.body) scc.stratum.stages.push_back(members_of(step.stratum));
+    all.push_back(&scc);
   }
+  load_rules(program, all);
   return sccs;
 }
 

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 
 #include "planner/plan/bounds.hpp"
 
@@ -45,6 +46,8 @@ bool only_grows(const Program& program, const Stratum& stratum);
 // The program's SCCs in the order of evaluation, without their bounds. Each is planned only when its turn comes, so
 // that the bounds and sizes of its inputs are known.
 std::vector<Scc> sccs_of(const Program& program);
+// Gives those of them the program's rules again, after these have been rewritten in place.
+void load_rules(const Program& program, std::span<Scc* const> sccs);
 // False for a relation that only holds input. Users see the other SCCs as strata, numbered from 1.
 bool derives_rows(const Program& program, const Scc& scc);
 

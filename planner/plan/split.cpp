@@ -22,7 +22,10 @@ std::vector<bool> or_unneeded(const Query& query, std::vector<bool> bound) {
 
 // Assigns the body out: what the bound variables settle goes to the first half.
 Split divide(const Query& query, const std::vector<bool>& bound) {
-  Split split{.first = {.variables = query.variables, .uncounted = query.uncounted, .summaries = query.summaries},
+  Split split{.first = {.variables = query.variables,
+                        .uncounted = query.uncounted,
+                        .summaries = query.summaries,
+                        .trusts_bounds = query.trusts_bounds},
               .second = query};
   const std::vector<bool> settled = or_unneeded(query, bound);
   split.second.atoms.clear();

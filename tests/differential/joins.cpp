@@ -1,5 +1,8 @@
 // Programs that find or aggregate over a pattern in a graph.
 #include <algorithm>
+#include <optional>
+#include <span>
+#include <utility>
 
 #include "tests/differential/programs.hpp"
 #include "tests/differential/sketch.hpp"
@@ -24,11 +27,11 @@ class JoinMaker {
   JoinMaker(Random& random, std::size_t nodes) : random_(random), sketch_(random, nodes) {}
 
   Program make() {
-    add_pattern();
+    random_.percent(12) ? add_weighted_triangle() : add_pattern();
     for (int more = 3; more > 0 && random_.percent(40); --more) body_.push_back(sketch_.filter(letters_));
     if (random_.percent(8)) body_.push_back(compare(sketch_.var(random_.pick(letters_)), "=", sketch_.some_node()));
     random_.shuffle(letters_);
-    switch (random_.below(3)) {
+    switch (random_.between(whole_weight_ ? 1 : 0, 2)) {
       case 0: add_rows(); break;
       case 1: add_head_aggregates(); break;
       default: add_body_aggregate();
@@ -50,6 +53,22 @@ class JoinMaker {
     }
     std::ranges::sort(letters_);
     letters_.erase(std::unique(letters_.begin(), letters_.end()), letters_.end());
+  }
+
+  void add_weighted_triangle() {
+    const Type type = random_.one_of({Type::Number, Type::Unsigned});
+    const auto graph = [&] { return sketch_.labelled_graph(distinct_values(random_, type, 8), random_.percent(90)); };
+    const std::size_t shared = graph();
+    for (const char* edge : {"ab", "bc", "ac"}) {
+      Literal& added = body_.emplace_back(sketch_.at(random_.percent(70) ? shared : graph(), edge));
+      if (weights_.empty() || random_.percent(85))
+        added.terms[2] = weights_.emplace_back(sketch_.var(static_cast<char>('p' + weights_.size()), type));
+    }
+    letters_ = "abc";
+    const char* name = random_.one_of({"+", "*"});
+    whole_weight_ = random_.percent(30) ? constant(distinct_values(random_, type, 1)[0]) : weights_.back();
+    for (const Term& weight : std::span(weights_).first(weights_.size() - random_.one_of({0, 1, 1, 1})))
+      whole_weight_ = call(random_.percent(92) ? name : "-", type, {*whole_weight_, weight});
   }
 
   // The third column is a weight, a constant or a wildcard.
@@ -75,6 +94,7 @@ class JoinMaker {
 
   // Over the letters from `first` on.
   Term target(std::size_t first) {
+    if (whole_weight_) return *std::exchange(whole_weight_, std::nullopt);
     if (!weights_.empty() && random_.percent(70)) return random_.pick(weights_);
     const auto node = [&] { return sketch_.var(letters_[random_.between(first, letters_.size() - 1)]); };
     if (!is_numeric(sketch_.key) || random_.percent(60)) return node();
@@ -83,6 +103,7 @@ class JoinMaker {
   }
 
   std::string function_for(const Term& term) {
+    if (!weights_.empty() && is_integer(term.type) && random_.percent(50)) return "sum";
     if (random_.percent(40)) return "count";
     return is_numeric(term.type) && random_.percent(50) ? "sum" : random_.one_of({"min", "max"});
   }
@@ -125,6 +146,7 @@ class JoinMaker {
   Body body_;
   std::string letters_;
   std::vector<Term> weights_;
+  std::optional<Term> whole_weight_;  // For the first aggregate.
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Inputs, atoms, filters, and the rules that read a result.
 #include "tests/differential/sketch.hpp"
 
+#include <set>
 #include "tests/differential/values.hpp"
 #include "tests/differential/variants.hpp"
 
@@ -58,8 +59,9 @@ std::size_t Sketch::subset(std::size_t percent) {
   return input({key}, std::move(rows));
 }
 
-std::size_t Sketch::labelled_graph(const Row& labels) {
+std::size_t Sketch::labelled_graph(const Row& labels, bool is_simple) {
   std::vector<Row> rows = edge_rows();
+  if (std::set<Row> seen; is_simple) std::erase_if(rows, [&](const Row& row) { return !seen.insert(row).second; });
   for (Row& row : rows) row.push_back(random.pick(labels));
   return input({key, key, labels[0].type()}, std::move(rows));
 }

@@ -21,8 +21,8 @@ class Sketch {
   std::size_t graph();
   std::size_t symmetric_graph();
   std::size_t subset(std::size_t percent);
-  // Edges with a third column, drawn from `labels`.
-  std::size_t labelled_graph(const Row& labels);
+  // Edges with a third column, drawn from `labels`. Unless it `is_simple`, an edge may have several.
+  std::size_t labelled_graph(const Row& labels, bool is_simple = false);
 
   // A lowercase letter is a variable. `_` is a wildcard, and so is each column past the end of the word.
   Term var(char letter, Type type) const { return variable(static_cast<std::size_t>(letter - 'a'), type); }

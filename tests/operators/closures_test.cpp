@@ -48,6 +48,19 @@ TEST_CASE("mutually recursive relations share one closure, wherever each keeps t
   CHECK(outcome.sizes.at("even") == pairs_of(100) - 50 * 50);
 }
 
+TEST_CASE("the sources of different components share the columns of a bit matrix") {
+  // Seven chains whose ids interleave. A seed of the source 0 ties two of them together.
+  const Rows edges = edges_where(700, [](std::uint64_t from, std::uint64_t to) { return to == from + 7; });
+  const std::string rule = GENERATE("path(x, z) :- path(x, y), edge(y, z).", "path(x, z) :- edge(x, y), path(y, z).");
+  const std::string program = edge_input("edge") +
+                              ".decl path(x: number, y: number) .output path path(0, 1). path(x, y) :- edge(x, y). " +
+                              rule;
+  const Outcome shared = run(program, {{"edge", edges}}, {.tuning = {{"shared-columns"}}});
+  CHECK(shared.outputs.at("path").size() >= 7 * pairs_of(100));
+  CHECK((shared.outputs == run(program, {{"edge", edges}}, {.tuning = {{"sparse-delta"}}}).outputs));
+  CHECK(shared.statistics.rules.back().operator_name == "bit-closure");
+}
+
 TEST_CASE("a relation that is joined with itself may have labels, and nodes of several columns") {
   const std::string name = GENERATE("bit-closure", "search-closure");
   const std::string start = edge_input("edge") + R"(

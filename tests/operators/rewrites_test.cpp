@@ -98,6 +98,39 @@ TEST_CASE("triangles with labelled edges take the tuned join") {
   CHECK(outcome.outputs.at("r") == single(27 * triples_of(n)));
 }
 
+TEST_CASE("the sum or product of a triangle's weights is summed in place, also at hubs") {
+  using Weight = std::function<std::int64_t(std::int64_t, std::int64_t, std::int64_t)>;
+  const auto [term, is_in_place, value] = GENERATE(table<std::string, bool, Weight>({
+      {"p + q + s + 1", true, [](auto p, auto q, auto s) { return p + q + s + 1; }},
+      {"3 * p * q * s", true, [](auto p, auto q, auto s) { return 3 * p * q * s; }},
+      {"p * q + s", false, [](auto p, auto q, auto s) { return p * q + s; }},
+  }));
+  CAPTURE(term);
+  constexpr std::int64_t nodes = 300;
+  const auto linked = [](std::int64_t x, std::int64_t y) { return x % 50 == 0 || y % 75 == 0 || (x * y) % 7 == 1; };
+  const auto weight = [](std::int64_t x, std::int64_t y) { return (x * 31 + y * 17) % 2001 - 700; };
+  Rows edges;
+  Rows sums;
+  for (std::int64_t x = 0; x < nodes; ++x) {
+    std::optional<std::int64_t> sum;
+    for (std::int64_t y = x + 1; y < nodes; ++y) {
+      if (!linked(x, y)) continue;
+      edges.push_back(fmt::format("{}\t{}\t{}", x, y, weight(x, y)));
+      for (std::int64_t z = y + 1; z < nodes; ++z) {
+        if (linked(x, z) && linked(y, z)) sum = sum.value_or(0) + value(weight(x, y), weight(x, z), weight(y, z));
+      }
+    }
+    if (sum) sums.push_back(fmt::format("{}\t{}", x, *sum));
+  }
+  const std::string program =
+      ".decl w(x: number, y: number, weight: number) .input w .decl r(x: number, n: number) .output r\n"
+      "r(x, sum(" +
+      term + ")) :- w(x, y, p), w(x, z, q), w(y, z, s).";
+  const Tuning tuning = GENERATE(Tuning{{"tuned-patterns"}}, Tuning{{"tuned-patterns"}, 64});
+  CHECK(Query{program, {{"w", edges}}, {.tuning = tuning}}.expect("summing its labels", is_in_place).outputs.at("r") ==
+        sums);
+}
+
 TEST_CASE("labels that are unread or the same on each edge leave plain edges") {
   const auto count = [](const std::string& labels, const std::string& body, const std::string& words, bool is_taken) {
     const Query query{

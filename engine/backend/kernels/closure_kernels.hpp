@@ -80,12 +80,16 @@ struct RejectPairs {
 struct ClosureView {
   Value* bits = nullptr;
   std::uint64_t row_words = 0;
-  const NodeId* row_of = nullptr;  // Majors may share a row. Null means that each has its own.
+  const NodeId* row_of = nullptr;        // Majors may share a row. Null means that each has its own.
+  const NodeId* first_minors = nullptr;  // By major, the minor that its first bit stands for. Null means zero.
   const NodeId** lists = nullptr;
   std::uint32_t* lengths = nullptr;
   // Packed rows in which the other side's fields are zero, so that a pair's row is the OR of two.
   RowsView majors;
   RowsView minors;
+
+  // Whether each column of bits is one minor.
+  bool is_matrix() const { return bits != nullptr && first_minors == nullptr; }
 
   XLOG_INLINE const Value* row(std::uint64_t major) const {
     return bits + (row_of != nullptr ? row_of[major] : major) * row_words;
@@ -215,11 +219,13 @@ struct ClosureBits {
   }
   XLOG_INLINE void write(std::uint64_t item, std::uint64_t place) const {
     for_words(item, [&](NodeId major, std::uint64_t w, Value word) {
+      if (word == 0) return;
+      const std::uint64_t first = 64 * w + (closure.first_minors != nullptr ? closure.first_minors[major] : 0);
       if (closure.majors.words == 1) {
         const Value of_major = closure.majors.data[major];
-        for (; word != 0; word &= word - 1) out[place++] = of_major | closure.minors.data[64 * w + first_one(word)];
+        for (; word != 0; word &= word - 1) out[place++] = of_major | closure.minors.data[first + first_one(word)];
       }
-      for (; word != 0; word &= word - 1) closure.write_row(major, 64 * w + first_one(word), out, place++);
+      for (; word != 0; word &= word - 1) closure.write_row(major, first + first_one(word), out, place++);
     });
   }
 };

@@ -34,6 +34,29 @@ struct Triangle {
   }
 };
 
+// The sum or the product of one label of each of a triangle's edges, in the machine's integers.
+struct LabelSum {
+  struct Weights {
+    RowsView rows;  // By edge.
+    Field field;
+  };
+
+  Value* totals = nullptr;  // By edge (x, y), over its triangles, and without its own label. Zeros at first.
+  Weights weights[3];
+  Value bias = 0;
+  bool multiplies = false;
+
+  XLOG_INLINE Value weight(std::uint32_t e, std::uint64_t edge) const {
+    return weights[e].field.get(weights[e].rows[edge]) ^ bias;
+  }
+  XLOG_INLINE Value term(std::uint32_t xz, std::uint32_t yz) const {
+    return multiplies ? weight(1, xz) * weight(2, yz) : weight(1, xz) + weight(2, yz);
+  }
+  XLOG_INLINE Value whole(std::uint64_t xy, Value count) const {
+    return multiplies ? weight(0, xy) * totals[xy] : weight(0, xy) * count + totals[xy];
+  }
+};
+
 // For each edge (x, y) in `edges`, the z that both x and y lead to. They are counted into `counts`, which starts as
 // zeros, or else each goes through `matches` as (x, y, z, labels...) and into its sink.
 struct TriangleJoin {
@@ -48,6 +71,7 @@ struct TriangleJoin {
   Value lows[3] = {};  // What each variable's ids count from.
 
   Labels labels[3];
+  LabelSum sum;  // It may go with the counts.
 
   XLOG_INLINE Triangle triangle(std::uint64_t edge, NodeId z) const {
     return {{labels[0].of(edge), labels[1].of(labels[1].columns == 0 ? 0 : xz.lower_bound(xs[edge], z)),
@@ -107,18 +131,22 @@ struct CycleCount {
   }
 };
 
-// Rows of two words for the counts that are not zero: the item's ids, then its count. Without ids, the item is the id.
+// Rows for the counts that are not zero: a word for the item's ids, one for its count, and one for its sum if there is
+// one. Without ids, the item is the id.
 struct CountedRows {
   const Value* counts = nullptr;
   const NodeId* xs = nullptr;
   const NodeId* ys = nullptr;
   std::uint32_t x_shift = 0;
+  LabelSum sum;
   Value* out = nullptr;
 
   XLOG_INLINE std::uint64_t count(std::uint64_t item) const { return counts[item] != 0 ? 1 : 0; }
   XLOG_INLINE void write(std::uint64_t item, std::uint64_t place) const {
-    out[2 * place] = xs != nullptr ? (Value{xs[item]} << x_shift) | ys[item] : item;
-    out[2 * place + 1] = counts[item];
+    Value* row = out + (sum.totals != nullptr ? 3 : 2) * place;
+    row[0] = xs != nullptr ? (Value{xs[item]} << x_shift) | ys[item] : item;
+    row[1] = counts[item];
+    if (sum.totals != nullptr) row[2] = sum.whole(item, counts[item]);
   }
 };
 

@@ -32,6 +32,7 @@ struct MatrixProduct {
   enum class Bits : std::uint8_t { One, OfRoot, OfRight };
 
   RowsView root;
+  bool is_root_sorted = false;
   Factor left;
   Factor right;  // Gives the column that the matrix holds in words.
   SmallArray<FieldMove, 3> passed;

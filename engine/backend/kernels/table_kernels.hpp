@@ -125,6 +125,22 @@ struct Merge {
   }
 };
 
+// Adds the bits of each bitmap to the one with its key, which the `count` sorted bitmaps of `out` have.
+struct PoolBitmaps {
+  RowsView bitmaps;
+  Value* out = nullptr;
+  std::uint64_t count = 0;
+
+  XLOG_INLINE void operator()(std::uint64_t row) const { pool(row, 0); }
+
+  // The search starts at `first`. Returns where it ended.
+  XLOG_INLINE std::uint64_t pool(std::uint64_t row, std::uint64_t first) const {
+    const std::uint64_t at = gallop(first, count, [&](std::uint64_t i) { return out[2 * i] < bitmaps[row][0]; });
+    out[2 * at + 1] |= bitmaps[row][1];
+    return at;
+  }
+};
+
 // For one item's `grain` buckets, the first of the `rows` whose bucket is that one or a later one. Buckets ascend with
 // the rows, and one more entry than there are buckets ends the last.
 template <class BucketOf>

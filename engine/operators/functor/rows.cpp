@@ -5,6 +5,7 @@
 #include <bit>
 #include <numeric>
 
+#include "engine/base/content_ranks.hpp"
 #include "engine/base/dictionary.hpp"
 #include "engine/base/radix_sort.hpp"
 #include "engine/operators/functor/record_depths.hpp"
@@ -27,6 +28,24 @@ RowNumbers order_by(const HostTable& table, const Before& before) {
   };
   if (!std::ranges::is_sorted(order, is_before)) tbb::parallel_sort(order.begin(), order.end(), is_before);
   return order;
+}
+
+// The same rows with each symbol or record replaced by its place in the column, so that each is compared with others
+// only once. Nothing where a cast has made an id.
+std::optional<HostTable> with_ranks(HostTable table, const Schema& schema, const Dictionary& dictionary,
+                                    std::span<const Attribute> columns) {
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    if (schema.kind(columns[c]) < Kind::Symbol) continue;
+    const HostColumn ids = table.columns[c];
+    ContentRanks ranks(schema, dictionary, columns[c].type);
+    for (std::uint64_t row = 0; row < table.rows; ++row) {
+      if (!ranks.add(ids[row])) return std::nullopt;
+    }
+    ranks.sort();
+    table.columns[c] = HostColumn(table.rows, 0, ranks.size() - 1);
+    for (std::uint64_t row = 0; row < table.rows; ++row) table.columns[c].set(row, ranks.rank(ids[row]));
+  }
+  return table;
 }
 
 }  // namespace
@@ -53,6 +72,11 @@ RowNumbers order_by_value(const HostTable& table) {
 
 RowNumbers order_by_content(const HostTable& table, const Schema& schema, const Dictionary& dictionary,
                             std::span<const Attribute> columns) {
+  // Ranking starts with a bit for each id of the dictionary.
+  if (table.rows > 256 + (dictionary.symbols.size() + dictionary.records.size()) / 512) {
+    if (const std::optional<HostTable> ranked = with_ranks(table, schema, dictionary, columns))
+      return order_by_value(*ranked);
+  }
   return order_by(table, [&](std::size_t column, Value left, Value right) {
     const int order = compare_values(schema, dictionary, columns[column].type, left, right);
     return order != 0 ? order < 0 : left < right;

@@ -1,4 +1,4 @@
-#include "engine/io/content_ranks.hpp"
+#include "engine/base/content_ranks.hpp"
 
 #include <tbb/parallel_sort.h>
 
