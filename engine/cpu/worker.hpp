@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "engine/backend/kernels/batch.hpp"
@@ -58,7 +59,7 @@ class BatchLog {
     for (std::size_t i = 0; i < held_count_; ++i) {
       const auto [key, bits, cell] = held_[i];
       if (cell != nullptr      ? set_bits(cell, bits)
-          : sink.matrix.hashed ? set_bits_of(sink, key, bits)
+          : sink.matrix.hashed ? set_hashed_bits(sink, key, bits, new_cells_)
                                : insert_key(sink, key))
         append(sink, key);
     }
@@ -71,6 +72,7 @@ class BatchLog {
   }
 
   void write_batch(const SinkView& sink) {
+    count_cells(sink, std::exchange(new_cells_, 0));
     if (batch_count_ == 0) return;
     const std::uint64_t place = atomic_add(&sink.control->logged, batch_count_);
     const std::uint64_t fitting = std::min(batch_count_, sink.capacity - std::min(sink.capacity, place));
@@ -84,6 +86,7 @@ class BatchLog {
   std::array<Value, 512> batch_;
   std::uint64_t held_count_ = 0;
   std::uint64_t batch_count_ = 0;
+  std::uint32_t new_cells_ = 0;  // Of a hashed matrix. Each is in the batch.
 };
 
 inline std::vector<Value> make_registers(const JoinView& join) {

@@ -242,14 +242,27 @@ XLOG_INLINE bool set_bits(Value* word, Value bits) {
   return (bits & ~before) != 0 && before == word[1];
 }
 
-// As set_bits(). A hashed matrix counts its cells in the control block, and is full at three quarters.
-XLOG_INLINE bool set_bits_of(const SinkView& sink, Value key, Value bits) {
-  if (!sink.matrix.hashed) return set_bits(sink.matrix.cell_to_write(sink.slots, sink.matrix.word_of(key)), bits);
+// As set_bits(), in a hashed matrix. The cells that this takes must be counted soon.
+XLOG_INLINE bool set_hashed_bits(const SinkView& sink, Value key, Value bits, std::uint32_t& new_cells) {
   bool is_new = false;
   Value* cell = sink.matrix.claim(sink.slots, key, is_new);
-  if (cell == nullptr || (is_new && atomic_add(&sink.control->changed, 1) >= sink.matrix.words / 4 * 3))
-    atomic_or(&sink.control->stop, Control::full);
+  if (cell == nullptr) atomic_or(&sink.control->stop, Control::full);
+  new_cells += is_new ? 1 : 0;
   return cell != nullptr && set_bits(cell, bits);
+}
+
+// A hashed matrix is full at three quarters.
+XLOG_INLINE void count_cells(const SinkView& sink, std::uint32_t new_cells) {
+  if (new_cells != 0 && atomic_add(&sink.control->changed, new_cells) + new_cells > sink.matrix.words / 4 * 3)
+    atomic_or(&sink.control->stop, Control::full);
+}
+
+XLOG_INLINE bool set_bits_of(const SinkView& sink, Value key, Value bits) {
+  if (!sink.matrix.hashed) return set_bits(sink.matrix.cell_to_write(sink.slots, sink.matrix.word_of(key)), bits);
+  std::uint32_t new_cells = 0;
+  const bool is_first = set_hashed_bits(sink, key, bits, new_cells);
+  count_cells(sink, new_cells);
+  return is_first;
 }
 
 // Whether the value changed the accumulator.
