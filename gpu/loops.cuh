@@ -5,6 +5,7 @@
 #include "engine/backend/kernels/closure_kernels.hpp"
 #include "engine/backend/kernels/component_kernels.hpp"
 #include "engine/backend/kernels/exchange_kernels.hpp"
+#include "engine/backend/kernels/hashed_level.hpp"
 #include "engine/backend/kernels/intern.hpp"
 #include "engine/backend/kernels/label_kernels.hpp"
 #include "engine/backend/kernels/partition_kernels.hpp"

@@ -52,6 +52,8 @@ void shrink_tables(CostModel& model, std::uint64_t rows) {
   model.sinks.hard_work_per_row = 2;
   model.sinks.least_sorted_bitmaps = std::min(model.sinks.least_sorted_bitmaps, rows);
   model.sinks.free_groups = 1;
+  model.joins.least_hashed_work = static_cast<double>(8 * rows);
+  model.joins.hashed_work_per_row = model.joins.least_hashed_range = 1;
   model.sinks.least_sorted_rows = 4 * rows;
   model.sinks.groups_per_row = 0;
   model.tables.least_streamed_rows = 8;
@@ -62,7 +64,8 @@ void shrink_tables(CostModel& model, std::uint64_t rows) {
   model.rounds.id_headroom_bits = 0;
   model.rounds.launch_seconds = 0;
   model.rounds.most_squared_rows = 8 * rows;
-  model.kernels = {.deferred_inner = 2,
+  model.kernels = {.least_filtered_searches = 0,
+                   .deferred_inner = 2,
                    .deferred_last = 3,
                    .most_deferred = 8,
                    .least_lanes = 32,

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/cpu/intersection.hpp"
 #include "engine/cpu/worker.hpp"
 
 namespace xlog::cpu {
@@ -19,8 +20,10 @@ struct SingleRow {
 
 class Frontier {
  public:
-  Frontier(const JoinView& join, std::uint32_t depth)
+  Frontier(const JoinView& join, std::uint32_t depth, const CostModel::Kernels& model)
       : level_(join.levels[depth]), bank_(join), inherited_(read_from(join, depth)) {
+    if (level_.form == Level::Form::Intersect)
+      intersection_ = std::make_unique<Intersection>(join, level_, model.least_filtered_searches);
     if (level_.form != Level::Form::Scan) return;
     const AccessView& access = join.accesses[level_.first_access];
     rows_ = access.table.rows;
@@ -28,6 +31,7 @@ class Frontier {
   }
 
   Batch batch() { return bank_.batch(); }
+  Intersection& intersection() { return *intersection_; }
   bool empty() const { return count_ == 0; }
 
   // A scan's candidate is a position, and any other is a value. Returns whether the batch is now full.
@@ -137,6 +141,7 @@ class Frontier {
   const Level& level_;
   BatchBank bank_;
   std::vector<Register> inherited_;
+  std::unique_ptr<Intersection> intersection_;
   RowsView rows_;
   std::span<const Column> columns_;
   std::array<Value, Batch::rows> candidates_{};

@@ -160,7 +160,7 @@ class Walker {
 
   Frontier& frontier_at(std::uint32_t depth) {
     if (frontiers_.empty()) frontiers_.resize(join_.level_count);
-    if (!frontiers_[depth]) frontiers_[depth] = std::make_unique<Frontier>(join_, depth);
+    if (!frontiers_[depth]) frontiers_[depth] = std::make_unique<Frontier>(join_, depth, backend_.model().kernels);
     return *frontiers_[depth];
   }
 
@@ -180,6 +180,8 @@ class Walker {
       for (Value bits = registers[level.word]; bits != 0; bits &= bits - 1)
         add(registers[level.word + 1] + first_one(bits));
     } else if (level.form == Level::Form::Intersect) {
+      if (frontier.intersection().stream(registers, range, add, [&](std::uint64_t work) { return !tired(work); }))
+        return;
       Level without_steps = level;
       without_steps.steps = 0;
       for (; !range.empty() && !tired(1); range.begin = advance(join_, level, registers, range)) {

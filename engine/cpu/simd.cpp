@@ -91,6 +91,34 @@ std::size_t place_ids(const std::uint32_t* marks, std::span<const NodeId> list, 
   return count;
 }
 
+std::size_t sift_words(std::span<const Value> rows, Field field, const Value* bits, Value low, Value last, Value* out) {
+  const Words tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < rows.size(); at += 64) {
+    const std::size_t size = least<std::size_t>(64, rows.size() - at);
+    Value flags = 0;
+    std::size_t i = 0;
+    for (; i + lanes <= size; i += lanes) {
+      const auto shifted = hn::ShiftRightSame(hn::LoadU(tag, rows.data() + at + i), static_cast<int>(field.shift));
+      const auto distances = hn::Add(hn::And(shifted, hn::Set(tag, field.mask)), hn::Set(tag, field.low - low));
+      const auto places = hn::Min(distances, hn::Set(tag, last));
+      const auto words =
+          hn::GatherIndex(tag, bits, hn::BitCast(hn::RebindToSigned<Words>(), hn::ShiftRight<6>(places)));
+      const auto kept = hn::TestBit(hn::Shr(words, hn::And(places, hn::Set(tag, 63))), hn::Set(tag, 1));
+      Value some = 0;
+      hn::StoreMaskBits(tag, kept, reinterpret_cast<std::uint8_t*>(&some));
+      flags |= some << i;
+    }
+    for (; i < size; ++i) {
+      const Value place = least(field.get(&rows[at + i]) - low, last);
+      flags |= (bits[place / 64] >> (place % 64) & 1) << i;
+    }
+    for (; flags != 0; flags &= flags - 1) out[count++] = field.get(&rows[at + first_one(flags)]);
+  }
+  return count;
+}
+
 }  // namespace xlog::cpu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -100,6 +128,7 @@ namespace xlog::cpu::simd {
 HWY_EXPORT(or_edges);
 HWY_EXPORT(count_ids);
 HWY_EXPORT(place_ids);
+HWY_EXPORT(sift_words);
 
 bool or_along_edges(const Propagation& propagation, Range words, Range edges) {
   return HWY_DYNAMIC_DISPATCH(or_edges)(propagation, words, edges);
@@ -112,6 +141,10 @@ std::size_t count_marked(const std::uint32_t* marks, std::span<const NodeId> lis
 std::size_t place_marked(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first,
                          std::uint32_t* out) {
   return HWY_DYNAMIC_DISPATCH(place_ids)(marks, list, first, out);
+}
+
+std::size_t sift_rows(std::span<const Value> rows, Field field, const Value* bits, Value low, Value last, Value* out) {
+  return HWY_DYNAMIC_DISPATCH(sift_words)(rows, field, bits, low, last, out);
 }
 
 }  // namespace xlog::cpu::simd

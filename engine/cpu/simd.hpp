@@ -19,4 +19,8 @@ std::size_t count_marked(const std::uint32_t* marks, std::span<const NodeId> lis
 std::size_t place_marked(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first,
                          std::uint32_t* out);
 
+// Writes the values that a field has in rows of one word, where their bit is set. Bit i stands for `low` + i, and bit
+// `last` for all beyond.
+std::size_t sift_rows(std::span<const Value> rows, Field field, const Value* bits, Value low, Value last, Value* out);
+
 }  // namespace xlog::cpu::simd

@@ -89,6 +89,7 @@ const AccessView* add_accesses(Parcel& parcel, const JoinPlan& plan, std::span<c
     }
     views.push_back({source.view, parcel.add<Column>(columns), access.prefix,
                      static_cast<std::uint32_t>(columns.size()), access.limits});
+    if (plan.readers[access.reader].index.hashed_level != access.prefix) views.back().table.hashed = nullptr;
   }
   return parcel.add<AccessView>(views);
 }

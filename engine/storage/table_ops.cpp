@@ -1,4 +1,5 @@
 #include "engine/storage/table_ops.hpp"
+#include "engine/backend/kernels/hashed_level.hpp"
 #include "engine/backend/kernels/segment_tree.hpp"
 #include "engine/backend/kernels/table_kernels.hpp"
 
@@ -199,6 +200,11 @@ Index::Index(Backend& backend, Table table) : table_(std::move(table)) {
 }
 
 Index::Index(Backend& backend, Table table, const IndexKey& key) : Index(backend, std::move(table)) {
+  if (const Field column = key.hashed_level ? table_.field(key.order[*key.hashed_level]) : Field{};
+      key.hashed_level && table_.stride() == 1 && column.mask < UINT32_MAX && table_.count < INT32_MAX) {
+    hashed_ = backend.allocate<std::uint32_t>(2 * table_.count, Backend::Fill::Zero);
+    backend.for_each(table_.count, HashLevel{view(), column});
+  }
   if (key.summary == Op::Constant) return;
   tree_ = backend.allocate(table_.count);
   for (std::uint64_t end = table_.count; end > 1; end = divide_up(end, 2))

@@ -44,17 +44,22 @@ std::vector<Value> sample_rows(Backend& backend, const Table& table);
 class Index {
  public:
   Index(Backend& backend, Table table);
-  // With the tree that the key asks for.
+  // With the tree and the hashed level that the key asks for.
   Index(Backend& backend, Table table, const IndexKey& key);
 
   const Table& table() const { return table_; }
-  std::uint64_t directory_bytes() const { return buckets_ * sizeof(std::uint32_t); }
-  SortedView view() const { return {table_.view(), directory_.get(), buckets_, shift_, first_bucket_, tree_.get()}; }
+  std::uint64_t directory_bytes() const {
+    return (buckets_ + (hashed_ ? 2 * table_.count : 0)) * sizeof(std::uint32_t);
+  }
+  SortedView view() const {
+    return {table_.view(), directory_.get(), buckets_, shift_, first_bucket_, tree_.get(), hashed_.get()};
+  }
 
  private:
   Table table_;
   Array<std::uint32_t> directory_;
   Array<Value> tree_;
+  Array<std::uint32_t> hashed_;
   std::uint64_t buckets_ = 0;
   std::uint32_t shift_ = 0;
   Value first_bucket_ = 0;

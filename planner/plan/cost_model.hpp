@@ -34,6 +34,11 @@ struct CostModel {
     std::uint64_t most_batched_roots = 1 << 16;  // A join this small shares its launch with others.
     // One with more runs alone if the product kernel suits it.
     std::uint64_t most_batched_product_roots = unlimited;
+    // A level of an index is hashed for a join with so much work, in all and for each of its rows, if its ranges are so
+    // long. The CPU merges, or makes a bit set of the range that it has in its cache.
+    double least_hashed_work = never;
+    double hashed_work_per_row = 16;
+    double least_hashed_range = 16;
   } joins;
 
   // A rewrite of a query has a fixed cost, and makes passes over its inputs.
@@ -179,8 +184,9 @@ struct CostModel {
   } ranks;
 
   struct Kernels {
-    std::uint32_t deepest_call = 16;            // On the CPU each level walked by a call takes kilobytes of stack.
-    std::uint64_t most_partial_sums = 1 << 20;  // A thread of the CPU keeps its own float sums for so many groups.
+    std::uint32_t deepest_call = 16;             // On the CPU each level walked by a call takes kilobytes of stack.
+    std::uint64_t most_partial_sums = 1 << 20;   // A thread of the CPU keeps its own float sums for so many groups.
+    std::uint32_t least_filtered_searches = 32;  // In one range of an intersection, before it gets a bit set.
     // The shortest ranges of candidates that a GPU's thread leaves to the next launch, above the last level and at it.
     // A launch ends with its slowest thread, so even short ones are better spread.
     std::uint32_t deferred_inner = 4;

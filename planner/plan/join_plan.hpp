@@ -75,6 +75,8 @@ struct IndexKey {
   Op summary = Op::Constant;
   Kind summary_kind = Kind::Unsigned;
   std::uint32_t summary_column = 0;
+  std::optional<std::uint32_t>
+      hashed_level;  // The place in the order of a column that an intersection finds by hashing.
 
   auto operator<=>(const IndexKey&) const = default;
 };

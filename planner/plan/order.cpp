@@ -318,8 +318,8 @@ class Search {
     const double skew = rows * keys.distinct / cardinality.rows();
     const bool whole = bound.size() == query_.atoms[atom].terms.size();
     const double values = whole ? rows : std::clamp(per_key * std::sqrt(skew), 1.0, std::max(1.0, rows));
-    // A scan jumps over rows that repeat a value.
-    return {std::min(rows, 3 * values), values};
+    // A scan gallops over rows that repeat a value.
+    return {std::min(rows, std::max(3.0, std::log2(rows / values + 1)) * values), values};
   }
 
   // Columns are taken to be partly dependent, as the parts of a composite key mostly are.

@@ -180,6 +180,26 @@ void price_indexes(QueryStatistics& statistics, const CostModel& model) {
   }
 }
 
+// Where long ranges are searched many times for each row that they have. The deepest level has the most searches. An
+// index that grows would have to hash all its rows in every round.
+void hash_levels(QueryPlan& plan, const QueryStatistics& statistics, const CostModel::Joins& model) {
+  const double work = work_from(plan.order, 0);
+  if (statistics.incremental || work < model.least_hashed_work) return;
+  for (const Level& level : plan.join.levels) {
+    if (level.form != Level::Form::Intersect) continue;
+    for (const Access& access : std::span(plan.join.accesses).subspan(level.first_access, level.accesses)) {
+      Reader& reader = plan.join.readers[access.reader];
+      const InputProfile& input = statistics.inputs[reader.input];
+      Columns above(reader.index.order.begin(), reader.index.order.begin() + access.prefix);
+      std::ranges::sort(above);
+      if (!reader.index.is_bitmap && work >= model.hashed_work_per_row * static_cast<double>(input.rows) &&
+          input.rows < statistics.available_bytes / 64 &&
+          input.cardinality->keys(above).fan_out >= model.least_hashed_range)
+        reader.index.hashed_level = access.prefix;
+    }
+  }
+}
+
 void plan_general_join(QueryPlan& plan, QueryStatistics& statistics, const CostModel& model) {
   price_indexes(statistics, model);
   const Order& order = plan.order = choose_order(
@@ -194,6 +214,7 @@ void plan_general_join(QueryPlan& plan, QueryStatistics& statistics, const CostM
     plan.bindings_per_root *= move.bindings;
     if (move.atoms.size() > 1) plan.op = Operator::Wcoj;
   }
+  hash_levels(plan, statistics, model.joins);
   plan_split(plan, statistics, model);
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <span>
+#include "engine/backend/kernels/hashed_level.hpp"
 #include "engine/backend/kernels/intern.hpp"
 #include "engine/backend/kernels/segment_tree.hpp"
 #include "engine/backend/kernels/sink.hpp"
@@ -287,22 +288,34 @@ XLOG_INLINE bool read_alike(const AccessView& access, std::uint64_t first, std::
   return key_equal(a, b, last.word) && (a[last.word] >> last.shift) == (b[last.word] >> last.shift);
 }
 
-// A worker that takes a level's candidates in order, with registers of its own, `Merges`: it goes on from where the
-// last search ended.
+// Whether the range of one access of an intersection has the value. A worker that takes a level's candidates in order,
+// with registers of its own, `Merges`: it goes on from where the last search ended.
+template <bool Merges, class Registers>
+XLOG_INLINE bool holds_next(const JoinView& join, const Level& level, const Registers& registers, std::uint32_t i,
+                            Value value) {
+  const AccessView& access = join.accesses[level.first_access + i];
+  const Field field = access.columns[access.prefix].field;
+  const RowsView rows = access.table.rows;
+  const std::uint64_t end = registers[level.state + 4 + 2 * i];
+  Value& begin = registers[level.state + 3 + 2 * i];
+  if (access.table.hashed != nullptr) {
+    // Limits narrow the range, but the value is within them, and the hash set is that of the whole group.
+    const bool is_limited = access.limits.lower != no_register || access.limits.upper != no_register;
+    return value - field.low <= field.mask &&
+           GroupSlots(access.table.hashed, is_limited ? find(access, registers) : Range{begin, end})
+               .has(value - field.low);
+  }
+  const auto before = [&](std::uint64_t row) { return field.get(rows[row]) < value; };
+  const std::uint64_t at = Merges ? begin = gallop(begin, end, before) : search(begin, end, before);
+  return at != end && field.get(rows[at]) == value;
+}
+
 template <bool Merges, class Registers>
 XLOG_INLINE bool others_agree(const JoinView& join, const Level& level, const Registers& registers,
                               std::uint32_t proposer) {
   const Value value = registers[level.own];
   for (std::uint32_t i = 0; i < level.accesses; ++i) {
-    if (i == proposer) continue;
-    const AccessView& access = join.accesses[level.first_access + i];
-    const Field field = access.columns[access.prefix].field;
-    const RowsView rows = access.table.rows;
-    const std::uint64_t end = registers[level.state + 4 + 2 * i];
-    Value& begin = registers[level.state + 3 + 2 * i];
-    const auto before = [&](std::uint64_t row) { return field.get(rows[row]) < value; };
-    const std::uint64_t at = Merges ? begin = gallop(begin, end, before) : search(begin, end, before);
-    if (at == end || field.get(rows[at]) != value) return false;
+    if (i != proposer && !holds_next<Merges>(join, level, registers, i, value)) return false;
   }
   return true;
 }

@@ -94,7 +94,8 @@ struct SortedView {
   std::uint64_t buckets = 0;
   std::uint32_t bucket_shift = 0;
   Value first_bucket = 0;
-  Value* tree = nullptr;  // The nodes of a SegmentTree, if its key asks for one.
+  Value* tree = nullptr;            // The nodes of a SegmentTree, if its key asks for one.
+  std::uint32_t* hashed = nullptr;  // Likewise, the slots of a hashed level.
 
   // The first row whose first word is at least `key`.
   XLOG_INLINE std::uint64_t lower_bound(Value key) const {
