@@ -64,12 +64,12 @@ void connect_streams(CommandLine& line, Console& console) {
   if (!line.quiet && !line.suite) request.evaluation.monitor = console.watch(log);
 }
 
-// A limit counts what the allocator keeps for later, too.
-void return_freed_memory_at_once() {
+// Each thread has a heap of its own, which keeps what is freed for so long. A limit counts that too.
+void return_freed_memory_after([[maybe_unused]] long milliseconds) {
 #if defined(XLOG_MIMALLOC) && MI_MALLOC_VERSION >= 212
-  mi_option_set(mi_option_purge_delay, 0);
+  mi_option_set(mi_option_purge_delay, milliseconds);
 #elif defined(XLOG_MIMALLOC)
-  mi_option_set(mi_option_decommit_delay, 0);
+  mi_option_set(mi_option_decommit_delay, milliseconds);
 #endif
 }
 
@@ -97,7 +97,7 @@ int run_command(std::span<char* const> arguments, const PhaseClock& clock, std::
   const std::unique_ptr<Accelerator> accelerator = gpu::make_accelerator();
   if (line.version) end_process(print_result(version_text(accelerator.get(), line.request.compile.word_size)));
   join_ranks(line, arguments, accelerator.get(), cluster);
-  if (line.request.evaluation.host_memory != 0) return_freed_memory_at_once();
+  return_freed_memory_after(line.request.evaluation.host_memory != 0 ? 0 : 5);
   const bool speaks = !cluster || cluster->is_first();
 
   Console console;

@@ -3,10 +3,12 @@
 #define ZLIB_CONST
 #include <fmt/format.h>
 #include <libdeflate.h>
+#include <tbb/task_group.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "engine/base/parallel.hpp"
@@ -63,21 +65,59 @@ std::string gunzip(std::string_view bytes, const std::string& name, const Checkp
   }
 }
 
-void GzipWriter::write(std::string_view text) {
-  pending_ += text;
-  // Something is always left, so that finish() adds an empty member only to an empty file.
-  if (pending_.size() > thread_count() * member_bytes) pack((pending_.size() - 1) / member_bytes);
+// Some members, which are packed while the text of the next is gathered.
+struct GzipWriter::Packing {
+  std::string text;
+  std::vector<std::string> members;
+  tbb::task_group_context context{tbb::task_group_context::isolated};  // It outlives the loops that give it text.
+  tbb::task_group tasks{context};
+};
+
+GzipWriter::GzipWriter(const Descriptor& file) : file_(file), packing_(std::make_unique<Packing>()) {}
+
+// Only after an error is anything left, and no other may replace that.
+GzipWriter::~GzipWriter() {
+  packing_->tasks.cancel();
+  try {
+    packing_->tasks.wait();
+  } catch (const std::bad_alloc&) {
+    packing_->members.clear();
+  }
 }
 
-void GzipWriter::finish() { pack(std::max<std::size_t>(1, (pending_.size() + member_bytes - 1) / member_bytes)); }
+// Something is always left, so that finish() adds an empty member only to an empty file.
+void GzipWriter::write(std::string_view text) {
+  const std::size_t most = thread_count() * member_bytes;
+  while (pending_.size() + text.size() > most) {
+    const std::size_t taken = most - pending_.size();
+    pending_ += text.substr(0, taken);
+    text.remove_prefix(taken);
+    start_packing();
+  }
+  pending_ += text;
+}
 
-void GzipWriter::pack(std::size_t members) {
-  std::vector<std::string> packed(members);
-  for_each_index(members, true, [&](std::size_t i) {
-    packed[i] = gzip_member(std::string_view(pending_).substr(i * member_bytes, member_bytes));
-  });
-  for (const std::string& member : packed) file_.write(member);
-  pending_.erase(0, members * member_bytes);
+void GzipWriter::finish() {
+  start_packing();
+  write_packed();
+}
+
+void GzipWriter::start_packing() {
+  write_packed();
+  Packing& packing = *packing_;
+  packing.text.swap(pending_);
+  pending_.clear();
+  packing.members.resize(std::max<std::size_t>(1, (packing.text.size() + member_bytes - 1) / member_bytes));
+  for (std::size_t i = 0; i < packing.members.size(); ++i) {
+    packing.tasks.run([&packing, i] {
+      packing.members[i] = gzip_member(std::string_view(packing.text).substr(i * member_bytes, member_bytes));
+    });
+  }
+}
+
+void GzipWriter::write_packed() {
+  packing_->tasks.wait();
+  for (const std::string& member : std::exchange(packing_->members, {})) file_.write(member);
 }
 
 }  // namespace xlog

@@ -1,6 +1,7 @@
 // Reads and writes gzip.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -16,16 +17,21 @@ std::string gunzip(std::string_view bytes, const std::string& name, const Checkp
 // Packs members of a fixed size in parallel, so the bytes depend neither on the threads nor on how the text arrives.
 class GzipWriter {
  public:
-  explicit GzipWriter(const Descriptor& file) : file_(file) {}
+  explicit GzipWriter(const Descriptor& file);
+  ~GzipWriter();
 
   void write(std::string_view text);
   void finish();
 
  private:
-  void pack(std::size_t members);
+  struct Packing;
+
+  void start_packing();
+  void write_packed();
 
   const Descriptor& file_;
   std::string pending_;
+  std::unique_ptr<Packing> packing_;
 };
 
 }  // namespace xlog

@@ -53,6 +53,8 @@ class DictionaryMirror::Store {
     if (used[0] != count_ || used[1] != words) write_counts();
   }
 
+  void free_slots() { slots_ = nullptr; }
+
   // False if it has used up its bounds.
   bool grow() {
     pull();
@@ -230,6 +232,12 @@ InternTable DictionaryMirror::table(Kind kind) { return store(kind).table(); }
 void DictionaryMirror::settle() {
   symbols_->pull();
   records_->pull();
+}
+
+void DictionaryMirror::free_tables() {
+  settle();
+  symbols_->free_slots();
+  records_->free_slots();
 }
 
 bool DictionaryMirror::grow() {

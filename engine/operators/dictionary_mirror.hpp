@@ -30,6 +30,8 @@ class DictionaryMirror {
 
   // Gives the host's dictionary what the joins have made.
   void settle();
+  // The same, and frees the hash tables until a join asks for them again.
+  void free_tables();
 
   // After a join has stopped for want of ids. False if the bounds are what it lacks.
   bool grow();
