@@ -58,9 +58,9 @@ class DictionaryMirror::Store {
   // False if it has used up its bounds.
   bool grow() {
     pull();
-    // Only a table that has filled a good part of its room can have been the one to stop the join.
-    if (slots_ && 2 * count_ > capacity_) reserve(3 * count_);
-    if (2 * pulled_words_ > arena_words_ || count_ >= limit) slots_ = nullptr;
+    // Growing costs a pass over all the entries, so a small table grows fourfold, and a large one doubles.
+    if (slots_ && count_ >= capacity_) reserve(count_ < 1 << 20 ? 2 * count_ : count_);
+    if (pulled_words_ == arena_words_ || count_ >= limit) slots_ = nullptr;
     return count_ < limit;
   }
 
@@ -144,7 +144,7 @@ class DictionaryMirror::Store {
 
   // The slots must be filled again. They are at most two thirds full.
   void reserve(std::uint64_t ids) {
-    const std::uint64_t slots = std::bit_ceil(ids + ids / 2 + 3);
+    const std::uint64_t slots = std::bit_ceil(ids + ids / 2 + 4);
     const Array<TextValue> larger = backend_.allocate<TextValue>(slots / 3 * 2, Backend::Fill::Zero);
     backend_.copy(larger.get(), entries_.get(), count_ * sizeof(TextValue));
     entries_ = larger;
@@ -153,9 +153,15 @@ class DictionaryMirror::Store {
     slots_ = nullptr;
   }
 
+  // By the entries that the arena has got.
+  std::uint64_t words_for_more(std::uint64_t entries) const {
+    return count_ == arena_start_ ? 0 : divide_up(pulled_words_, count_ - arena_start_) * entries;
+  }
+
   void new_arena(std::uint64_t words) {
     arena_ = keep(backend_.allocate(words));
     arena_words_ = words;
+    arena_start_ = count_;
     pulled_words_ = 0;
   }
 
@@ -163,8 +169,10 @@ class DictionaryMirror::Store {
   void fill_slots() {
     slots_ = nullptr;
     if (!used_) used_ = backend_.allocate(2);
-    if (arena_ == nullptr || 2 * pulled_words_ > arena_words_)
-      new_arena(std::max(4 * arena_words_, 4 * least_spare(count_)));
+    // The arena should last as long as the entries do. One that is used up is at least doubled.
+    const std::uint64_t wanted = std::min(words_for_more(capacity_ - count_), 8 * arena_words_);
+    if (pulled_words_ + wanted >= arena_words_)
+      new_arena(std::max({wanted, 4 * least_spare(count_), pulled_words_ == arena_words_ ? 2 * arena_words_ : 0}));
     Array<Value> slots = backend_.allocate(slot_count_, Backend::Fill::Zero);
     EnterIds enter{view(), is_symbols_ ? Value{0} : 1};
     enter.table.slots = slots.get();
@@ -191,6 +199,7 @@ class DictionaryMirror::Store {
   Array<Value> used_;
   Value* arena_ = nullptr;
   std::uint64_t arena_words_ = 0;
+  std::uint64_t arena_start_ = 0;  // The count when it was made.
   std::uint64_t pulled_words_ = 0;
 };
 

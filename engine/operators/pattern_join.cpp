@@ -217,15 +217,16 @@ class PatternRun {
     const Pattern::LabelSum& plan = *pattern_.label_sum;
     const std::shared_ptr<Edge> first = edges_.at({0, 1});
     const std::uint64_t edges = first->graph.edges;
-    const Array<Value> counts = backend_.allocate(2 * edges, Backend::Fill::Zero);
+    const bool has_totals = plan.columns[1] || plan.columns[2];
+    const Array<Value> counts = backend_.allocate((has_totals ? 2 : 1) * edges, Backend::Fill::Zero);
     TriangleJoin join = triangles(counts.get());
-    LabelSum& sum = join.sum = {.totals = counts.get() + edges,
+    LabelSum& sum = join.sum = {.totals = has_totals ? counts.get() + edges : nullptr,
                                 .bias = plan.kind == Kind::Signed ? sign_bit : 0,
                                 .multiplies = plan.op == Op::Multiply};
     std::size_t e = 0;
     for (const auto& [ends, edge] : edges_) {
       // A field without bits is a constant, in whatever row.
-      sum.weights[e] = {{sum.totals, edges, 0, 0}, {sum.bias + (sum.multiplies ? 1 : 0)}};
+      sum.weights[e] = {{counts.get(), edges, 0, 0}, {sum.bias + (sum.multiplies ? 1 : 0)}};
       if (const std::optional<std::uint32_t> column = plan.columns[e])
         sum.weights[e] = {edge->rows.view(), edge->rows.field(edge->rows.layout->order()[*column])};
       ++e;
@@ -238,7 +239,7 @@ class PatternRun {
   Status finish_counted(const Graph& xy, const Value* counts, std::uint64_t items, Sink& out,
                         const LabelSum& sum = {}) {
     RowBounds bounds{ids_[0], ids_[1], Bounds::all()};
-    if (sum.totals != nullptr) bounds.push_back(Bounds::all());
+    if (sum.present()) bounds.push_back(Bounds::all());
     CountedRows kernel{counts};
     if (pattern_.shape == Pattern::Shape::Cycle) bounds.erase(bounds.begin() + 1);
     const SharedLayout layout = make_layout(bounds);
@@ -250,7 +251,7 @@ class PatternRun {
                         std::make_shared<TableRows>(Table{layout, rows.data, rows.count, false, true}));
     Inputs extended = inputs_;
     extended.push_back(&counted);
-    QueryRunner rest(context_, sum.totals != nullptr ? pattern_.label_sum->rest : pattern_.rest);
+    QueryRunner rest(context_, sum.present() ? pattern_.label_sum->rest : pattern_.rest);
     rest.keep_order();
     return rest.run(extended, {out, effort_});
   }

@@ -31,6 +31,7 @@ bool trace_factor(const JoinPlan& plan, std::span<const Source> sources, Registe
     if (access.prefix != fixed + 1 || layout.arity() != fixed + 2 || layout.words() != 1) return false;
     if (columns[1].reg != reg) continue;
     factor.index = source.view;
+    factor.is_wide = fixed != 0;
     factor.key = source.table->field(columns[0].column);
     factor.value = source.table->field(columns[1].column);
     return trace_to_root(plan, *sources[0].table, columns[0].reg, factor);

@@ -189,9 +189,11 @@ void IndexedRows::grow(std::shared_ptr<const Rows> rows, const Table& added) {
   edge_shape_.reset();
   for (auto entry = indexes_.begin(); entry != indexes_.end();) {
     GrowingIndex& index = entry->second;
-    // An index that has fallen this far behind is quicker to build anew, if anyone still wants it.
-    const bool forgotten =
-        index.runs.empty() || (index.pending.size() > 1 && index.pending_entries > index.runs[0].table().count);
+    // An index that has fallen this far behind is quicker to build anew, if anyone still wants it. One that has long
+    // been idle mostly belongs to a plan that is gone, so it goes sooner.
+    const std::uint64_t idle_rounds = index.pending.size();
+    const bool forgotten = index.runs.empty() || (idle_rounds > 1 && index.pending_entries * (idle_rounds < 8 ? 1 : 8) >
+                                                                         index.runs[0].table().count);
     index.pending.push_back(added);
     index.pending_entries += added.count;
     entry = forgotten ? indexes_.erase(entry) : std::next(entry);

@@ -115,7 +115,12 @@ class Search {
   const InputProfile& input(std::size_t atom) const { return inputs_[query_.atoms[atom].relation]; }
 
   double share_matching(std::size_t atom) const {
-    if (!shares_[atom]) shares_[atom] = input(atom).cardinality->share_matching(query_.atoms[atom]);
+    if (shares_[atom]) return *shares_[atom];
+    Atom selecting = query_.atoms[atom];
+    for (std::size_t c = 0; c < selecting.terms.size(); ++c) {
+      if (is_fixed(query_, inputs_, query_.atoms[atom], c)) selecting.terms[c] = {};
+    }
+    shares_[atom] = input(atom).cardinality->share_matching(selecting);
     return *shares_[atom];
   }
 

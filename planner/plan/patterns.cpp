@@ -268,9 +268,10 @@ class Matcher {
         return std::nullopt;
       pattern.label_sum = find_label_sum(pattern, inputs_.size());
     } else if (has_labels({0, 1})) {
-      // The counts are joined with that edge's rows again.
+      // Failing that, the counts are joined with that edge's rows again.
+      pattern.label_sum = find_label_sum(pattern, inputs_.size());
       Query& first = pattern.edges.at({0, 1});
-      first.head.resize(2);
+      if (!pattern.label_sum) first.head.resize(2);
       std::ranges::copy(first.atoms, std::back_inserter(pattern.rest.atoms));
       std::ranges::copy(first.negations, std::back_inserter(pattern.rest.negations));
       std::ranges::copy(first.conditions, std::back_inserter(pattern.rest.conditions));
@@ -302,7 +303,7 @@ class Matcher {
     Atom root{static_cast<RelationId>(inputs_.size())};
     for (const VariableId variable : kept) root.terms.push_back(Term::variable(variable));
     for (const auto& [ends, edge] : pattern.edges)
-      root.terms.insert(root.terms.end(), edge.head.begin() + 2, edge.head.end());
+      root.terms.insert(root.terms.end(), pattern.counted ? edge.head.end() : edge.head.begin() + 2, edge.head.end());
     if (pattern.counted || is_cycle) {
       root.terms.push_back(Term::variable(pattern.rest.variables++));
       multiply_sums(pattern.rest, root.terms.back().id());

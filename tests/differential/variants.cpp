@@ -2,6 +2,7 @@
 #include "tests/differential/variants.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 
@@ -142,9 +143,11 @@ std::map<Datum, Datum> rename_constants(Random& random, Program& program) {
   edit_constants(program, [&](Datum& datum) { used[datum.type()].insert(datum); });
   std::map<Datum, Datum> names;
   for (const auto& [type, values] : used) {
-    const Row others = distinct_values(random, type, values.size());
+    // NaN is the greatest, but no comparison holds for it. So it stays, and nothing else becomes it.
+    const Row others = distinct_values(random, type, values.size() + 1);
     auto other = others.begin();
-    for (const Datum& value : values) names[value] = *other++;
+    for (const Datum& value : values)
+      names[value] = type == Type::Float && std::isnan(value.as_real()) ? value : *other++;
   }
   edit_constants(program, [&](Datum& datum) { datum = names.at(datum); });
   return names;

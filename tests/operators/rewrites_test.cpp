@@ -103,6 +103,7 @@ TEST_CASE("the sum or product of a triangle's weights is summed in place, also a
   const auto [term, is_in_place, value] = GENERATE(table<std::string, bool, Weight>({
       {"p + q + s + 1", true, [](auto p, auto q, auto s) { return p + q + s + 1; }},
       {"3 * p * q * s", true, [](auto p, auto q, auto s) { return 3 * p * q * s; }},
+      {"2 * p", false, [](auto p, auto, auto) { return 2 * p; }},
       {"p * q + s", false, [](auto p, auto q, auto s) { return p * q + s; }},
   }));
   CAPTURE(term);

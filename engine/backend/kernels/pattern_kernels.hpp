@@ -41,11 +41,13 @@ struct LabelSum {
     Field field;
   };
 
-  Value* totals = nullptr;  // By edge (x, y), over its triangles, and without its own label. Zeros at first.
+  // By edge (x, y), over its triangles, and without its own label. Zeros at first. Null if only that label is summed.
+  Value* totals = nullptr;
   Weights weights[3];
   Value bias = 0;
   bool multiplies = false;
 
+  XLOG_INLINE bool present() const { return weights[0].rows.data != nullptr; }
   XLOG_INLINE Value weight(std::uint32_t e, std::uint64_t edge) const {
     return weights[e].field.get(weights[e].rows[edge]) ^ bias;
   }
@@ -53,6 +55,7 @@ struct LabelSum {
     return multiplies ? weight(1, xz) * weight(2, yz) : weight(1, xz) + weight(2, yz);
   }
   XLOG_INLINE Value whole(std::uint64_t xy, Value count) const {
+    if (totals == nullptr) return weight(0, xy) * count;
     return multiplies ? weight(0, xy) * totals[xy] : weight(0, xy) * count + totals[xy];
   }
 };
@@ -143,10 +146,10 @@ struct CountedRows {
 
   XLOG_INLINE std::uint64_t count(std::uint64_t item) const { return counts[item] != 0 ? 1 : 0; }
   XLOG_INLINE void write(std::uint64_t item, std::uint64_t place) const {
-    Value* row = out + (sum.totals != nullptr ? 3 : 2) * place;
+    Value* row = out + (sum.present() ? 3 : 2) * place;
     row[0] = xs != nullptr ? (Value{xs[item]} << x_shift) | ys[item] : item;
     row[1] = counts[item];
-    if (sum.totals != nullptr) row[2] = sum.whole(item, counts[item]);
+    if (sum.present()) row[2] = sum.whole(item, counts[item]);
   }
 };
 

@@ -14,6 +14,7 @@ struct Factor {
   Field from;            // In the root.
   bool expands = false;  // It stands for each member of the root's word.
   SortedView index;      // Absent if it has no data.
+  bool is_wide = false;  // The index has further columns, of one value each.
   Field key;
   Field value;
   Field to;  // In the head.

@@ -1,0 +1,43 @@
+// The general join's methods of intersection, and columns that have one value.
+#include <fmt/format.h>
+
+#include "tests/operators/graphs.hpp"
+#include "tests/support/catch.hpp"
+
+namespace xlog::test {
+
+TEST_CASE("searching, bit sets and hashed levels find the same cliques") {
+  // The nodes fall into three classes, each of which is a clique. Each edge has two rows.
+  constexpr std::uint64_t per_class = 70;
+  const std::string spread = GENERATE("x", "x * x * x * 1000003");
+  const std::string order = GENERATE("", ", a < b, b < c, c < d");
+  const Tuning tuning = GENERATE(Tuning{{"wcoj"}}, Tuning{{"wcoj"}, 16});
+  const std::string program = fmt::format(R"(
+    .decl node(x: number, id: number)
+    node(x, {}) :- x = range(0, {}).
+    .decl e(from: number, to: number, label: number)
+    e(a, b, l) :- node(x, a), node(y, b), x < y, x % 3 = y % 3, l = range(0, 2).
+    .decl clique(a: number, b: number, c: number, d: number) .printsize clique
+    clique(a, b, c, d) :- e(a, b, _), e(a, c, _), e(b, c, _), e(a, d, _), e(b, d, _), e(c, d, 1){}.)",
+                                          spread, 3 * per_class, order);
+  CHECK(run(program, {}, {.tuning = tuning}).sizes.at("clique") == 3 * triples_of(per_class) * (per_class - 3) / 4);
+}
+
+TEST_CASE("a column of one value is not joined, until it gets another") {
+  const std::string start = edge_input("edge") + R"(
+    .decl to(context: symbol, x: number, heap: number, o: number) .printsize to
+    to("", x, 7, x) :- edge(x, _).
+    to(c, z, h, o) :- to(c, x, h, y), to(c, z, _, x), to(_, y, h, o).
+    to(c, y, h, o) :- to(c, x, h, o), edge(x, y).)";
+  const Relations inputs{{"edge", chain_edges(100)}};
+  const std::uint64_t pairs = pairs_of(100) + 99;
+  const Tuning tuning = GENERATE(Tuning{}, Tuning{{"dense-delta"}}, Tuning{.hash_slots = 8, .slice_work = 64});
+  CHECK(run(start, inputs, {.tuning = tuning}).sizes.at("to") == pairs);
+  // A host step makes the second context once a path has reached the end.
+  const std::string later = R"(to(lower("X"), x, 7, x) :- edge(x, _), to("", 99, _, 0).)";
+  const std::string made = R"(to(lower(cat(c, "X")), x, 7, x) :- edge(x, _), to(c, 99, _, 0), strlen(c) = 0.)";
+  for (const std::string& more : {later, made})
+    CHECK(run(start + more, inputs, {.tuning = tuning}).sizes.at("to") == 2 * pairs);
+}
+
+}  // namespace xlog::test
