@@ -148,6 +148,28 @@ class Walker {
     }
   }
 
+  __device__ __forceinline__ Registers<InShared> binding_of(const Level& level, std::uint32_t owner) const {
+    return {registers_.spilled, threadIdx.x - lane() + owner, level.own};
+  }
+
+  // Those in the lane's own range.
+  __device__ __forceinline__ std::uint32_t count_matches(const Level& level, const WarpRanges& ranges,
+                                                         std::uint64_t origin) const {
+    const std::uint32_t total = ranges.total();
+    const std::uint32_t end = ranges.end_of(lane());
+    std::uint32_t count = 0;
+    for (std::uint32_t first = 0; first < total; first += 32) {
+      const std::uint32_t item = first + lane();
+      const std::uint32_t owner = ranges.owner_of(item);
+      const std::uint64_t position = from_lane(origin, owner) + item;
+      const Value matches =
+          __ballot_sync(all_lanes, item < total && read_candidate(join_, level, binding_of(level, owner), position));
+      const auto before = [&](std::uint32_t place) { return low_bits(least(greatest(place, first) - first, 32U)); };
+      count += count_ones(matches & before(end) & ~before(ranges.start()));
+    }
+    return count;
+  }
+
   // The whole warp runs the last level for the lanes that have reached it.
   __device__ __forceinline__ void drain() {
     const Level level = join_.levels[last_];
@@ -159,12 +181,19 @@ class Walker {
     ticks_ += total / 1024 * 32;
     std::uint32_t satisfied = 0;
     __syncwarp();
-    for (std::uint32_t first = 0; first < total; first += 32) {
+    // Once the matches are counted, each lane has one item: its count.
+    const std::uint32_t count = level.counts ? count_matches(level, ranges, origin) : 0;
+    const std::uint32_t items = level.counts ? 32 : total;
+    for (std::uint32_t first = 0; first < items; first += 32) {
       const std::uint32_t item = first + lane();
-      const std::uint32_t owner = ranges.owner_of(item);
+      const std::uint32_t owner = level.counts ? lane() : ranges.owner_of(item);
       const std::uint64_t position = from_lane(origin, owner) + item;
-      const Registers<InShared> binding{registers_.spilled, threadIdx.x - lane() + owner, level.own};
-      const bool matches = item < total && ((satisfied >> owner) & 1) == 0 && take(join_, level, binding, position);
+      const Registers<InShared> binding = binding_of(level, owner);
+      if (level.counts) binding[level.own] = count;
+      const bool is_found = level.counts ? count != 0
+                                         : item < total && ((satisfied >> owner) & 1) == 0 &&
+                                               read_candidate(join_, level, binding, position);
+      const bool matches = is_found && run_steps(join_, level, binding);
       if (matches) emitter_.emit(binding);
       emitter_.log().gather(join_.sink);
       if (!first_will_do) continue;

@@ -166,6 +166,21 @@ XLOG_INLINE Value bind_singles(const JoinView& join, const Level& level, const B
   return singles;
 }
 
+// For MembersHeld and MembersLacking.
+XLOG_INLINE Value ask_batch(const AccessView& access, const Step& step, const Batch& batch, Value alive) {
+  Ranges ranges;
+  const Value found = search_batch(access, batch, alive, ranges);
+  const Value flip = step.action == Step::Action::MembersLacking ? ~Value{0} : 0;
+  Value left = 0;
+  for_each_row(alive, [&](std::uint32_t i) {
+    const Value held = (found >> i & 1) != 0 ? access.table.rows[ranges[i].begin][1] : 0;
+    batch.at(step.out, i) = batch.at(step.a, i) & (held ^ flip);
+    batch.at(step.out + 1, i) = batch.at(step.a + 1, i);
+    left |= static_cast<Value>(batch.at(step.out, i) != 0) << i;
+  });
+  return left;
+}
+
 // For the steps from Exists to LacksBit, but not Summarize.
 XLOG_INLINE Value probe_batch(const AccessView& access, const Step& step, const Batch& batch, Value alive) {
   using Action = Step::Action;
@@ -261,6 +276,10 @@ XLOG_INLINE Value filter_batch(const JoinView& join, const Level& level, const B
       for_each_row(alive, [&](std::uint32_t i) { batch.at(step.out, i) = values[batch.at(step.a, i)]; });
     } else if (step.action >= Action::Exists && step.action <= Action::LacksBit && step.action != Action::Summarize) {
       alive = probe_batch(join.accesses[step.a], step, batch, alive);
+    } else if (step.action == Action::MembersHeld || step.action == Action::MembersLacking) {
+      alive = ask_batch(join.accesses[step.b], step, batch, alive);
+    } else if (step.action == Action::CountMembers) {
+      fill_register(batch, step.out, [&](std::uint32_t i) { return count_ones(batch.at(step.a, i)); });
     } else if (step.action == Action::Make) {
       alive = intern_batch(join, step, batch, alive);
     } else if (!apply_at_once(step, batch, alive)) {

@@ -74,8 +74,8 @@ class Intersection {
   Intersection(const JoinView& join, const Level& level, std::uint64_t least_filtered)
       : join_(join), level_(level), least_filtered_(least_filtered), seen_(level.accesses) {}
 
-  // Visits the values on which all accesses agree, from a whole range that the level has opened. False, with nothing
-  // done, where searching suits the ranges better. `goes_on` is told of the work, and may end it.
+  // Visits the values on which all accesses agree, some at a time, from a whole range that the level has opened. False,
+  // with nothing done, where searching suits the ranges better. `goes_on` is told of the work, and may end it.
   template <class Registers, class Visit, class GoesOn>
   XLOG_INLINE bool stream(const Registers& registers, Range proposed, const Visit& visit, const GoesOn& goes_on) {
     const auto range_of = [&](std::uint32_t a) {
@@ -101,14 +101,14 @@ class Intersection {
       const Range part{rest.begin, least<std::uint64_t>(rest.begin + part_rows, rest.end)};
       if (!goes_on(part.size() / 4 + 1)) break;
       rest.begin = part.end;
-      const std::size_t count = filter.sift(access(streamed), part, kept_.data());
-      for (const Value value : std::span(kept_).first(count)) {
-        if (std::exchange(previous, value) == value) continue;
-        bool agree = true;
+      std::size_t count = filter.sift(access(streamed), part, kept_.data());
+      for (const Value value : std::span(kept_).first(is_decided && !level_.distinct ? 0 : std::exchange(count, 0))) {
+        bool agree = std::exchange(previous, value) != value;
         for (std::uint32_t a = 0; !is_decided && agree && a < level_.accesses; ++a)
           agree = a == streamed || holds(a, registers, value);
-        if (agree) visit(value);
+        if (agree) kept_[count++] = value;
       }
+      visit(std::span(kept_).first(count));
     }
     return true;
   }

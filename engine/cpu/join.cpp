@@ -180,13 +180,17 @@ class Walker {
       for (Value bits = registers[level.word]; bits != 0; bits &= bits - 1)
         add(registers[level.word + 1] + first_one(bits));
     } else if (level.form == Level::Form::Intersect) {
-      if (frontier.intersection().stream(registers, range, add, [&](std::uint64_t work) { return !tired(work); }))
-        return;
-      Level without_steps = level;
-      without_steps.steps = 0;
+      std::uint64_t count = 0;
+      const auto visit = [&](std::span<const Value> values) {
+        count += values.size();
+        for (const Value value : values.first(level.counts ? 0 : values.size())) add(value);
+      };
+      if (frontier.intersection().stream(registers, range, visit, [&](std::uint64_t work) { return !tired(work); }))
+        range = {};
       for (; !range.empty() && !tired(1); range.begin = advance(join_, level, registers, range)) {
-        if (take<true>(join_, without_steps, registers, range.begin)) add(registers[level.own]);
+        if (read_candidate<true>(join_, level, registers, range.begin)) visit({&registers[level.own], 1});
       }
+      if (level.counts && count != 0) add(count);
     } else if (level.distinct) {
       const AccessView& access = join_.accesses[level.first_access];
       for (; !range.empty() && !stopped_; range.begin = advance(join_, level, registers, range)) {

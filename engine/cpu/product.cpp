@@ -10,6 +10,8 @@ namespace xlog::cpu {
 namespace {
 
 constexpr std::uint64_t most_row_words = 1 << 15;
+constexpr std::uint64_t part_rows = 256;
+constexpr std::uint64_t least_dense_words = 16;
 
 class Multiplier {
  public:
@@ -30,6 +32,12 @@ class Multiplier {
       for (std::uint32_t i = 0; i < product.passed.size; ++i)
         passed |= bits_or_outside(product.passed[i].to, product.passed[i].from.get(root));
       const bool expands = product.left.expands || product.right.expands;
+      if (product.bits == MatrixProduct::Bits::OfRoot && !expands) {
+        const std::uint64_t first = r;
+        while (r + 1 < roots.count && (roots[r + 1][0] ^ root[0]) <= product.right.from.mask) ++r;
+        spread(roots, {first, r + 1}, passed);
+        continue;
+      }
       for (Value members = expands ? root[1] : 1; members != 0; members &= members - 1)
         multiply(root, passed, first_one(members));
     }
@@ -61,6 +69,28 @@ class Multiplier {
     }
   }
 
+  // The words of one row of the root go to each row of the result in turn, which is then written from left to right.
+  XLOG_INLINE void spread(RowsView roots, Range words, Value passed) {
+    const Factor& left = product_.left;
+    const Range lefts = left.find(left.from.get(roots[words.begin]));
+    steps_ += (1 + lefts.size()) * words.size();
+    if (lefts.empty()) return;
+    const std::span run = std::span(run_).first(words.size());
+    for (std::uint64_t r = words.begin; r < words.end; ++r)
+      run[r - words.begin] = {product_.right.to.bits_of(product_.right.from.get(roots[r])), roots[r][1]};
+    const MatrixShape matrix = sink_.matrix;
+    const bool is_dense =
+        !matrix.hashed && run.size() >= least_dense_words && run.back().first - run[0].first < 256 * run.size();
+    for (std::uint64_t l = lefts.begin; l < lefts.end; ++l) {
+      const Value base = passed | left.to.bits_of(left.value_at(l));
+      if (is_dense) {
+        for (const auto& [key, bits] : run) log_.add_near_word(sink_, matrix, base | key, bits);
+      } else {
+        for (const auto& [key, bits] : run) log_.add_word(sink_, base | key, bits);
+      }
+    }
+  }
+
   XLOG_INLINE void gather(std::uint64_t word, Value bits) {
     touched_[touched_count_] = word;
     touched_count_ += row_[word] == 0 ? 1 : 0;
@@ -78,6 +108,7 @@ class Multiplier {
   std::vector<Value> row_;
   std::vector<std::uint32_t> touched_ = std::vector<std::uint32_t>(row_.size() + 1);
   std::uint32_t touched_count_ = 0;
+  std::array<std::pair<Value, Value>, part_rows> run_;  // Keys and bits.
   Value base_ = 0;
   std::uint64_t steps_ = 0;
   BatchLog log_;
@@ -102,7 +133,6 @@ Control run(Backend& backend, const ProductJoin& join) {
     roots.data = sorted.get();
   }
 
-  constexpr std::uint64_t part_rows = 256;
   PerThread<Multiplier> multipliers;
   in_parallel({0, roots.count}, std::min(part_rows, roots.count / 64 + 1), [&](Range part) {
     for (std::uint64_t at = part.begin; at < part.end && atomic_load(&view.sink.control->stop) == 0; at += part_rows) {

@@ -32,6 +32,11 @@ class BatchLog {
     hold(sink, {key & ~Value{63}, bits, cell});
   }
 
+  // For a word that follows closely on the last in a whole matrix, so that there is nothing to wait for.
+  XLOG_INLINE void add_near_word(const SinkView& sink, const MatrixShape& matrix, Value key, Value bits) {
+    if (set_bits(matrix.cell_to_write(sink.slots, matrix.word_of(key)), bits)) append(sink, key);
+  }
+
   template <class Key, class ValueOf>
   XLOG_INLINE void add_wide(const SinkView& sink, const Key& key, const ValueOf& value_of, Value weight) {
     wide_.add(sink, key, value_of, weight);

@@ -107,19 +107,22 @@ SccPlan plan_on(Database& database, const Scc& scc, std::unique_ptr<ClosureOpera
                                [&database](const RuleQuery& query) { return database.inputs(query); });
     return *closure ? std::optional((*closure)->profile()) : std::nullopt;
   };
-  const auto bitmap_column = [&](RelationId id) -> std::optional<std::uint32_t> {
+  const auto bitmap_columns = [&](RelationId id) -> Columns {
     const Rows& rows = database.relation(id).rows();
     // A relation that is written out had better be made in order.
     const auto is_written = [&](const Directive& d) {
       return d.action == Directive::Action::Output && d.relation == scc.first();
     };
-    if (rows.size() <= database.backend().model().joins.least_narrowed_rows ||
+    if (!rows.is_bitmap() || rows.size() <= database.backend().model().joins.least_narrowed_rows ||
         std::ranges::any_of(database.program().schema.directives, is_written))
-      return std::nullopt;
-    return rows.bitmap_column();
+      return {};
+    Columns columns = first_columns(database.relation(id).bounds().size());
+    std::erase_if(columns, [&](std::uint32_t c) { return !rows.gives_bitmaps(database.backend(), c); });
+    std::ranges::stable_partition(columns, [&](std::uint32_t c) { return c == rows.bitmap_column(); });
+    return columns;
   };
   const SccStatistics statistics{[&](RelationId id) { return database.relation(id).size(); }, measure,
-                                 [&] { return can_partition && can_partition(); }, bitmap_column,
+                                 [&] { return can_partition && can_partition(); }, bitmap_columns,
                                  [&](RelationId id) -> const RowBounds& { return database.relation(id).bounds(); }};
   return plan_scc(database.program(), scc, statistics, database.backend().model());
 }

@@ -22,16 +22,21 @@ bool trace_factor(const JoinPlan& plan, std::span<const Source> sources, Registe
     const Access& access = plan.accesses[level.first_access];
     const Source& source = sources[access.reader];
     const Layout& layout = *source.table->layout;
-    // A column that has one value, and is searched for that, takes no part.
-    std::vector<Access::Column> columns = access.columns;
-    const std::size_t fixed = std::erase_if(columns, [&](Access::Column column) {
-      return column.column != bits_column && layout.bounds()[column.column].span() == 1 &&
-             std::ranges::count(plan.constants, std::pair(column.reg, layout.field(column.column).low)) != 0;
-    });
-    if (access.prefix != fixed + 1 || layout.arity() != fixed + 2 || layout.words() != 1) return false;
+    std::vector<Access::Column> columns;
+    Value constants = 0;
+    for (const Access::Column column : access.columns) {
+      const auto constant = std::ranges::find(plan.constants, column.reg, &std::pair<Register, Value>::first);
+      if (constant == plan.constants.end()) columns.push_back(column);
+      if (constant != plan.constants.end()) constants |= bits_or_outside(layout.field(column.column), constant->second);
+    }
+    const std::size_t fixed = access.columns.size() - columns.size();
+    if (access.prefix != fixed + 1 || layout.arity() != fixed + 2 || layout.words() != 1 || constants == outside)
+      return false;
     if (columns[1].reg != reg) continue;
     factor.index = source.view;
     factor.is_wide = fixed != 0;
+    factor.constants = constants;
+    factor.rest = low_bits(layout.field(access.columns[fixed].column).shift);
     factor.key = source.table->field(columns[0].column);
     factor.value = source.table->field(columns[1].column);
     return trace_to_root(plan, *sources[0].table, columns[0].reg, factor);
@@ -119,7 +124,8 @@ bool trace_head(const JoinPlan& plan, std::span<const Source> sources, const Lay
 }  // namespace
 
 std::optional<MatrixProduct> as_product(const JoinPlan& plan, std::span<const Source> sources, const Layout& head) {
-  if (plan.head.size() < 2 || plan.head.size() > 2 + decltype(MatrixProduct::passed)::capacity) return std::nullopt;
+  if (plan.drops_words || plan.head.size() < 2 || plan.head.size() > 2 + decltype(MatrixProduct::passed)::capacity)
+    return std::nullopt;
   const auto is_limited = [](const Access& access) {
     return access.limits.lower != no_register || access.limits.upper != no_register;
   };

@@ -70,7 +70,7 @@ std::optional<ClosureRows::Bitmaps> ClosureRows::bitmaps_of(Backend& backend, co
   const std::vector<Value> entries = backend.to_host(words.data.get(), 2 * words.count);
   std::vector<ClosureWords::Group> groups;
   for (std::uint64_t at = 0, first = side.ids.begin; at < entries.size(); first += count_ones(entries[at + 1]), at += 2)
-    groups.push_back({entries[at], entries[at + 1], first});
+    groups.emplace_back(entries[at], entries[at + 1], first);
   return Bitmaps{layout, backend.to_backend(groups), static_cast<std::uint32_t>(groups.size())};
 }
 

@@ -30,38 +30,72 @@ bool read_last(const Query& query, const Order& order, const Atom& atom, Variabl
 
 bool filters_suit_words(const Query& query, const Order& order, VariableId variable) {
   const auto is_long = [](const Move& move) { return move.work > longest_unlimited_move; };
-  for (const Condition& condition : query.conditions) {
-    if (!mentions(condition, variable) || condition.comparison == Comparison::NotEqual) continue;
+  return std::ranges::none_of(query.conditions, [&](const Condition& condition) {
+    if (!mentions(condition, variable) || condition.comparison == Comparison::NotEqual) return false;
     const bool on_variable = condition.left.is_variable() || condition.right.is_variable();
     const bool binds = condition.comparison == Comparison::Equal;
-    if (on_variable && (binds || std::any_of(order.begin() + 1, order.end(), is_long))) return false;
-  }
-  // A filter may add a last level, and then no earlier one can stop at its first match.
-  return order.size() > 1 &&
-         std::ranges::any_of(order.back().variables, [&](VariableId v) { return mentions(query.head, v); });
+    return on_variable && (binds || std::any_of(order.begin() + 1, order.end(), is_long));
+  });
 }
 
+std::uint32_t column_of(const Atom& atom, Term member) {
+  return std::ranges::find(atom.terms, member) - atom.terms.begin();
+}
+
+bool gives_bitmaps(const Atom& atom, std::span<const InputProfile> inputs, Term member) {
+  const InputProfile& input = inputs[atom.relation];
+  return std::ranges::count(atom.terms, member) == 1 && input.gives_bitmaps &&
+         input.gives_bitmaps(column_of(atom, member));
+}
+
+bool is_in_large_matrix(const Query& query, std::span<const InputProfile> inputs, Term member) {
+  const auto holds = [&](const Atom& atom) {
+    return inputs[atom.relation].is_probed_by_bit() && gives_bitmaps(atom, inputs, member);
+  };
+  return std::ranges::any_of(query.atoms, holds) || std::ranges::any_of(query.negations, holds);
+}
+
+// Beside a large matrix, it pays to sort the rows of the other relations into words.
 std::vector<const Atom*> asked_by_word(const Query& query, const Order& order, std::span<const InputProfile> inputs,
-                                       Term member) {
+                                       Term member, bool is_in_matrix) {
   const std::vector<bool> needed = query.needed();
   const auto is_known = [&](Term term) { return term.is_constant() || (term.is_variable() && needed[term.id()]); };
   const auto answers = [&](const Atom& atom) {
     const InputProfile& input = inputs[atom.relation];
-    const auto column = static_cast<std::uint32_t>(std::ranges::find(atom.terms, member) - atom.terms.begin());
     return std::ranges::count(atom.terms, member) == 1 && std::ranges::all_of(atom.terms, is_known) && input.packs &&
-           input.gives_bitmaps && input.gives_bitmaps(column);
+           ((is_in_matrix && !input.stays_compact) || gives_bitmaps(atom, inputs, member));
   };
   std::vector<const Atom*> asked;
-  for (std::size_t a = 0; a < query.atoms.size(); ++a) {
+  for (std::size_t a = 0; is_in_matrix && a < query.atoms.size(); ++a) {
     const auto reads = [&](const Move& move) { return std::ranges::count(move.atoms, a) != 0; };
-    if (inputs[query.atoms[a].relation].is_probed_by_bit() && std::ranges::none_of(order, reads) &&
-        answers(query.atoms[a]))
-      asked.push_back(&query.atoms[a]);
+    if (std::ranges::none_of(order, reads) && answers(query.atoms[a])) asked.push_back(&query.atoms[a]);
   }
   for (const Atom& negation : query.negations) {
     if (answers(negation)) asked.push_back(&negation);
   }
   return asked;
+}
+
+std::optional<BitmapRoute> find_route(const Query& query, const Order& order, std::span<const InputProfile> inputs,
+                                      VariableId variable, bool is_in_matrix) {
+  const Term term = Term::variable(variable);
+  const std::vector<const Atom*> asked = asked_by_word(query, order, inputs, term, is_in_matrix);
+  const auto gives = [&](const Atom& atom) {
+    return std::ranges::count(asked, &atom) == 0 ? std::ranges::count(atom.terms, term) : 0;
+  };
+  std::ptrdiff_t in_atoms = 0;
+  for (const Atom& atom : query.atoms) in_atoms += gives(atom);
+  if (in_atoms != 1 || !filters_suit_words(query, order, variable)) return std::nullopt;
+
+  const auto atom = std::ranges::find_if(query.atoms, gives);
+  const InputProfile& input = inputs[atom->relation];
+  const BitmapRoute route{variable, static_cast<std::size_t>(atom - query.atoms.begin()), true, asked};
+  if (!input.packs) return std::nullopt;
+  if (route.atom != order[0].atoms[0])
+    return read_last(query, order, *atom, variable) ? std::optional(route) : std::nullopt;
+  if (input.bitmap_column == column_of(*atom, term)) return BitmapRoute{variable, route.atom, false, asked};
+  const bool is_cheap = is_in_matrix && (!input.stays_compact || gives_bitmaps(*atom, inputs, term));
+  return is_cheap || work_from(order, 1) >= regroup_cost ? std::optional(route) : std::nullopt;
 }
 
 }  // namespace
@@ -72,28 +106,38 @@ bool mentions(const Condition& condition, VariableId variable) {
   return found;
 }
 
-std::optional<BitmapRoute> bitmap_route(const Query& query, const Order& order, std::span<const InputProfile> inputs,
-                                        VariableId variable) {
+std::optional<BitmapRoute> route_to_sink(const Query& query, const Order& order, std::span<const InputProfile> inputs,
+                                         VariableId variable) {
   const Term term = Term::variable(variable);
-  const std::vector<const Atom*> asked = asked_by_word(query, order, inputs, term);
-  const auto gives = [&](const Atom& atom) {
-    return std::ranges::count(asked, &atom) == 0 ? std::ranges::count(atom.terms, term) : 0;
-  };
-  std::ptrdiff_t in_atoms = 0;
-  for (const Atom& atom : query.atoms) in_atoms += gives(atom);
-  if (in_atoms != 1 || std::ranges::count(query.head, term) != 1) return std::nullopt;
-  if (query.occurrences()[variable] > 2 + asked.size() && !filters_suit_words(query, order, variable))
-    return std::nullopt;
+  if (std::ranges::count(query.head, term) != 1) return std::nullopt;
+  const bool is_in_matrix = is_in_large_matrix(query, inputs, term);
+  std::optional<BitmapRoute> route = find_route(query, order, inputs, variable, is_in_matrix);
+  if (!route || is_in_matrix || query.occurrences()[variable] == 2 + route->asked.size()) return route;
+  // A filter may add a last level, and then no earlier one can stop at its first match.
+  const auto is_in_head = [&](VariableId v) { return mentions(query.head, v); };
+  return order.size() > 1 && std::ranges::any_of(order.back().variables, is_in_head) ? route : std::nullopt;
+}
 
-  const auto atom = std::ranges::find_if(query.atoms, gives);
-  const InputProfile& input = inputs[atom->relation];
-  const BitmapRoute route{static_cast<std::size_t>(atom - query.atoms.begin()), true, asked};
-  if (!input.packs) return std::nullopt;
-  if (route.atom != order[0].atoms[0])
-    return read_last(query, order, *atom, variable) ? std::optional(route) : std::nullopt;
-  if (input.bitmap_column == std::ranges::find(atom->terms, term) - atom->terms.begin())
-    return BitmapRoute{route.atom, false, asked};
-  return work_from(order, 1) < regroup_cost ? std::nullopt : std::optional(route);
+std::optional<BitmapRoute> route_through_body(const Query& query, const Order& order,
+                                              std::span<const InputProfile> inputs) {
+  if (std::ranges::none_of(inputs, &InputProfile::is_probed_by_bit) || order.empty() || !query.uncounted.empty() ||
+      query.visits_every_binding())
+    return std::nullopt;
+  std::optional<BitmapRoute> best;
+  // Words that are never taken apart save most, and then those that need no transpose.
+  const auto loss = [&](const BitmapRoute& route) {
+    return std::pair(mentions(query.head, route.variable), route.regroups);
+  };
+  for (VariableId v = 0; v < query.variables; ++v) {
+    if (Term::variable(v) == query.float_weight || !is_in_large_matrix(query, inputs, Term::variable(v))) continue;
+    const std::optional<BitmapRoute> route = find_route(query, order, inputs, v, true);
+    if (!route || (best && loss(*best) <= loss(*route))) continue;
+    const bool is_read_last = std::ranges::count(order.back().atoms, route->atom) != 0;
+    // The members of a word would each go to another group, where they now share one.
+    const bool spares_joins = !is_read_last && query.aggregates.empty();
+    if (!mentions(query.head, v) || spares_joins || !route->asked.empty()) best = route;
+  }
+  return best;
 }
 
 }  // namespace xlog

@@ -1,6 +1,7 @@
 // What the planner knows of a relation's data: its size, its bounds, and what a sample says of its keys.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -71,6 +72,12 @@ struct InputProfile {
   std::function<bool(std::uint32_t)> gives_bitmaps;
 
   bool is_probed_by_bit() const { return stays_compact && packs && bitmap_column; }
+  // How many its rows make at most.
+  double bitmaps() const {
+    double cells = 1;
+    for (const Bounds& column : cardinality->bounds()) cells *= column.span();
+    return std::min(cells / 64, static_cast<double>(rows));
+  }
   EdgeShape shape() const { return edge_shape ? edge_shape() : EdgeShape::Directed; }
 };
 

@@ -83,8 +83,9 @@ struct CostModel {
     std::uint32_t quarters_full = 3;  // A CPU finds the next slots in the same cache line.
     std::uint32_t growth = 2;         // Of a full hash table, while memory is plentiful.
     double most_matrix_bytes = 1e15;
-    double free_matrix_bytes = 1 << 18;         // A bit matrix this small costs nothing worth counting.
-    double matrix_bytes_per_row = 256;          // A larger one replaces a hash set once it takes no more.
+    double free_matrix_bytes = 1 << 18;     // A bit matrix this small costs nothing worth counting.
+    double matrix_bytes_per_row = 256;      // A larger one replaces a hash set once it takes no more.
+    double most_reordered_bytes = 1 << 28;  // In a larger one, bitmaps of the first column would scatter sparse rows.
     std::uint64_t least_bitmap_rows = 1 << 15;  // From here on, a hash set looks whether its rows lie close together,
     double rows_per_bitmap = 6;                 // and if a bitmap would hold so many, it hashes bitmaps.
     double least_hard_work = 1 << 20;           // A set whose joins have done so much,

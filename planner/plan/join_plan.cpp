@@ -42,7 +42,7 @@ class Compiler {
   }
 
   JoinPlan compile(std::optional<std::uint32_t> bitmap_column) {
-    if (bitmap_column) choose_carried(query_.head[*bitmap_column]);
+    choose_carried(bitmap_column ? query_.head[*bitmap_column] : Term{});
     scan_root();
     for (std::size_t i = 1; i < order_.size(); ++i) {
       settle(&order_[i]);
@@ -53,6 +53,7 @@ class Compiler {
     if (carried_.is_variable()) filter_members();
     for (std::size_t r = std::max<std::size_t>(1, query_.atoms.size()); r < uses_.size(); ++r) finish_index(r);
     if (std::ranges::count(applied_, false) != 0) throw std::logic_error("a condition has an unbound variable");
+    count_last_level();
     write_head();
     if (query_.counts_bindings()) plan_.deciding_levels = plan_.levels.size();
     return std::move(plan_);
@@ -163,10 +164,12 @@ class Compiler {
                      .a = static_cast<Register>(plan_.accesses.size() - 1)});
   }
 
-  void choose_carried(Term term) {
-    const auto route = term.is_variable() ? bitmap_route(query_, order_, inputs_, term.id()) : std::nullopt;
+  void choose_carried(Term taken) {
+    std::optional<BitmapRoute> route;
+    if (taken.is_variable()) route = route_to_sink(query_, order_, inputs_, taken.id());
+    plan_.drops_words = !route && (route = route_through_body(query_, order_, inputs_));
     if (!route) return;
-    carried_ = term;
+    carried_ = Term::variable(route->variable);
     plan_.readers[reader_of_[route->atom]].index.is_bitmap = route->regroups;
     if (reader_of_[route->atom] == 0 && route->regroups) finish_index(0);
     for (Use& use : uses_) {
@@ -202,20 +205,28 @@ class Compiler {
     plan_.accesses.push_back(search(reader));
     // Each value of a variable that the head drops may let other members through.
     for_each_variable(uses_[reader].atom->terms, [&](VariableId variable) {
-      if (!in_row_[variable]) plan_.deciding_levels = plan_.levels.size();
+      if (in_row_[carried_.id()] && !in_row_[variable]) plan_.deciding_levels = plan_.levels.size();
     });
     narrow_word({.action = uses_[reader].negated ? Step::Action::MembersLacking : Step::Action::MembersHeld,
                  .b = static_cast<Register>(plan_.accesses.size() - 1)});
   }
 
-  // Other filters need the word's members one by one, but only those that would be new.
+  // Other filters need the word's members one by one, and so does a head that takes no words. A sink that does is
+  // asked first which of them would be new.
   void filter_members() {
     for (std::size_t r = 1; r < uses_.size(); ++r) {
       if (uses_[r].is_asked_by_word) ask_by_word(r);
     }
     const auto waits = [](const Use& use) { return use.negated && !use.done; };
-    if (std::ranges::count(applied_, false) == 0 && std::ranges::none_of(uses_, waits)) return;
-    narrow_word({.action = Step::Action::Unknown});
+    const bool is_filtered = std::ranges::count(applied_, false) != 0 || std::ranges::any_of(uses_, waits);
+    if (!is_filtered && !plan_.drops_words) return;
+    if (!is_filtered && !in_row_[carried_.id()]) {
+      const Register word = std::exchange(plan_.head_bits, no_register);
+      if (query_.counts_bindings())
+        weights_.push_back(add_step({.action = Step::Action::CountMembers, .out = fresh(), .a = word}));
+      return;
+    }
+    if (!plan_.drops_words) narrow_word({.action = Step::Action::Unknown});
     begin_level(Level::Form::Bits, 2).word = std::exchange(plan_.head_bits, no_register);
     bind(std::exchange(carried_, {}).id(), fresh());
     settle(nullptr);
@@ -254,7 +265,8 @@ class Compiler {
     const bool expands = in_words < terms.size() && !plan_.readers[0].index.is_bitmap && terms[in_words] != carried_;
     const auto wanted = [&](Term term) { return term.is_constant() || needed_[term.id()]; };
     for (std::uint32_t c = 0; c < terms.size(); ++c) {
-      if (wanted(terms[c]) && (!expands || c != in_words) && !is_fixed(query_, inputs_, *uses_[0].atom, c))
+      if (terms[c] == carried_ ||
+          (wanted(terms[c]) && (!expands || c != in_words) && !is_fixed(query_, inputs_, *uses_[0].atom, c)))
         read(plan_.accesses[0], c, terms[c]);
     }
     if (!expands || (!wanted(terms[in_words]) && !query_.counts_bindings())) return;
@@ -466,6 +478,13 @@ class Compiler {
     add_step({.action = uses_[reader].negated ? Step::Action::LacksBit : Step::Action::HasBit,
               .a = static_cast<Register>(plan_.accesses.size() - 1),
               .b = member});
+  }
+
+  void count_last_level() {
+    Level& level = plan_.levels.back();
+    level.counts = level.form == Level::Form::Intersect && level.steps == 0 && query_.counts_bindings() &&
+                   !query_.visits_every_binding() && !in_row_[order_.back().variables[0]];
+    if (level.counts) weights_.push_back(level.own);
   }
 
   // Times the counts of the rows that were not visited.

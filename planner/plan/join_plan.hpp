@@ -57,6 +57,8 @@ struct Level {
 
   Form form = Form::Scan;
   bool distinct = false;  // A scan skips a row that repeats what it read from the row before.
+  // An intersection gives `own` a number of matches in place of their values. It may count them in several parts.
+  bool counts = false;
   Register word = no_register;
   // The next position and the end. For an intersection, the proposer and a range for each access follow.
   Register state = 0;
@@ -131,7 +133,8 @@ struct JoinPlan {
   std::vector<std::pair<Register, Value>> constants;
   std::vector<Register> head;
   Register head_bits =
-      no_register;  // If set, the head's word column is a word's first value, and these are its members.
+      no_register;           // If set, the head's word column is a word's first value, and these are its members.
+  bool drops_words = false;  // Words travel through the body, but end there.
   Register float_weight = no_register;  // If set, how often each float goes into its sum.
   Register registers = 0;
   std::uint32_t deciding_levels = 0;  // The later levels cannot change the row, so their first match is enough.

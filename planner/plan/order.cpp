@@ -246,6 +246,7 @@ class Search {
     // An index would expand a compact relation, so it is only asked about the row, once that is whole.
     const auto is_compact = [&](std::size_t atom) { return input(atom).is_probed_by_bit(); };
     if (!std::ranges::all_of(atoms, is_compact)) std::erase_if(atoms, is_compact);
+    if (atoms.size() > 1 && is_compact(atoms[0])) atoms.resize(1);
     return atoms;
   }
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "planner/ir/body.hpp"
 #include "planner/ir/square.hpp"
 #include "planner/plan/bit_matrix.hpp"
+#include "planner/plan/bitmap_route.hpp"
 #include "planner/plan/literals.hpp"
 #include "planner/plan/order.hpp"
 #include "planner/plan/parts.hpp"
@@ -208,23 +210,32 @@ Columns passing_columns(const MemberPlan& member) {
   return columns;
 }
 
-// Outside a recursion: the column that a rule copies from the bitmaps of a large input.
+// Outside a recursion: the column that a rule copies from the bitmaps of a large input, or filters by them. Any other
+// atom that holds it must have such bitmaps too, or be a set of its values.
 Columns arriving_bitmaps(const MemberPlan& member, const SccStatistics& statistics) {
-  if (!statistics.bitmap_column) return {};
+  if (!statistics.bitmap_columns) return {};
   for (const RulePlan& rule : member.rules) {
     const Query& query = rule.whole.query;
-    const auto in_bitmaps = [&](Term term) {
-      const auto has = [&](const Atom& atom) {
-        return mentions(atom.terms, term.id()) && statistics.bitmap_column(rule.whole.inputs[atom.relation]);
+    std::multimap<std::size_t, Term> offered;  // The cheapest first, and then the one that is written last.
+    std::vector<bool> is_matrix(rule.whole.inputs.size());
+    for (const auto* atoms : {&query.atoms, &query.negations}) {
+      for (const Atom& atom : *atoms) {
+        const Columns columns = statistics.bitmap_columns(rule.whole.inputs[atom.relation]);
+        is_matrix[atom.relation] = !columns.empty();
+        for (std::size_t place = 0; place < columns.size(); ++place)
+          offered.emplace_hint(offered.lower_bound(place), place, atom.terms[columns[place]]);
+      }
+    }
+    for (const Term term : std::views::values(offered)) {
+      if (!term.is_variable() || std::ranges::count(query.head, term) != 1) continue;
+      const auto searches = [&](const Atom& atom) {
+        return mentions(atom.terms, term.id()) && !is_matrix[atom.relation] && atom.terms.size() > 1;
       };
-      return std::ranges::count_if(query.atoms, has) + std::ranges::count_if(query.negations, has);
-    };
-    for (const Atom& atom : query.atoms) {
-      const std::optional<std::uint32_t> from = statistics.bitmap_column(rule.whole.inputs[atom.relation]);
-      const Term term = from ? atom.terms[*from] : Term{};
-      const auto to = static_cast<std::uint32_t>(std::ranges::find(query.head, term) - query.head.begin());
-      if (term.is_variable() && to < query.head.size() && query.occurrences()[term.id()] == 1 + in_bitmaps(term))
-        return {to};
+      const auto computes = [&](const Condition& c) {
+        return c.comparison == Comparison::Equal && mentions(c, term.id());
+      };
+      if (std::ranges::none_of(query.atoms, searches) && std::ranges::none_of(query.conditions, computes))
+        return {static_cast<std::uint32_t>(std::ranges::find(query.head, term) - query.head.begin())};
     }
   }
   return {};
@@ -278,7 +289,8 @@ void size_sink(const Program& program, MemberPlan& member, const Scc& scc, const
   const std::uint64_t facts = statistics.rows(member.id);
   if (sink.merge == MergeRule::Set)
     sink.passing_columns = sink.recursive ? passing_columns(member) : arriving_bitmaps(member, statistics);
-  sink.may_reorder = !sink.recursive;
+  sink.may_reorder =
+      !sink.recursive || matrix_bytes(sink.bounds, sink.passing_columns, true) <= model.sinks.most_reordered_bytes;
   sink.forms = sink_forms(sink, model);
   // A list would hold one by one the rows that arrive as bitmaps, or the many that a choice takes few of.
   const bool had_better_be_compact = !sink.passing_columns.empty() || (program.relations[member.id].is_chosen_from &&

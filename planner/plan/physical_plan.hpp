@@ -94,7 +94,8 @@ struct SccStatistics {
   // Empty where the inputs have yet to be derived.
   std::function<std::optional<ClosureProfile>(const Closure&)> measure;
   CanPartition can_partition;
-  std::function<std::optional<std::uint32_t>(RelationId)> bitmap_column;  // Of a large input. It may be empty.
+  // Those of which a large input gives bitmaps, the cheapest first. It may be empty.
+  std::function<Columns(RelationId)> bitmap_columns;
   std::function<const RowBounds&(RelationId)> bounds;  // Empty where the inputs have yet to be derived.
 };
 

@@ -33,11 +33,13 @@ KnownBounds known_bounds(const QueryStatistics& statistics) {
 
 // A compact relation's bitmaps can be asked about whole rows, if an index of them fits.
 std::optional<QueryRewrite> narrowed_negation(const Query& query, const QueryStatistics& statistics) {
+  constexpr double bytes_per_bitmap = 64;  // While the index is sorted.
   const auto negation = std::ranges::find_if(query.negations, [&](const Atom& atom) {
     const InputProfile& input = statistics.inputs[atom.relation];
     const bool is_whole = std::ranges::count(atom.terms, Term::Form::Wildcard, &Term::form) == 0;
     return input.stays_compact &&
-           (!input.is_probed_by_bit() || !is_whole || input.rows >= statistics.available_bytes / 8);
+           (!input.is_probed_by_bit() || !is_whole ||
+            bytes_per_bitmap * input.bitmaps() >= static_cast<double>(statistics.available_bytes));
   });
   if (negation == query.negations.end()) return std::nullopt;
   return narrow_negation(query, negation - query.negations.begin(), statistics.inputs.size());
@@ -91,8 +93,11 @@ const char* pattern_obstacle(const QueryPlan& plan, const QueryStatistics& stati
     return "the values are too sparse to number adjacency lists";
   if (largest >= most_edges || (is_cycle && plan.pattern_ids[2].span() > model.patterns.most_cycle_ids))
     return "the graph is too large";
-  if (!plan.pattern->is_whole_body && std::ranges::any_of(plan.query.atoms, [&](const Atom& atom) {
-        return statistics.inputs[atom.relation].bitmap_column.has_value();
+  if (std::ranges::any_of(plan.query.atoms, [&](const Atom& atom) {
+        const InputProfile& input = statistics.inputs[atom.relation];
+        return plan.pattern->is_whole_body
+                   ? input.is_probed_by_bit() && 4 * input.bitmaps() < static_cast<double>(input.rows)
+                   : input.bitmap_column.has_value();
       }))
     return "the general join reads an input as bitmaps";
   return 20 * listed < statistics.available_bytes ? nullptr : "adjacency lists would not fit in memory";

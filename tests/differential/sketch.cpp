@@ -111,6 +111,7 @@ void Sketch::add_reader(std::size_t result) {
   const bool has_pairs = columns.size() > 1 && columns[1] == key;
   const std::string pair = has_pairs ? random.one_of({"xy", "yx"}) : "x";
   const std::string single = has_pairs ? random.one_of({"x", "_x"}) : "x";
+  if (has_pairs && random.percent(35)) return add_word_reader(result);
   switch (random.below(has_pairs ? 13 : 4)) {
     case 0: return rule(at(declare(1), "x"), {at(result, single)});
     case 1: return rule(at(declare(1), "x"), {at(subset(60), "x"), negation(at(result, single))});
@@ -139,6 +140,32 @@ void Sketch::add_reader(std::size_t result) {
   if (!is_integer(key)) return rule(atom(declare(1), {fold("max", var('y'))}), {at(result, pair)});
   const Term scaled = call("*", key, {var('x'), constant(Datum::integer(key, 7919))});
   rule(at(declare(1), "s"), {aggregate(var('s'), "sum", call("bxor", key, {scaled, var('y')}), {at(result, pair)})});
+}
+
+// Any of its variables may travel as words: into the head, into a count, or only as far as its filters.
+void Sketch::add_word_reader(std::size_t result) {
+  Body body = random.percent(80) ? Body{at(result, "xy")} : Body{at(subset(30), "x"), at(subset(60), "y")};
+  std::string letters = "xy";
+  if (random.percent(50)) {
+    body.push_back(at(random.percent(60) ? graph() : result, random.one_of({"xz", "zx", "yz", "zy"})));
+    letters += 'z';
+  }
+  const auto some_letters = [&] {
+    std::vector<char> all(letters.begin(), letters.end());
+    random.shuffle(all);
+    return std::string{all[0], all[1]};
+  };
+  while (body.size() < 5 && random.percent(65)) {
+    const std::size_t asked = random.percent(60) ? result : random.percent(50) ? graph() : subset(70);
+    const Literal literal = at(asked, some_letters());
+    body.push_back(random.percent(25) ? filter(some_letters()) : random.percent(50) ? negation(literal) : literal);
+  }
+  const std::string kept = some_letters();
+  if (random.percent(40)) return rule(at(declare(random.between(1, 2)), kept), body);
+  const char* function = random.one_of({"count", "count", "min", is_numeric(key) ? "sum" : "max"});
+  const Term folded = fold(function, var(random.one_of({kept[0], kept[1]})));
+  if (random.percent(40)) return rule(atom(declare(std::vector{folded.type}), {folded}), body);
+  rule(atom(declare({key, folded.type}), {var(kept[0]), folded}), body);
 }
 
 Program Sketch::finish() {

@@ -44,6 +44,11 @@ inline Rows chain_edges(std::uint64_t nodes, const Keys& keys = {}) {
       nodes, [](std::uint64_t from, std::uint64_t to) { return to == from + 1; }, keys);
 }
 
+// Rings of four nodes. The last node of each also leads to the next ring.
+inline bool is_in_chain_of_rings(std::uint64_t from, std::uint64_t to) {
+  return to == from + 1 || (from % 4 == 3 && to + 3 == from);
+}
+
 // Declares the input relation `name` with two columns.
 inline std::string edge_input(const std::string& name, const Keys& keys = {}) {
   return ".decl " + name + "(from: " + keys.type + ", to: " + keys.type + ")\n.input " + name + "\n";

@@ -18,9 +18,13 @@ TEST_CASE("searching, bit sets and hashed levels find the same cliques") {
     .decl e(from: number, to: number, label: number)
     e(a, b, l) :- node(x, a), node(y, b), x < y, x % 3 = y % 3, l = range(0, 2).
     .decl clique(a: number, b: number, c: number, d: number) .printsize clique
-    clique(a, b, c, d) :- e(a, b, _), e(a, c, _), e(b, c, _), e(a, d, _), e(b, d, _), e(c, d, 1){}.)",
+    clique(a, b, c, d) :- e(a, b, _), e(a, c, _), e(b, c, _), e(a, d, _), e(b, d, _), e(c, d, 1){}.
+    .decl triangles(n: number) .output triangles
+    triangles(count(c)) :- e(a, b, 0), e(a, c, 1), e(b, c, 1).)",
                                           spread, 3 * per_class, order);
-  CHECK(run(program, {}, {.tuning = tuning}).sizes.at("clique") == 3 * triples_of(per_class) * (per_class - 3) / 4);
+  const Outcome outcome = run(program, {}, {.tuning = tuning});
+  CHECK(outcome.sizes.at("clique") == 3 * triples_of(per_class) * (per_class - 3) / 4);
+  CHECK(outcome.outputs.at("triangles") == single(3 * triples_of(per_class)));
 }
 
 TEST_CASE("a column of one value is not joined, until it gets another") {

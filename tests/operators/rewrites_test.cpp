@@ -49,11 +49,7 @@ Relations triples(std::uint64_t count) {
   return inputs;
 }
 
-// Rings of four nodes. The last node of each also leads to the next ring.
-Relations chain_of_rings(std::uint64_t rings) {
-  return {{"e", edges_where(4 * rings,
-                            [](auto from, auto to) { return to == from + 1 || (from % 4 == 3 && to + 3 == from); })}};
-}
+Relations chain_of_rings(std::uint64_t rings) { return {{"e", edges_where(4 * rings, is_in_chain_of_rings)}}; }
 
 const std::string reach =
     ".decl reach(x: number, y: number)\nreach(x, y) :- e(x, y).  reach(x, z) :- reach(x, y), e(y, z).\n";
@@ -71,6 +67,9 @@ TEST_CASE("interchangeable variables are counted by a formula") {
 TEST_CASE("inequations go by inclusion and exclusion") {
   const std::string path = "e(a, b), e(b, c), e(c, d), a != c, b != d, a != d";
   CHECK(count_in_complete_graph(path, "inclusion") == single(n * (n - 1) * (n - 2) * (n - 3)));
+  // These are too many to take at once.
+  CHECK(count_in_complete_graph(path + ", e(d, f), a != f, b != f, c != f", "inclusion") ==
+        single(n * (n - 1) * (n - 2) * (n - 3) * (n - 4)));
 }
 
 TEST_CASE("nodes are ordered by degree only where the order cannot show") {
@@ -201,6 +200,13 @@ TEST_CASE("an equality that cannot be solved gets a stored key") {
   const Query query{".decl r(x: number, y: number) .printsize r\nr(x, y) :- e(x, _), e(y, _), x / 2 = y / 5.",
                     triples(100)};
   CHECK(query.expect("stored as a key").sizes.at("r") == 20 * 2 * 5);
+}
+
+TEST_CASE("a rank by a computed key is read from an index of that") {
+  const Query query{
+      ".decl r(n: number) .output r\nr(count(x)) :- e(x, a), e(y, b), y % 10 * 1000 + b < x % 10 * 1000 + a.",
+      triples(100)};
+  CHECK(query.expect("stored as a key").outputs.at("r") == single(pairs_of(100)));
 }
 
 TEST_CASE("products and distances are solved for the unknown") {
@@ -375,19 +381,6 @@ TEST_CASE("ranks and successors of symbols are read from an index of their ranks
   }
   CHECK(rank.expect("by their ranks").outputs.at("r") == ranks);
   CHECK(next.expect("by their ranks").outputs.at("r") == successors);
-}
-
-TEST_CASE("a closure and its transpose answer for a whole word") {
-  const auto size_of = [](const std::string& body) {
-    const std::string program =
-        edge_input("e") + reach + ".decl r(x: number, y: number) .printsize r  r(x, y) :- " + body + ".";
-    const Outcome outcome = run(program, chain_of_rings(50), {.tuning = {{"bit-closure"}, 64, 64}});
-    return outcome.sizes.at("r");
-  };
-  CHECK(size_of("reach(x, y), !reach(y, x)") == 16 * pairs_of(50));
-  // The last node of a ring has a step into the next, from which its own ring is out of reach.
-  CHECK(size_of("reach(x, y), e(x, z), !reach(z, y)") == 4 * 49);
-  CHECK(size_of("reach(x, y), e(x, z), reach(y, z)") == 16 * 50 + 4 * 49);
 }
 
 TEST_CASE("many sources count their hops together") {

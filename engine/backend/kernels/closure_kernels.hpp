@@ -234,9 +234,28 @@ struct ClosureBits {
 struct ClosureWords {
   // The values of 64 neighbouring minors or fewer: the key of their bitmap, their bits in it, and the first one's id.
   struct Group {
-    Value key;
-    Value mask;
-    std::uint64_t first;
+    static constexpr std::uint32_t stages = 6;
+
+    Value key = 0;
+    Value mask = 0;
+    std::uint64_t first = 0;
+    Value arrivals[stages] = {};  // The places that a bit reaches by a move of 2^stage.
+
+    Group() = default;
+    Group(Value key, Value mask, std::uint64_t first) : key(key), mask(mask), first(first) {
+      for (std::uint32_t from = 0; mask != 0; mask &= mask - 1, ++from) {
+        const std::uint32_t way = first_one(mask) - from;
+        for (std::uint32_t stage = 0; stage < stages; ++stage)
+          arrivals[stage] |= Value{way >> stage & 1} << (from + (way >> stage << stage));
+      }
+    }
+
+    // A parallel bit deposit into the ones of the mask. Bits that take their longest moves first never collide.
+    XLOG_INLINE Value deposit(Value bits) const {
+      for (std::uint32_t stage = stages; stage-- > 0;)
+        bits = (bits & ~arrivals[stage]) | (bits << (1U << stage) & arrivals[stage]);
+      return bits & mask;
+    }
   };
 
   ClosureView closure;
@@ -246,7 +265,7 @@ struct ClosureWords {
   std::uint32_t group_count = 0;
   Value* out = nullptr;
 
-  XLOG_INLINE Value minors_of(std::uint64_t item) const {
+  XLOG_INLINE Value minors_of(std::uint32_t item) const {
     const Group& group = groups[item % group_count];
     const Value* row = closure.row(first_major + item / group_count) + group.first / 64;
     const std::uint32_t shift = group.first % 64;
@@ -254,20 +273,12 @@ struct ClosureWords {
     return (row[0] >> shift | (shift + size > 64 ? row[1] << (64 - shift) : 0)) & low_bits(size);
   }
 
-  XLOG_INLINE std::uint64_t count(std::uint64_t item) const { return minors_of(item) != 0 ? 1 : 0; }
+  XLOG_INLINE std::uint64_t count(std::uint32_t item) const { return minors_of(item) != 0 ? 1 : 0; }
 
-  // The bits move to the ones of the mask, a run of those at a time.
-  XLOG_INLINE void write(std::uint64_t item, std::uint64_t place) const {
+  XLOG_INLINE void write(std::uint32_t item, std::uint64_t place) const {
     const Group& group = groups[item % group_count];
-    Value word = 0;
-    for (Value bits = minors_of(item), mask = group.mask; bits != 0;) {
-      const Value run = mask & ~(mask + (mask & (0 - mask)));
-      word |= (bits << first_one(run)) & run;
-      bits = bits >> 1 >> (count_ones(run) - 1);
-      mask ^= run;
-    }
     out[2 * place] = major_keys[item / group_count] | group.key;
-    out[2 * place + 1] = word;
+    out[2 * place + 1] = group.deposit(minors_of(item));
   }
 };
 

@@ -320,21 +320,29 @@ XLOG_INLINE bool others_agree(const JoinView& join, const Level& level, const Re
   return true;
 }
 
+// Reads a candidate, and returns whether all the level's accesses have it.
+template <bool Merges = false, class Registers>
+XLOG_INLINE bool read_candidate(const JoinView& join, const Level& level, const Registers& registers,
+                                std::uint64_t position) {
+  if (level.form == Level::Form::Bits) {
+    registers[level.own] = registers[level.word + 1] + nth_one(registers[level.word], position);
+    return true;
+  }
+  const std::uint32_t proposer = level.form == Level::Form::Scan ? 0 : registers[level.state + 2];
+  const AccessView& access = join.accesses[level.first_access + proposer];
+  if (level.distinct && position > 0 && read_alike(access, position - 1, position)) return false;
+  const Value* row = access.table.rows[position];
+  for (std::uint32_t c = access.prefix; c < access.column_count; ++c) {
+    registers[access.columns[c].reg] = access.columns[c].field.get(row);
+  }
+  return level.form == Level::Form::Scan || others_agree<Merges>(join, level, registers, proposer);
+}
+
 // Whether the candidate matches.
 template <bool Merges = false, class Registers>
 XLOG_INLINE bool take(const JoinView& join, const Level& level, const Registers& registers, std::uint64_t position) {
-  if (level.form == Level::Form::Bits) {
-    registers[level.own] = registers[level.word + 1] + nth_one(registers[level.word], position);
-  } else {
-    const std::uint32_t proposer = level.form == Level::Form::Scan ? 0 : registers[level.state + 2];
-    const AccessView& access = join.accesses[level.first_access + proposer];
-    if (level.distinct && position > 0 && read_alike(access, position - 1, position)) return false;
-    const Value* row = access.table.rows[position];
-    for (std::uint32_t c = access.prefix; c < access.column_count; ++c) {
-      registers[access.columns[c].reg] = access.columns[c].field.get(row);
-    }
-    if (level.form == Level::Form::Intersect && !others_agree<Merges>(join, level, registers, proposer)) return false;
-  }
+  if (!read_candidate<Merges>(join, level, registers, position)) return false;
+  if (level.counts) registers[level.own] = 1;
   return run_steps(join, level, registers);
 }
 

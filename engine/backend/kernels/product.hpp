@@ -14,7 +14,9 @@ struct Factor {
   Field from;            // In the root.
   bool expands = false;  // It stands for each member of the root's word.
   SortedView index;      // Absent if it has no data.
-  bool is_wide = false;  // The index has further columns, of one value each.
+  bool is_wide = false;  // The index has further columns, which are searched for constants.
+  Value constants = 0;   // Their bits.
+  Value rest = 0;        // All the bits after them and the key.
   Field key;
   Field value;
   Field to;  // In the head.
@@ -23,7 +25,8 @@ struct Factor {
     if (index.rows.data == nullptr) return {0, 1};
     const Value distance = root_value - key.low;
     if (distance > key.mask) return {};
-    return index.narrow({0, index.rows.count}, 0, distance << key.shift, (distance << key.shift) | low_bits(key.shift));
+    const Value first = constants | distance << key.shift;
+    return index.narrow({0, index.rows.count}, 0, first, first | rest);
   }
 
   XLOG_INLINE Value value_at(std::uint64_t row) const { return value.get(index.rows[row]); }

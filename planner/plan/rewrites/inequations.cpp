@@ -12,12 +12,14 @@
 namespace xlog {
 namespace {
 
-// Takes out the inequations between variables of different atoms. One inside an atom is a cheap filter.
-std::vector<VariablePair> take_inequations(Query& query) {
+// Takes out the inequations between variables of different atoms, or `only` those of one variable. One inside an atom
+// is a cheap filter.
+std::vector<VariablePair> take_inequations(Query& query, std::optional<VariableId> only = std::nullopt) {
   std::vector<VariablePair> pairs;
   std::erase_if(query.conditions, [&](const Condition& condition) {
     const std::optional<VariablePair> pair = as_variable_pair(condition);
     if (!pair || pair->comparison != Comparison::NotEqual) return false;
+    if (only && pair->left != only && pair->right != only) return false;
     const auto holds = [&](VariableId a, VariableId b) {
       return std::ranges::any_of(query.atoms,
                                  [&](const Atom& atom) { return mentions(atom.terms, a) && mentions(atom.terms, b); });
@@ -74,8 +76,15 @@ std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input) {
       std::ranges::any_of(query.conditions, &Condition::comes_last))
     return std::nullopt;
   Query relaxed = query;
-  const std::vector<VariablePair> pairs = take_inequations(relaxed);
-  if (pairs.empty() || pairs.size() > input.model.most_inequations || !input.is_costly()) return std::nullopt;
+  std::vector<VariablePair> pairs = take_inequations(relaxed);
+  // Too many are taken a variable at a time, since each term is rewritten in turn.
+  const bool has_too_many = pairs.size() > input.model.most_inequations;
+  for (VariableId v = 0; has_too_many && v < query.variables; ++v) {
+    pairs = take_inequations(relaxed = query, v);
+    if (pairs.size() <= input.model.most_inequations && frees_a_variable(input, relaxed, pairs)) break;
+    pairs.clear();
+  }
+  if (pairs.empty() || !input.is_costly()) return std::nullopt;
   const bool has_one_group = listed(group_variables(query)).empty();
   // Without groups, a cycle is counted through its paths.
   const bool gains = input.model.least_work == 0 || (has_one_group && body_shape(relaxed).cyclic) ||

@@ -5,6 +5,7 @@
 
 #include "planner/plan/literals.hpp"
 #include "planner/plan/order.hpp"
+#include "planner/plan/parts.hpp"
 
 namespace xlog {
 
@@ -41,15 +42,29 @@ QueryRewrite narrow_negation(const Query& query, std::size_t negation, std::size
 
 namespace {
 
+// Whether a condition lets the `others` narrow an index of the atom.
+bool is_limited(const Query& query, const Atom& atom, const std::vector<bool>& others) {
+  return std::ranges::any_of(query.conditions, [&](const Condition& condition) {
+    return touches(condition, others) && std::ranges::any_of(atom.terms, [&](Term term) {
+             return term.is_variable() && as_limit(condition, term.id(), others);
+           });
+  });
+}
+
 // The atom that holds all that the key is computed from, where the other side needs more.
 const Atom* holder_of_key(const Query& query, const Condition& condition, const Expression& key) {
+  const bool is_equality = condition.comparison == Comparison::Equal;
+  const bool is_ordered = condition.comparison >= Comparison::Less && key.op != Op::Rank && key.kind < Kind::Symbol;
+  if (key.operands.empty() || (!is_equality && !is_ordered)) return nullptr;
   for (const Atom& atom : query.atoms) {
     const std::vector<bool> own = variables_of(atom, query.variables);
-    if (key.operands.empty() || !all_bound(key, own) || all_bound(condition, own)) continue;
+    if (!all_bound(key, own) || all_bound(condition, own)) continue;
     std::vector<bool> others = own;
     others.flip();
     const Expression& other = &key == &condition.left ? condition.right : condition.left;
-    if (all_bound(other, others) && !other.operands.empty() && !as_assignment(condition, others)) return &atom;
+    const bool can_search =
+        is_equality ? other.operands.empty() || as_assignment(condition, others) : is_limited(query, atom, others);
+    if (all_bound(other, others) && !can_search) return &atom;
   }
   return nullptr;
 }
@@ -60,7 +75,7 @@ std::optional<QueryRewrite> store_computed_key(const RewriteInput& input) {
   const Query& query = input.query;
   for (const Condition& condition : query.conditions) {
     for (const Expression* key : {&condition.right, &condition.left}) {
-      const Atom* atom = condition.comparison == Comparison::Equal ? holder_of_key(query, condition, *key) : nullptr;
+      const Atom* atom = holder_of_key(query, condition, *key);
       if (atom == nullptr) continue;
       // Another atom that shares a variable can search it already, though perhaps among many rows.
       const auto shares = [&](const Atom& other) {
@@ -75,9 +90,10 @@ std::optional<QueryRewrite> store_computed_key(const RewriteInput& input) {
       part.head.push_back(Term::variable(column.value));
       part.conditions = {{Comparison::Equal, column, *key}};
       rest.atoms[atom - query.atoms.data()] = {input.input_of_part(0), part.head};
-      rest.conditions[&condition - query.conditions.data()] = {
-          Comparison::Equal, column, key == &condition.left ? condition.right : condition.left};
-      return QueryRewrite{"one side of the equality is stored as a key", {{part}}, rest};
+      Condition& stored = rest.conditions[&condition - query.conditions.data()];
+      stored = {condition.comparison, condition.left, condition.right};
+      (key == &condition.left ? stored.left : stored.right) = column;
+      return QueryRewrite{"one side of the comparison is stored as a key", {{part}}, rest};
     }
   }
   return std::nullopt;

@@ -91,7 +91,7 @@ std::optional<QueryRewrite> count_paths_first(const RewriteInput& input);
 //   r :- q(a, b), s(low, high), low <= b, a <= high.    gains   longest(k, w), part(k, low, high), a - w <= low
 std::optional<QueryRewrite> class_intervals(const RewriteInput& input);
 
-// An equality that cannot be solved gets a column to search by:
+// An equality or a bound that cannot be solved gets a column to search by:
 //
 //   r(x, y) :- a(x), b(y), x % 7 = y % 9.    becomes   part(y, y % 9) :- b(y).    r(x, y) :- a(x), part(y, x % 7).
 std::optional<QueryRewrite> store_computed_key(const RewriteInput& input);

@@ -1,0 +1,66 @@
+// A large bit matrix is read, asked and counted a word at a time.
+#include "tests/operators/graphs.hpp"
+#include "tests/support/catch.hpp"
+
+namespace xlog::test {
+namespace {
+
+constexpr std::uint64_t rings = 50;
+
+// Of `r`, over the closure of a chain of rings. Their ids leave uneven gaps.
+Outcome read_closure(const std::string& rules) {
+  const Keys uneven{"number", [](std::uint64_t node) { return std::to_string(node + node / 3 + node / 7); }};
+  const Relations inputs{{"e", edges_where(4 * rings, is_in_chain_of_rings, uneven)}};
+  return run(edge_input("e") + R"(
+    .decl node(x: number)  node(x) :- e(x, _).
+    .decl reach(x: number, y: number)  .printsize reach
+    reach(x, y) :- e(x, y).  reach(x, z) :- reach(x, y), e(y, z).
+    )" + rules,
+             inputs, {.tuning = {{"bit-closure"}, 64, 64}});
+}
+
+std::uint64_t pairs_where(const std::string& body) {
+  return read_closure(".decl r(x: number, y: number) .printsize r  r(x, y) :- " + body + ".").sizes.at("r");
+}
+
+Rows count_of(const std::string& body) {
+  return read_closure(".decl r(n: number) .output r  r(n) :- n = count : { " + body + " }.").outputs.at("r");
+}
+
+}  // namespace
+
+TEST_CASE("a closure and its transpose answer for a whole word") {
+  CHECK(pairs_where("reach(x, y), !reach(y, x)") == 16 * pairs_of(rings));
+  CHECK(pairs_where("node(x), node(y), !reach(x, y)") == 16 * pairs_of(rings));
+  // The last node of a ring has a step into the next, from which its own ring is out of reach.
+  CHECK(pairs_where("reach(x, y), e(x, z), !reach(z, y)") == 4 * (rings - 1));
+  CHECK(pairs_where("reach(x, y), e(x, z), reach(y, z)") == 16 * rings + 4 * (rings - 1));
+}
+
+TEST_CASE("a word that no head takes only has to keep a member") {
+  CHECK(pairs_where("e(x, y), reach(x, z), !reach(y, z)") == rings - 1);
+  CHECK(pairs_where("e(x, y), reach(z, x), reach(z, y), !reach(x, z)") == 5 * rings - 6);
+}
+
+TEST_CASE("words are counted after their filters") {
+  const std::uint64_t reached = 16 * (pairs_of(rings) + rings);
+  CHECK(count_of("reach(x, y), x != y") == single(reached - 4 * rings));
+  CHECK(count_of("reach(x, y), !reach(y, x)") == single(16 * pairs_of(rings)));
+  CHECK(count_of("reach(x, y), !e(x, y)") == single(reached - 4 * rings - (rings - 1)));
+  CHECK(count_of("node(x), node(y), !reach(x, y), y < x") == single(16 * pairs_of(rings)));
+  CHECK(count_of("reach(x, y), y * y = 0") == single(4));
+}
+
+TEST_CASE("a product takes the edges of one label") {
+  const std::string program = R"(
+    .decl e(x: number, label: symbol, y: number)
+    e(x, "open", x + 1) :- x = range(0, 300).  e(x, "back", 0) :- x = range(0, 600).
+    .decl s(x: number, y: number) .printsize s
+    s(300, y) :- y = range(300, 601).
+    s(x, z) :- e(x, "open", y), s(y, z).
+    s(x, z) :- s(x, y), s(y, z).)";
+  const Tuning tuning = GENERATE(Tuning{{"dense-delta"}}, Tuning{{"dense-delta"}, 16}, Tuning{{"hashed-bitmaps"}, 16});
+  CHECK(run(program, {}, {.tuning = tuning}).sizes.at("s") == 301 * 301);
+}
+
+}  // namespace xlog::test
