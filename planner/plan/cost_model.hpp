@@ -44,13 +44,14 @@ struct CostModel {
   // A rewrite of a query has a fixed cost, and makes passes over its inputs.
   struct Rewrites {
     double least_work = 1 << 17;
-    double work_per_row = 3;           // Of its inputs.
-    double ordered_work_per_row = 24;  // To order the nodes by degree, which sorts the graph once more.
-    double least_fan_out = 2;          // Grouping an atom by a key must merge more rows than this.
-    std::size_t most_inequations = 5;  // Inclusion and exclusion doubles its terms with each.
-    double work_per_part_row = 8;      // To group a path by its ends.
-    double bytes_per_part_row = 256;   // Such a part is held whole, and its size is only an estimate.
-    bool keeps_best_values = true;     // Subsumption by one value runs as a min or a max.
+    double work_per_row = 3;              // Of its inputs.
+    double ordered_work_per_row = 24;     // To order the nodes by degree, which sorts the graph once more.
+    double least_fan_out = 2;             // Grouping an atom by a key must merge more rows than this.
+    std::size_t most_inequations = 5;     // Inclusion and exclusion doubles its terms with each.
+    double work_per_part_row = 8;         // To group a path by its ends.
+    double work_per_streamed_id = 0.125;  // In the tuned join of triangles.
+    double bytes_per_part_row = 256;      // Such a part is held whole, and its size is only an estimate.
+    bool keeps_best_values = true;        // Subsumption by one value runs as a min or a max.
   } rewrites;
 
   // A query that has much work measures other orders on samples of their roots.

@@ -28,6 +28,8 @@ std::vector<std::string> random_motif(Random& random) {
       "ab bc cd da ae be",
       "ac ad ae bc bd be a<b c<d d<e",
       "ab bc cd de ef fa",
+      "ab cb cd ed ef af ac",
+      "ab bc cd de a!c b!d c!e a!d b!e a!e",
       "ab ac b<c",
       "ab ac ad b<c c<d",
       "ab ac ad b!c c!d b!d",

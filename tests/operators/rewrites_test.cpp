@@ -268,10 +268,23 @@ TEST_CASE("intervals that overlap are found by their length") {
         3);
 }
 
+TEST_CASE("edges that are joined by their ends are no intervals") {
+  const std::string diamond = "e(a, b), e(a, c), e(b, c), e(a, d), e(b, d), !e(c, d), a < b, c < d";
+  CHECK(count_in_complete_graph(diamond, "classed by their length", false).empty());
+}
+
 TEST_CASE("a long cycle is counted through its paths") {
   // The closed walks of k edges in a complete graph.
-  CHECK(count_in_complete_graph("e(a, b), e(b, c), e(c, d), e(d, f), e(f, a)", "paths between two variables") ==
-        single((n - 1) * (n - 1) * (n - 1) * (n - 1) * (n - 1) - (n - 1)));
+  const std::string path = "e(a, b), e(b, c), e(c, d), e(d, f), ";
+  const std::uint64_t walks = (n - 1) * (n - 1) * (n - 1) * (n - 1) * (n - 1);
+  CHECK(count_in_complete_graph(path + "e(f, a)", "paths between three variables") == single(walks - (n - 1)));
+  CHECK(count_in_complete_graph(path + "e(f, g), e(g, a)", "paths between three variables") ==
+        single((walks + 1) * (n - 1)));
+  // The weights of a triangle serve only one sum.
+  const Query two_sums{".decl r(n: number, m: number) .output r\nr(count(a), sum(2)) :- " + path + "e(f, a).",
+                       {{"e", edges_where(n, std::not_equal_to{})}}};
+  CHECK(two_sums.expect("paths between two variables").outputs.at("r") ==
+        Rows{fmt::format("{}\t{}", walks - (n - 1), 2 * (walks - (n - 1)))});
 }
 
 TEST_CASE("a sum with many groups goes through its root in slices") {

@@ -4,79 +4,16 @@
 #include <cmath>
 
 #include "planner/ir/expressions.hpp"
-#include "planner/plan/body_shape.hpp"
 #include "planner/plan/literals.hpp"
 #include "planner/plan/order.hpp"
 #include "planner/plan/parts.hpp"
 #include "planner/plan/patterns.hpp"
+#include "planner/plan/rewrites/body_branch.hpp"
 #include "planner/plan/rewrites/query_rewrite.hpp"
 #include "planner/plan/split.hpp"
 
 namespace xlog {
 namespace {
-
-// The literals that hold the `inside` variables, and all the others.
-struct BodyBranch {
-  BodyBranch(const Query& query, std::vector<bool> variables)
-      : inside(std::move(variables)), rest(query), body(take_part(rest, inside)) {
-    keys = variables_of_body(body);
-    for (VariableId v = 0; v < keys.size(); ++v) keys[v] = keys[v] && !inside[v];
-  }
-
-  bool gives(std::size_t column) const {
-    const Term term = rest.head[column];
-    return term.is_variable() && term.id() < inside.size() && inside[term.id()];
-  }
-  bool gives_a_term() const {
-    return std::ranges::any_of(first_columns(rest.head.size()), [&](auto c) { return gives(c); });
-  }
-  // The group must not depend on it, and a sum of floats in two steps would be rounded twice.
-  bool can_be_aggregated() const {
-    const auto rounds = [&](auto c) {
-      return gives(c) && rest.aggregates[c] == Aggregate::Sum && rest.kinds[c] == Kind::Float;
-    };
-    return !body.atoms.empty() && !touches(Atom{0, listed(group_variables(rest))}, inside) &&
-           std::ranges::none_of(first_columns(rest.head.size()), rounds);
-  }
-
-  // Gives the body its head: the keys, each term that it gives, and then its count if the rest has a use for that.
-  // Returns the variables that stand for those columns in the rest. `weight_of` makes a weight of the count.
-  std::vector<Term> aggregate(const std::function<Expression(const Expression&)>& weight_of = std::identity{}) {
-    std::vector<Term> columns = body.head = listed(keys);
-    body.aggregates.assign(columns.size(), Aggregate::None);
-    body.kinds.assign(columns.size(), Kind::Unsigned);
-    const auto add = [&](Term term, Aggregate how, Kind kind) {
-      body.head.push_back(term);
-      body.aggregates.push_back(how);
-      body.kinds.push_back(kind);
-      return columns.emplace_back(Term::variable(rest.variables++));
-    };
-    const std::vector<Aggregate> aggregates = rest.aggregates;
-    for (std::size_t c = 0; c < aggregates.size(); ++c) {
-      if (!gives(c)) continue;
-      rest.head[c] = add(rest.head[c], aggregates[c], rest.kinds[c]);
-      rest.aggregates[c] = Aggregate::None;  // Its sum has counted the branch already.
-    }
-    if (rest.counts_bindings()) {
-      const Term count = add(Term::constant(1), Aggregate::Sum, Kind::Unsigned);
-      const Expression weight = weight_of(Expression::variable(count.id(), Kind::Unsigned));
-      if (!weight.is_variable())
-        rest.conditions.push_back(lowering::equality(Expression::variable(rest.variables++, Kind::Unsigned), weight));
-      multiply_sums(rest, rest.variables - 1);
-    }
-    rest.aggregates = aggregates;
-    return columns;
-  }
-
-  std::vector<bool> inside;
-  Query rest;
-  Query body;
-  std::vector<bool> keys;
-};
-
-bool may_aggregate_early(const Query& query) {
-  return !query.aggregates.empty() && !query.visits_every_binding() && query.atoms.size() > 1;
-}
 
 bool holds_all(const Atom& atom, const std::vector<bool>& variables) {
   return std::ranges::all_of(listed(variables), [&](Term term) { return mentions(atom.terms, term.id()); });
@@ -98,11 +35,6 @@ bool guard(BodyBranch& branch) {
     return moves;
   });
   return true;
-}
-
-QueryRewrite with_part(const RewriteInput& input, BodyBranch& branch, const char* method, std::vector<Term> columns) {
-  branch.rest.atoms.push_back({input.input_of_part(0), std::move(columns)});
-  return {method, {{std::move(branch.body)}}, std::move(branch.rest)};
 }
 
 double fan_out(const RewriteInput& input, const Atom& atom, const std::vector<bool>& keys) {
@@ -218,27 +150,6 @@ std::optional<QueryRewrite> twins_rewrite(const RewriteInput& input, bool needs_
     }
   }
   return best && input.is_costly() ? best : std::nullopt;
-}
-
-// The estimated work of the part and of the rest, or nothing if the part might not fit.
-std::optional<double> cost_with_part(const RewriteInput& input, const QueryRewrite& rewrite) {
-  const Query& part = rewrite.parts[0][0];
-  double rows = 1;
-  for (const Move& move : choose_order(part, input.inputs)) rows *= move.bindings;
-  const auto known = [&](std::size_t i) -> const RowBounds& { return input.inputs[i].cardinality->bounds(); };
-  RowBounds bounds(part.head.size(), Bounds::all());
-  for (const Atom& atom : part.atoms) {
-    for (std::size_t c = 0; c < atom.terms.size(); ++c) {
-      const std::size_t column = std::ranges::find(part.head, atom.terms[c]) - part.head.begin();
-      if (column < bounds.size()) bounds[column] = bounds[column] & known(atom.relation)[c];
-    }
-  }
-  const Cardinality cardinality(std::min(rows, bounds[0].span() * bounds[1].span()), bounds, {});
-  if (input.model.bytes_per_part_row * cardinality.rows() > static_cast<double>(input.available_bytes))
-    return std::nullopt;
-  std::vector<InputProfile> inputs(input.inputs.begin(), input.inputs.end());
-  inputs.push_back({&cardinality, static_cast<std::uint64_t>(cardinality.rows())});
-  return input.model.work_per_part_row * rows + order_cost(rewrite.rest, inputs);
 }
 
 // An atom with the variables that only it and its own conditions hold, and the inequalities that tie it to the rest.
@@ -389,40 +300,6 @@ std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input) {
       return std::nullopt;
     return with_part(input, branch, "independent branches are aggregated apart, and their counts multiply", columns);
   });
-}
-
-std::optional<QueryRewrite> count_paths_first(const RewriteInput& input) {
-  constexpr std::size_t most_variables = 10;
-  const Query& query = input.query;
-  const std::vector<Term> variables = listed(variables_of_body(query));
-  if (!may_aggregate_early(query) || !query.counts_bindings() || query.atoms.size() < 4 ||
-      variables.size() > most_variables || !body_shape(query).cyclic || !input.is_costly())
-    return std::nullopt;
-  std::optional<QueryRewrite> best;
-  double least = input.model.least_work == 0 ? CostModel::never : order_cost(query, input.inputs) / 2;
-  for (std::size_t i = 0; i < variables.size(); ++i) {
-    for (std::size_t j = 0; j < i; ++j) {
-      const std::vector<bool> ends = variables_of({0, {variables[i], variables[j]}}, query.variables);
-      std::vector<bool> seen = ends;
-      for (const Term start : variables) {
-        if (seen[start.id()]) continue;
-        BodyBranch branch(query, linked_variables(query, variables_of({0, {start}}, query.variables), ends));
-        for (const Term term : listed(branch.inside)) seen[term.id()] = true;
-        const auto is_held = [&](Term end) {
-          return std::ranges::any_of(branch.body.atoms,
-                                     [&](const Atom& atom) { return mentions(atom.terms, end.id()); });
-        };
-        if (branch.body.atoms.size() < 2 || branch.rest.atoms.size() < 2 || !is_held(variables[i]) ||
-            !is_held(variables[j]) || !branch.can_be_aggregated())
-          continue;
-        const std::vector<Term> columns = branch.aggregate();
-        QueryRewrite rewrite = with_part(input, branch, "the paths between two variables are counted first", columns);
-        if (const std::optional<double> cost = cost_with_part(input, rewrite); cost && *cost < least)
-          std::tie(best, least) = std::pair(std::move(rewrite), *cost);
-      }
-    }
-  }
-  return best;
 }
 
 std::optional<QueryRewrite> aggregate_range(const RewriteInput& input) {

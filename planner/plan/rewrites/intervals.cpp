@@ -75,6 +75,11 @@ std::optional<QueryRewrite> class_intervals(const RewriteInput& input) {
     const std::vector<bool> own = variables_of(query.atoms[a], query.variables);
     for (const Condition& start : query.conditions) {
       if ((!start.left.is_variable() && start.left.op != Op::Decode) || !ties(query, start, own, true)) continue;
+      // A start that another atom holds is searched for by its value.
+      const auto holds_start = [&](const Atom& atom) {
+        return touches(Condition{.left = start.left}, variables_of(atom, query.variables));
+      };
+      if (std::ranges::count_if(query.atoms, holds_start) > 1) continue;
       for (const Condition& end : query.conditions) {
         if (ties(query, end, own, false) && end.right.kind == start.left.kind)
           return input.is_costly(input.model.ordered_work_per_row) ? std::optional(with_classes(input, a, start, end))

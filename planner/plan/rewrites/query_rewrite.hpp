@@ -85,6 +85,12 @@ std::optional<QueryRewrite> aggregate_range(const RewriteInput& input);
 //   asks it
 std::optional<QueryRewrite> count_paths_first(const RewriteInput& input);
 
+// Or it is cut at three, which leaves a triangle whose edges are weighted by the counts of their paths. Paths of one
+// form are counted once:
+//
+//   the same cycle    becomes   the sum of n * m over   part(a, c, n), part(c, f, m), e(f, a)
+std::optional<QueryRewrite> count_as_triangle(const RewriteInput& input);
+
 // An interval join. Where `low <= b` and `a <= high` leave each end open on one side, an interval's length closes it.
 // Intervals are classed by the logarithm of their length, so that a few long ones do not widen every search:
 //

@@ -1,0 +1,188 @@
+// The rewrites that count a long cycle through the paths between some of its variables.
+#include <deque>
+
+#include "planner/plan/body_shape.hpp"
+#include "planner/plan/order.hpp"
+#include "planner/plan/patterns.hpp"
+#include "planner/plan/rewrites/body_branch.hpp"
+
+namespace xlog {
+namespace {
+
+bool counts_long_cycles(const RewriteInput& input) {
+  constexpr std::size_t most_variables = 10;
+  const Query& query = input.query;
+  return may_aggregate_early(query) && query.counts_bindings() && query.atoms.size() >= 4 &&
+         listed(variables_of_body(query)).size() <= most_variables && body_shape(query).cyclic && input.is_costly();
+}
+
+// Whether its atoms lead from one variable of the rest to another.
+bool is_path(const BodyBranch& branch) {
+  const std::vector<Term> ends = listed(branch.keys);
+  const auto is_held = [&](Term end) {
+    return std::ranges::any_of(branch.body.atoms, [&](const Atom& atom) { return mentions(atom.terms, end.id()); });
+  };
+  return branch.body.atoms.size() >= 2 && ends.size() == 2 && std::ranges::all_of(ends, is_held) &&
+         branch.can_be_aggregated();
+}
+
+// The inputs that the rest of a rewrite will have, with an estimate for each part.
+struct EstimatedParts {
+  EstimatedParts(const RewriteInput& input, const QueryRewrite& rewrite)
+      : inputs(input.inputs.begin(), input.inputs.end()) {
+    double rows = 0;
+    for (const std::vector<Query>& terms : rewrite.parts) {
+      const Query& part = terms[0];
+      double paths = 1;
+      for (const Move& move : choose_order(part, input.inputs)) paths *= move.bindings;
+      RowBounds bounds(part.head.size(), Bounds::all());
+      for (const Atom& atom : part.atoms) {
+        for (std::size_t c = 0; c < atom.terms.size(); ++c) {
+          const std::size_t column = std::ranges::find(part.head, atom.terms[c]) - part.head.begin();
+          if (column < bounds.size()) bounds[column] = bounds[column] & inputs[atom.relation].cardinality->bounds()[c];
+        }
+      }
+      const Cardinality& cardinality =
+          cardinalities.emplace_back(std::min(paths, bounds[0].span() * bounds[1].span()), bounds, nullptr);
+      inputs.push_back({&cardinality, static_cast<std::uint64_t>(cardinality.rows())});
+      rows += cardinality.rows();
+      work += input.model.work_per_part_row * paths;
+    }
+    if (input.model.bytes_per_part_row * rows > static_cast<double>(input.available_bytes)) work = CostModel::never;
+  }
+
+  std::deque<Cardinality> cardinalities;
+  std::vector<InputProfile> inputs;
+  double work = 0;  // To make them. It is infinite if they might not fit.
+};
+
+// The path with its variables numbered from one end on, so that those of one form come out alike. It counts as `kind`.
+Query counted_path(Query path, Term from, Term to, Kind kind) {
+  std::vector<VariableId> order{from.id(), to.id()};
+  const auto note = [&](VariableId v) {
+    if (std::ranges::count(order, v) == 0) order.push_back(v);
+  };
+  for (std::size_t at = 0; at < order.size(); at += at == 0 ? 2 : 1) {
+    for (const Atom& atom : path.atoms) {
+      if (mentions(atom.terms, order[at])) for_each_variable(atom.terms, note);
+    }
+  }
+  const VariableId first = std::exchange(path.variables, path.variables + order.size());
+  for (VariableId place = 0; place < order.size(); ++place)
+    substitute(path, order[place], Term::variable(first + place));
+  path.head = {Term::variable(first), Term::variable(first + 1), Term::constant(lowering::small_number(1, kind).value)};
+  path.kinds = {Kind::Unsigned, Kind::Unsigned, kind};
+  path.aggregates = {Aggregate::None, Aggregate::None, Aggregate::Sum};
+  return path;
+}
+
+// Every other variable must lie on a path between two corners. The one sum is multiplied by their counts.
+std::optional<QueryRewrite> with_paths_as_edges(const RewriteInput& input, const std::vector<bool>& corners,
+                                                std::size_t sum) {
+  QueryRewrite rewrite{
+      "the paths between three variables are counted first, and weigh the edges of a triangle", {}, input.query};
+  Query& rest = rewrite.rest;
+  const Kind kind = rest.kinds[sum];
+  std::vector<std::vector<Term>> edges;
+  std::vector<RelationId> parts;
+  for (const Term start : listed(variables_of_body(input.query))) {
+    if (corners[start.id()] || !variables_of_body(rest)[start.id()]) continue;
+    BodyBranch branch(rest, linked_variables(rest, variables_of({0, {start}}, rest.variables), corners));
+    if (!is_path(branch) || branch.gives_a_term()) return std::nullopt;
+    std::vector<Term>& ends = edges.emplace_back(listed(branch.keys));
+    const auto find_alike = [&](Term from, Term to) {
+      return std::ranges::find_if(rewrite.parts,
+                                  [&, path = counted_path(branch.body, from, to, kind)](const auto& part) {
+                                    return same_literals(part[0], path, input.inputs);
+                                  }) -
+             rewrite.parts.begin();
+    };
+    if (find_alike(ends[1], ends[0]) < find_alike(ends[0], ends[1])) std::swap(ends[0], ends[1]);
+    parts.push_back(find_alike(ends[0], ends[1]));
+    if (parts.back() == rewrite.parts.size())
+      rewrite.parts.push_back({counted_path(branch.body, ends[0], ends[1], kind)});
+    rest = std::move(branch.rest);
+  }
+  if (edges.size() < 2) return std::nullopt;
+  Expression term = lowering::to_expression(rest.head[sum], kind);
+  for (std::size_t e = 0; e < edges.size(); ++e) {
+    rest.atoms.push_back({input.input_of_part(parts[e]), {edges[e][0], edges[e][1], Term::variable(rest.variables)}});
+    term = lowering::apply_to(Op::Multiply, kind, {term, Expression::variable(rest.variables++, kind)});
+  }
+  rest.head[sum] = Term::variable(rest.variables++);
+  rest.conditions.push_back(lowering::equality(lowering::to_expression(rest.head[sum], kind), term));
+  return rewrite;
+}
+
+// The tuned join streams a list of the sparsest edge for each row of the densest.
+double triangle_work(const RewriteInput& input, const QueryRewrite& rewrite) {
+  const EstimatedParts parts(input, rewrite);
+  std::string refusal;
+  const std::optional<Pattern> pattern = find_pattern(rewrite.rest, parts.inputs, refusal);
+  if (!pattern || !pattern->label_sum) return CostModel::never;
+  double rows = 0;
+  double list = CostModel::never;
+  for (const auto& [ends, edge] : pattern->edges) {
+    const Cardinality& cardinality = *parts.inputs[edge.atoms[0].relation].cardinality;
+    rows = std::max(rows, cardinality.rows());
+    list = std::min(list, cardinality.keys({0}).fan_out);
+  }
+  return parts.work + input.model.work_per_streamed_id * rows * list;
+}
+
+// A rewrite must be estimated at less.
+double work_to_beat(const RewriteInput& input) {
+  return input.model.least_work == 0 ? CostModel::never : order_cost(input.query, input.inputs) / 2;
+}
+
+}  // namespace
+
+std::optional<QueryRewrite> count_as_triangle(const RewriteInput& input) {
+  const Query& query = input.query;
+  if (!counts_long_cycles(input) || std::ranges::count(query.aggregates, Aggregate::Sum) != 1 || query.sums_floats() ||
+      !query.uncounted.empty())
+    return std::nullopt;
+  const std::size_t sum = std::ranges::find(query.aggregates, Aggregate::Sum) - query.aggregates.begin();
+  const std::vector<Term> variables = listed(variables_of_body(query));
+  std::optional<QueryRewrite> best;
+  double least = work_to_beat(input);
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      for (std::size_t k = 0; k < j; ++k) {
+        std::optional<QueryRewrite> rewrite = with_paths_as_edges(
+            input, variables_of({0, {variables[i], variables[j], variables[k]}}, query.variables), sum);
+        if (const double work = rewrite ? triangle_work(input, *rewrite) : CostModel::never; work < least)
+          std::tie(best, least) = std::pair(std::move(rewrite), work);
+      }
+    }
+  }
+  return best;
+}
+
+std::optional<QueryRewrite> count_paths_first(const RewriteInput& input) {
+  const Query& query = input.query;
+  const std::vector<Term> variables = listed(variables_of_body(query));
+  if (!counts_long_cycles(input)) return std::nullopt;
+  std::optional<QueryRewrite> best;
+  double least = work_to_beat(input);
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      const std::vector<bool> ends = variables_of({0, {variables[i], variables[j]}}, query.variables);
+      std::vector<bool> seen = ends;
+      for (const Term start : variables) {
+        if (seen[start.id()]) continue;
+        BodyBranch branch(query, linked_variables(query, variables_of({0, {start}}, query.variables), ends));
+        for (const Term term : listed(branch.inside)) seen[term.id()] = true;
+        if (!is_path(branch) || branch.keys != ends || branch.rest.atoms.size() < 2) continue;
+        const std::vector<Term> columns = branch.aggregate();
+        QueryRewrite rewrite = with_part(input, branch, "the paths between two variables are counted first", columns);
+        const EstimatedParts parts(input, rewrite);
+        if (const double work = parts.work + order_cost(rewrite.rest, parts.inputs); work < least)
+          std::tie(best, least) = std::pair(std::move(rewrite), work);
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace xlog
