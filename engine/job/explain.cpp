@@ -236,6 +236,11 @@ class Explainer {
     } else {
       describe_rounds(member, rule, known, result);
       result.reasons.push_back("no closure operator: " + plan.no_closure);
+      if (plan.may_be_closure) {
+        result.reasons.back() += ", unless its other columns turn out to have few values";
+        result.fallbacks.insert(result.fallbacks.end(),
+                                {name_of(Operator::BitClosure), name_of(Operator::SearchClosure)});
+      }
     }
     if (plan.closure && plan.closure->closure->labels) {
       if (rule.recursive_inputs.empty()) result.method = "its rows start the search";

@@ -90,12 +90,15 @@ class GraphBuilder {
 
   // Few seeds may reach few of the steps, and rounds would make only those.
   bool grows_too_much(const Closure::Step& step, std::uint64_t seeds) const {
-    if (!step.multiplies) return false;
+    if (!step.multiplies && step.copies == 1) return false;
     const Inputs inputs = inputs_of_(step);
     std::uint64_t rows = 0;
     for (const Atom& atom : step.query.atoms) rows += inputs[atom.relation]->size();
-    // A join may be costly although few of its bindings match.
     const std::uint64_t growth = backend_.model().closures.most_step_growth;
+    if (step.copies > 1 && step.copies * rows > std::min(growth * growth * seeds + 4096, backend_.available() / 128))
+      return true;
+    if (!step.multiplies) return false;
+    // A join may be costly although few of its bindings match.
     const std::uint64_t most =
         std::min(std::min(growth * rows, rows + growth * seeds) + 4096, backend_.available() / 128);
     return count_bindings(context_, step.query, inputs, 16 * most, 8.0 * static_cast<double>(most))

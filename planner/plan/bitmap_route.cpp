@@ -28,13 +28,16 @@ bool read_last(const Query& query, const Order& order, const Atom& atom, Variabl
   return false;
 }
 
-bool filters_suit_words(const Query& query, const Order& order, VariableId variable) {
+// One limit only halves a range, which is less than the words of a matrix save.
+bool filters_suit_words(const Query& query, const Order& order, VariableId variable, bool is_in_matrix) {
+  const auto limits = [&](const Condition& c) { return c.comparison >= Comparison::Less && mentions(c, variable); };
+  const bool needs_range = !is_in_matrix || std::ranges::count_if(query.conditions, limits) > 1;
   const auto is_long = [](const Move& move) { return move.work > longest_unlimited_move; };
   return std::ranges::none_of(query.conditions, [&](const Condition& condition) {
     if (!mentions(condition, variable) || condition.comparison == Comparison::NotEqual) return false;
     const bool on_variable = condition.left.is_variable() || condition.right.is_variable();
     const bool binds = condition.comparison == Comparison::Equal;
-    return on_variable && (binds || std::any_of(order.begin() + 1, order.end(), is_long));
+    return on_variable && (binds || (needs_range && std::any_of(order.begin() + 1, order.end(), is_long)));
   });
 }
 
@@ -85,7 +88,7 @@ std::optional<BitmapRoute> find_route(const Query& query, const Order& order, st
   };
   std::ptrdiff_t in_atoms = 0;
   for (const Atom& atom : query.atoms) in_atoms += gives(atom);
-  if (in_atoms != 1 || !filters_suit_words(query, order, variable)) return std::nullopt;
+  if (in_atoms != 1 || !filters_suit_words(query, order, variable, is_in_matrix)) return std::nullopt;
 
   const auto atom = std::ranges::find_if(query.atoms, gives);
   const InputProfile& input = inputs[atom->relation];

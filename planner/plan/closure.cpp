@@ -188,7 +188,9 @@ std::optional<Closure> find_closure(const Program& program, const Scc& scc, std:
     const Atom recursive = *std::ranges::find_if(query.query.atoms, is_recursive);
     std::erase_if(query.query.atoms, is_recursive);
     const std::size_t from = tags.at(query.inputs[recursive.relation]);
-    linear.push_back({std::move(query), recursive, from, tags.at(rule.head.relation)});
+    const auto bounds = scc.bounds.find(start.members[from].id);
+    linear.push_back({std::move(query), recursive, from, tags.at(rule.head.relation),
+                      bounds != scc.bounds.end() ? bounds->second : RowBounds{}});
   }
   if (square.has_value() == !linear.empty())
     return refuse("it has both linear rules and one that joins the relation with itself");
@@ -198,6 +200,11 @@ std::optional<Closure> find_closure(const Program& program, const Scc& scc, std:
   for (const auto& [id, tag] : tags) add_seed(*closure, tag, facts_of(program, id));
   for (const RuleQuery& seed : seeds) add_seed(*closure, tags.at(seed.rule->head.relation), seed);
   return closure;
+}
+
+bool may_be_closure(const Program& program, Scc scc) {
+  for (auto& [id, bounds] : scc.bounds) std::ranges::fill(bounds, Bounds{0, 0});
+  return find_closure(program, scc).has_value();
 }
 
 }  // namespace xlog

@@ -30,7 +30,8 @@ struct Closure {
     Columns state;   // Under `path, path`, a column may be in both.
   };
   struct Step : RuleQuery {
-    bool multiplies = false;  // It joins several atoms, so it may have far more rows than they have.
+    bool multiplies = false;   // It joins several atoms, so it may have far more rows than they have.
+    std::uint32_t copies = 1;  // Of its rule, one for each value of the state's columns that no atom binds.
   };
 
   std::vector<Member> members;   // A tag is a place in this list.
@@ -65,5 +66,7 @@ RuleQuery facts_of(const Program& program, RelationId id);
 
 // `refusal` gets the reason why a recursion is no closure. The result points into the SCC's rules.
 std::optional<Closure> find_closure(const Program& program, const Scc& scc, std::string* refusal = nullptr);
+// Whether it would be one if the data left its columns few values.
+bool may_be_closure(const Program& program, Scc scc);
 
 }  // namespace xlog

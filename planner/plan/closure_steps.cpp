@@ -51,6 +51,32 @@ bool can_be_stored(Closure::Step& step, bool has_sources) {
   return has_sources && !step.query.atoms.empty() && binds_step(step.query, all);
 }
 
+// A column of the state that no atom binds, such as a count of hops, may have few values. Each then gets a copy of the
+// step. Nothing if they are too many.
+std::vector<Closure::Step> for_each_value(const Closure::Step& step, const LinearRule& rule, const Columns& state) {
+  constexpr double most_copies = 32;
+  std::vector<VariableId> held;
+  for (const Atom& atom : step.query.atoms) for_each_variable(atom.terms, [&](VariableId v) { held.push_back(v); });
+  std::vector<Closure::Step> copies{step};
+  for (const std::uint32_t column : state) {
+    const Term term = rule.recursive.terms[column];
+    std::vector<bool> bound(step.query.variables);
+    bind_variables(step.query, held, bound);
+    if (!term.is_variable() || bound[term.id()]) continue;
+    if (rule.bounds.empty() || rule.bounds[column].empty() ||
+        rule.bounds[column].span() * static_cast<double>(copies.size()) > most_copies)
+      return {};
+    held.push_back(term.id());
+    const Bounds values = rule.bounds[column];
+    for (const Closure::Step& copy : std::exchange(copies, {})) {
+      for (Value distance = 0; distance <= values.high - values.low; ++distance)
+        substitute(copies.emplace_back(copy).query, term.id(), Term::constant(values.low + distance));
+    }
+  }
+  for (Closure::Step& copy : copies) copy.copies = copies.size();
+  return copies;
+}
+
 // The guard may depend on nothing but the derived row.
 bool guards_row(const Query& guard, const Query& step) {
   std::vector<bool> bound(guard.variables);
@@ -113,7 +139,6 @@ bool add_steps(Closure& closure, const std::vector<LinearRule>& rules) {
     for (const Term& term : closure.state_of(rule.to, head)) step.query.head.push_back(term);
     step.query.kinds.assign(step.query.head.size(), Kind::Unsigned);
     Query taken = take_guard(step.query, closure.source_of(rule.to, head));
-    if (!can_be_stored(step, closure.source_width() != 0)) return false;
     std::optional<RuleQuery> guard;
     if (!is_empty(taken)) {
       taken.root = taken.atoms.size();
@@ -124,7 +149,13 @@ bool add_steps(Closure& closure, const std::vector<LinearRule>& rules) {
     }
     if (!closure.steps.empty() && !same_guard(closure.guard, guard)) return false;
     closure.guard = std::move(guard);
-    closure.steps.push_back(std::move(step));
+    const bool has_sources = closure.source_width() != 0;
+    std::vector<Closure::Step> copies = has_sources && !step.query.atoms.empty()
+                                            ? for_each_value(step, rule, closure.members[rule.from].state)
+                                            : std::vector{step};
+    const auto is_stored = [&](Closure::Step& copy) { return can_be_stored(copy, has_sources); };
+    if (copies.empty() || !std::ranges::all_of(copies, is_stored)) return false;
+    std::ranges::move(copies, std::back_inserter(closure.steps));
   }
   return true;
 }

@@ -11,6 +11,7 @@ struct LinearRule {
   Atom recursive;
   std::size_t from = 0;  // The members that it reads and derives.
   std::size_t to = 0;
+  RowBounds bounds;  // Of the recursive atom. Empty if they are unknown.
 };
 
 // Fills in the steps and the guard for the members' columns. False if the rules do not come apart that way.

@@ -357,6 +357,7 @@ void add_closure(SccPlan& plan, const Program& program, const Scc& scc, const Sc
   plan.no_closure = "--operator asks for rounds";
   std::optional<Closure> found = model.closures.enabled ? find_closure(program, scc, &plan.no_closure) : std::nullopt;
   if (!found && model.closures.enabled && model.joins.fuses_aggregates) found = find_label_search(program, scc);
+  plan.may_be_closure = !found && model.closures.enabled && !statistics.measure && may_be_closure(program, scc);
   if (!found) return;
   const bool has_labels = found->labels.has_value();
   ClosurePlan closure{std::make_unique<Closure>(std::move(*found))};

@@ -110,6 +110,7 @@ struct ClosurePlan {
 
 struct SccPlan {
   std::optional<ClosurePlan> closure;  // In place of rounds.
+  bool may_be_closure = false;         // Once its inputs are known.
   std::string no_closure;
   std::vector<MemberPlan> members;  // By id.
   std::size_t stages = 0;

@@ -54,7 +54,8 @@ bool plan_rewrite(QueryPlan& plan, const QueryStatistics& statistics, const Cost
       query.atoms.size() > most_atoms || most_bindings(query, statistics.inputs) < model.rewrites.least_work)
     return false;
   return std::ranges::any_of(rewriters, [&](Rewriter rewriter) {
-    plan.rewrite = rewriter({query, statistics.inputs, model.rewrites, statistics.available_bytes});
+    plan.rewrite =
+        rewriter({query, statistics.inputs, model.rewrites, statistics.available_bytes, known_bounds(statistics)});
     return plan.rewrite.has_value();
   });
 }
@@ -251,8 +252,8 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
   note_compact_inputs(statistics, model);
   plan.rewrite = narrowed_negation(plan.query, statistics);
   if (plan.rewrite || plan_rewrite(plan, statistics, model,
-                                   {drop_unread_labels, fold_common_label, count_guarded_twins, order_by_degree,
-                                    exclude_equal_pairs, aggregate_atom_first}))
+                                   {sum_as_integers, drop_unread_labels, fold_common_label, count_guarded_twins,
+                                    order_by_degree, exclude_equal_pairs, aggregate_atom_first}))
     return plan;
   plan_pattern(plan, statistics, model);
   if (plan.pattern && !plan.pattern->is_whole_body && plan_rewrite(plan, statistics, model, {aggregate_branch_first})) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "planner/ir/body.hpp"
+#include "planner/ir/square.hpp"
 
 namespace xlog::lowering {
 namespace {
@@ -31,6 +32,12 @@ bool is_copy(const Rule& rule) {
          rule.atoms[0].relation != rule.head.relation &&
          Variables::of(rule.head).list().size() == rule.head.terms.size() &&
          std::ranges::is_permutation(rule.head.terms, rule.atoms[0].terms);
+}
+
+bool is_mirror(const Rule& rule) {
+  const std::vector<Term>& head = rule.head.terms;
+  return Body{rule.atoms, rule.negations, rule.conditions}.is_lone_atom() && head.size() == 2 &&
+         Variables::of(rule.head).list().size() == 2 && rule.atoms[0] == Atom{rule.head.relation, {head[1], head[0]}};
 }
 
 // The atom `to`, for the terms that `row` has in the place of `from`.
@@ -185,6 +192,36 @@ bool skip_copies(Workspace& workspace, const std::vector<RelationId>& results) {
     for (std::size_t turns = 1; turns < 2 * members.size() - 1 && skipper.skip_one(); ++turns) changed = true;
   }
   return changed;
+}
+
+bool mirror_steps(Workspace& workspace) {
+  std::map<RelationId, std::vector<Rule*>> lone;
+  for (const std::set<RelationId>& members : small_recursions(workspace.program)) {
+    if (members.size() == 1) lone[*members.begin()];
+  }
+  for (Rule& rule : workspace.program.rules) {
+    if (lone.contains(rule.head.relation)) lone[rule.head.relation].push_back(&rule);
+  }
+  std::vector<Rule> copies;
+  for (auto& [id, rules] : lone) {
+    const auto is_base = [](const Rule* rule) {
+      return std::ranges::count(rule->atoms, rule->head.relation, &Atom::relation) == 0 && !rule->erases;
+    };
+    const auto is_flip = [](const Rule* rule) { return is_mirror(*rule) && !rule->erases; };
+    const auto is_square = [](const Rule* rule) { return first_of_square(*rule) && !rule->erases; };
+    if (std::ranges::count_if(rules, is_flip) != 1 || std::ranges::count_if(rules, is_square) != 1 ||
+        std::ranges::count_if(rules, is_base) + 2 != std::ssize(rules))
+      continue;
+    const RelationId step = workspace.divert_given_rows(id, "step");
+    for (Rule* rule : rules) {
+      if (is_base(rule)) rule->head.relation = step;
+    }
+    Rule& mirror = **std::ranges::find_if(rules, is_flip);
+    mirror.atoms[0].relation = step;
+    copies.emplace_back(mirror).head.terms = mirror.atoms[0].terms;
+  }
+  for (const Rule& copy : copies) workspace.emit(copy);
+  return !copies.empty();
 }
 
 bool split_by_constants(Workspace& workspace) {

@@ -11,6 +11,11 @@ namespace xlog::lowering {
 //   a(x, z) :- b(x, y), b(y, z).   b(x, y) :- a(x, y).    become   a(x, z) :- a(x, y), a(y, z).   b(x, y) :- a(x, y).
 bool skip_copies(Workspace& workspace, const std::vector<RelationId>& results);
 
+// A relation that is only made symmetric and transitive is the closure of its steps in both directions.
+//
+//   r(y, x) :- r(x, y).    becomes   r(y, x) :- step(x, y).   r(x, y) :- step(x, y).    The base rules derive `step`.
+bool mirror_steps(Workspace& workspace);
+
 // Where a rule joins a relation with itself under constants, the rows with each of those become a relation.
 //
 //   t(c, "sub", e) :- t(c, "sub", d), t(d, "sub", e).    becomes   sub(c, e) :- sub(c, d), sub(d, e).

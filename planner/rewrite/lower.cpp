@@ -5,6 +5,7 @@
 #include "planner/rewrite/closure_readers.hpp"
 #include "planner/rewrite/copies.hpp"
 #include "planner/rewrite/hidden_closures.hpp"
+#include "planner/rewrite/hub_links.hpp"
 #include "planner/rewrite/linear.hpp"
 #include "planner/rewrite/liveness.hpp"
 #include "planner/rewrite/magic_sets.hpp"
@@ -155,6 +156,8 @@ Program lower(checked::Program program, const CompileOptions& options, Diagnosti
   schedule(workspace.program, results);
   if (skip_copies(workspace, results)) schedule(workspace.program, results);
   if (split_by_constants(workspace)) schedule(workspace.program, results);
+  if (mirror_steps(workspace)) schedule(workspace.program, results);
+  if (link_through_hubs(workspace)) schedule(workspace.program, results);
   if (answer_from_steps(workspace)) schedule(workspace.program, results);
   if (apply_magic_sets(workspace, results)) schedule(workspace.program, results);
   if (make_squares_linear(workspace)) schedule(workspace.program, results);

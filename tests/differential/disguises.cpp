@@ -96,6 +96,15 @@ std::size_t closure_through_copies(Sketch& s) {
   return path;
 }
 
+std::size_t symmetric_closure(Sketch& s) {
+  const std::size_t path = s.declare(2);
+  s.filtered_rule(s.at(path, "xy"), {s.at(s.graph(), "xy"), s.at(s.subset(40), "x")}, "xy", 20);
+  if (s.random.percent(30)) s.relation(path).facts = s.relation(s.graph()).facts;
+  s.filtered_rule(s.at(path, "yx"), {s.at(path, "xy")}, "xy", 20);
+  s.filtered_rule(s.at(path, "xz"), {s.at(path, "xy"), s.at(s.random.percent(80) ? path : s.graph(), "yz")}, "xyz", 20);
+  return path;
+}
+
 std::size_t closure_in_triples(Sketch& s) {
   const Row predicates = distinct_values(s.random, Type::Symbol, 3);
   const std::size_t triple = s.labelled_graph(predicates);
@@ -158,7 +167,7 @@ Program disguised_program(Random& random, std::size_t nodes) {
   Sketch sketch(random, nodes);
   const auto make = random.one_of({best_labels, best_labels, joined_paths, joined_paths, best_with_witness,
                                    best_with_witness, closure_through_copies, closure_in_triples, closed_under_paths,
-                                   rules_with_a_common_join, closure_of_computed_nodes});
+                                   rules_with_a_common_join, closure_of_computed_nodes, symmetric_closure});
   sketch.add_readers(make(sketch));
   return sketch.finish();
 }

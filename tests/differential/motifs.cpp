@@ -53,6 +53,11 @@ void spoil(Random& random, std::vector<std::string>& motif) {
   }
 }
 
+Term some_factor(Sketch& s, const std::vector<std::string>& motif) {
+  const auto some_node = [&] { return s.var(s.random.pick(motif).back()); };
+  return s.random.percent(60) ? some_node() : call(s.random.one_of({"*", "+"}), s.key, {some_node(), some_node()});
+}
+
 std::size_t ascending_graph(Sketch& s) {
   const std::size_t both_ways = s.symmetric_graph();
   const std::size_t edge = s.declare(2);
@@ -88,8 +93,10 @@ Program motif_program(Random& random, std::size_t nodes) {
   random.shuffle(letters);
   std::vector<Term> head;
   for (const char letter : letters.substr(0, random.one_of({0, 0, 0, 1, 1, 2}))) head.push_back(s.var(letter));
-  const char* function = random.percent(80) ? "count" : is_numeric(s.key) && random.percent(60) ? "sum" : "max";
-  head.push_back(fold(function, s.var(letters[2])));
+  const char* function = random.percent(65) ? "count" : is_numeric(s.key) && random.percent(80) ? "sum" : "max";
+  Term term = s.var(letters[2]);
+  if (function == std::string("sum") && s.random.percent(60)) term = call("*", s.key, {term, some_factor(s, motif)});
+  head.push_back(fold(function, term));
   std::vector<Type> columns(head.size(), s.key);
   columns.back() = head.back().type;
   s.rule(atom(s.declare(columns), head), body);

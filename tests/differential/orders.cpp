@@ -54,6 +54,10 @@ class OrderMaker {
     if (random_.percent(15)) inner.push_back(s_.filter("ts"));
     Term term = random_.percent(50) ? s_.var('w', weights[0].type()) : shifted('t');
     const char* function = random_.one_of({"count", "min", "max", is_numeric(term.type) ? "sum" : "count"});
+    if (function == std::string("sum") && random_.percent(40)) {
+      function = "mean";
+      if (is_integer(term.type)) term = call("to_float", Type::Float, {term});
+    }
     const Literal outer = s_.at(random_.percent(70) ? table : s_.graph(), "gs");
     if (random_.percent(50)) {
       inner.push_back(outer);

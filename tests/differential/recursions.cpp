@@ -82,6 +82,8 @@ std::size_t paths_with_length(Sketch& s) {
   s.rule(atom(path, {s.var('x'), s.var('z'),
                      wraps ? call("%", Type::Number, {plus(length, one), bound}) : plus(length, one)}),
          {s.at(path, "xyn"), s.at(edge, "yz"), compare(length, "<", bound)});
+  if (s.random.percent(40)) s.filtered_rule(s.at(path, "xzn"), {s.at(path, "xyn"), s.at(s.graph(), "yz")}, "xyz", 40);
+  if (s.random.percent(20)) s.rule(atom(path, {s.var('x'), s.var('z'), one}), {s.at(path, "xy_"), s.at(edge, "zy")});
   return path;
 }
 
@@ -131,7 +133,13 @@ std::size_t congruence(Sketch& s) {
   s.relation(equal).equivalence = true;
   s.rule(s.at(equal, "xy"), {s.at(edge, "xy"), s.at(s.subset(20), "y")});
   if (s.random.percent(50)) {
-    s.rule(s.at(equal, "xy"), {s.at(equal, "ab"), s.at(edge, "xa"), s.at(edge, "yb"), s.at(s.subset(30), "x")});
+    s.filtered_rule(s.at(equal, "xy"), {s.at(equal, "ab"), s.at(edge, "xa"), s.at(edge, "yb"), s.at(s.subset(30), "x")},
+                    "xyab", 30);
+  }
+  if (s.random.percent(50)) {
+    Body shared_key{s.at(edge, "xk"), s.at(s.graph(), s.random.one_of({"yk", "ky"})), s.at(s.subset(15), "k")};
+    if (s.random.percent(50)) shared_key.push_back(compare(s.var('x'), s.random.one_of({"!=", "!=", "<"}), s.var('y')));
+    s.filtered_rule(s.at(equal, "xy"), shared_key, "xyk", 30);
   }
   return equal;
 }
@@ -140,9 +148,10 @@ std::size_t congruence(Sketch& s) {
 
 Program recursion_program(Random& random, std::size_t nodes) {
   Sketch sketch(random, nodes);
-  const auto make = random.one_of({same_generation, same_generation, same_generation, alias_analysis, alias_analysis,
-                                   points_to, reachable, odd_and_even_paths, paths_with_length, growing_triangles,
-                                   shortest_paths, shortest_paths, component_labels, congruence});
+  const auto make =
+      random.one_of({same_generation, same_generation, same_generation, alias_analysis, alias_analysis, points_to,
+                     reachable, odd_and_even_paths, paths_with_length, growing_triangles, shortest_paths,
+                     shortest_paths, component_labels, congruence, congruence, paths_with_length});
   sketch.add_readers(make(sketch));
   return sketch.finish();
 }

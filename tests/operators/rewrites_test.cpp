@@ -177,6 +177,25 @@ TEST_CASE("a rule takes an aggregate in its body from the index itself") {
   CHECK(query.expect("count : {").outputs.at("r") == Rows{"97\t2\t573\t288", "98\t1\t579\t291", "99\t0\t585\t294"});
 }
 
+TEST_CASE("a moving average of integers reads a range of an index") {
+  const std::string total = "\n.decl r(sum: float) .output r  r(sum(a)) :- m(_, a).";
+  const Query small{".decl m(t: number, a: float)  m(t, a) :- e(t, _), a = mean v : { e(u, v), u <= t }." + total,
+                    triples(100)};
+  CHECK(small.expect("summed as such").outputs.at("r") == single(3 * pairs_of(100) / 2));
+  // As an integer, each of these sums would wrap around.
+  const Query large{
+      ".decl m(t: number, a: float)  m(t, a) :- e(t, _), a = mean 2 ^ 62 + v : { e(u, v), u <= t + 2 }.\n"
+      ".decl r(n: number) .output r  r(count(t)) :- m(t, 2.0 ^ 62).",
+      triples(100)};
+  CHECK(large.expect("summed as such", false).outputs.at("r") == single(100));
+}
+
+TEST_CASE("a sum of products gives each branch its own factors") {
+  const Query query{".decl r(n: number) .output r\nr(sum(2 * a * f)) :- e(a, b), e(b, c), e(c, d), e(d, f).",
+                    {{"e", edges_where(n, [](auto, auto) { return true; })}}};
+  CHECK(query.expect("aggregated").outputs.at("r") == single(2 * pairs_of(n) * pairs_of(n) * n * n * n));
+}
+
 TEST_CASE("a product finds the greatest key of a full word") {
   const std::string program =
       R"(.decl wide(k: unsigned, v: unsigned) .decl pair(k: unsigned, w: unsigned) .input wide, pair
@@ -323,6 +342,43 @@ TEST_CASE("questions about a closure are answered from its steps") {
                         "r(x, min(y)) :- reach(x, y).  total(sum(y)) :- r(_, y).",
                     chain_of_rings(10)};
   CHECK(least.expect("with a best value").outputs.at("total") == single(16 * pairs_of(10)));
+}
+
+TEST_CASE("a column of few values is a part of a closure's state") {
+  const auto paths_below = [](int hops, bool is_closure) {
+    const Query query{
+        fmt::format(".decl r(x: number, y: number, k: number) .printsize r\n"
+                    "r(x, y, 1) :- e(x, y).  r(x, z, k + 1) :- r(x, y, k), e(y, z), k + 1 < {0}, k < {0}.",
+                    hops),
+        {{"e", chain_edges(100)}}};
+    return query.expect("that carries (x)", is_closure).sizes.at("r");
+  };
+  CHECK(paths_below(6, true) == 99 + 98 + 97 + 96 + 95);
+  CHECK(paths_below(100, false) == pairs_of(100));
+}
+
+TEST_CASE("a symmetric and transitive relation is the closure of its mirrored steps") {
+  const Query query{
+      ".decl r(x: number, y: number) .printsize r  r(500, 501).\n"
+      "r(x, y) :- e(x, y).  r(y, x) :- r(x, y).  r(x, z) :- r(x, y), r(y, z).",
+      {{"e", chain_edges(100)}}};
+  CHECK(query.expect("made linear").sizes.at("r") == 100 * 100 + 4);
+}
+
+TEST_CASE("an eqrel links the values of a key to one of them") {
+  const auto pairs = [](const std::string& rules, bool has_hubs) {
+    const Query query{
+        ".decl key(x: number, k: number)  key(x, x / 10) :- e(x, _).\n"
+        ".decl same(x: number, y: number) eqrel .printsize same\n" +
+            rules,
+        triples(91)};
+    return query.expect("@hub", has_hubs).sizes.at("same");
+  };
+  CHECK(pairs("same(x, y) :- key(x, k), key(y, k).", true) == 9 * 100 + 1);
+  CHECK(pairs("same(x, y) :- key(x, k), key(y, k), x != y.", true) == 9 * 100);
+  CHECK(pairs("same(x, y) :- key(x, k), key(y, k), x + y = 20 * k + 9.", false) == 45 * 4);
+  // The classes {0, 1}, {0, 3}, {0, 9} and so on meet in 0.
+  CHECK(pairs("same(0, 1).  same(a, b) :- same(x, y), e(x, a), e(y, b).", true) == 7 * 7);
 }
 
 TEST_CASE("a closure is found behind copies and constants") {

@@ -11,6 +11,9 @@
 
 namespace xlog {
 
+// Multiplies what a column of the head sums.
+void multiply_term(Query& query, std::size_t column, const Expression& factor);
+
 // The literals that hold the `inside` variables, and all the others.
 struct BodyBranch {
   BodyBranch(const Query& query, std::vector<bool> variables)
@@ -18,6 +21,9 @@ struct BodyBranch {
     keys = variables_of_body(body);
     for (VariableId v = 0; v < keys.size(); ++v) keys[v] = keys[v] && !inside[v];
   }
+
+  // All that is linked to `start` without passing a wall. A sum of products gives the branch only its own factors.
+  static BodyBranch around(const Query& query, Term start, const std::vector<bool>& walls);
 
   bool gives(std::size_t column) const {
     const Term term = rest.head[column];
@@ -61,6 +67,7 @@ struct BodyBranch {
       multiply_sums(rest, rest.variables - 1);
     }
     rest.aggregates = aggregates;
+    if (other_factors) multiply_term(rest, other_factors->first, other_factors->second);
     return columns;
   }
 
@@ -68,6 +75,7 @@ struct BodyBranch {
   Query rest;
   Query body;
   std::vector<bool> keys;
+  std::optional<std::pair<std::size_t, Expression>> other_factors;  // Of the sum in that column.
 };
 
 inline bool may_aggregate_early(const Query& query) {

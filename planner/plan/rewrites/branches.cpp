@@ -52,7 +52,7 @@ std::optional<QueryRewrite> first_branch(const Query& query, const Take& take) {
     std::vector<bool> seen = walls;
     for (const Term start : variables) {
       if (seen[start.id()]) continue;
-      BodyBranch branch(query, linked_variables(query, variables_of({0, {start}}, query.variables), walls));
+      BodyBranch branch = BodyBranch::around(query, start, walls);
       for (const Term term : listed(branch.inside)) seen[term.id()] = true;
       if (!branch.can_be_aggregated() || (!query.counts_bindings() && !branch.gives_a_term())) continue;
       if (std::optional<QueryRewrite> rewrite = take(branch)) return rewrite;

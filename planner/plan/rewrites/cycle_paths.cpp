@@ -171,7 +171,7 @@ std::optional<QueryRewrite> count_paths_first(const RewriteInput& input) {
       std::vector<bool> seen = ends;
       for (const Term start : variables) {
         if (seen[start.id()]) continue;
-        BodyBranch branch(query, linked_variables(query, variables_of({0, {start}}, query.variables), ends));
+        BodyBranch branch = BodyBranch::around(query, start, ends);
         for (const Term term : listed(branch.inside)) seen[term.id()] = true;
         if (!is_path(branch) || branch.keys != ends || branch.rest.atoms.size() < 2) continue;
         const std::vector<Term> columns = branch.aggregate();

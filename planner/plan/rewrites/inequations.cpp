@@ -7,6 +7,7 @@
 #include "planner/plan/body_shape.hpp"
 #include "planner/plan/literals.hpp"
 #include "planner/plan/order.hpp"
+#include "planner/plan/patterns.hpp"
 #include "planner/plan/rewrites/query_rewrite.hpp"
 
 namespace xlog {
@@ -86,9 +87,13 @@ std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input) {
   }
   if (pairs.empty() || !input.is_costly()) return std::nullopt;
   const bool has_one_group = listed(group_variables(query)).empty();
+  const auto is_tuned = [&](const Query& body) {
+    std::string refusal;
+    return body_shape(body).cyclic && find_pattern(body, input.inputs, refusal);
+  };
   // Without groups, a cycle is counted through its paths.
   const bool gains = input.model.least_work == 0 || (has_one_group && body_shape(relaxed).cyclic) ||
-                     frees_a_variable(input, relaxed, pairs) ||
+                     frees_a_variable(input, relaxed, pairs) || (is_tuned(relaxed) && !is_tuned(query)) ||
                      4 * order_cost(relaxed, input.inputs) < order_cost(query, input.inputs);
   if (!gains) return std::nullopt;
 

@@ -25,6 +25,7 @@ struct RewriteInput {
   std::span<const InputProfile> inputs;
   const CostModel::Rewrites& model;
   std::uint64_t available_bytes = 0;
+  KnownBounds known;
 
   RelationId input_of_part(std::size_t part) const { return inputs.size() + part; }
   // Whether the general join has so much work for each row that it reads.
@@ -90,6 +91,11 @@ std::optional<QueryRewrite> count_paths_first(const RewriteInput& input);
 //
 //   the same cycle    becomes   the sum of n * m over   part(a, c, n), part(c, f, m), e(f, a)
 std::optional<QueryRewrite> count_as_triangle(const RewriteInput& input);
+
+// A mean of integers is a sum of floats, which the other rewrites must leave alone. Below 2^53 nothing is rounded:
+//
+//   r(t, sum to_float(v)) :- ...    becomes   part(t, sum v) :- ...    r(t, sum to_float(s)) :- part(t, s).
+std::optional<QueryRewrite> sum_as_integers(const RewriteInput& input);
 
 // An interval join. Where `low <= b` and `a <= high` leave each end open on one side, an interval's length closes it.
 // Intervals are classed by the logarithm of their length, so that a few long ones do not widen every search:

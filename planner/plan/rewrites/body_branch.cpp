@@ -1,0 +1,68 @@
+#include "planner/plan/rewrites/body_branch.hpp"
+
+namespace xlog {
+namespace {
+
+void add_factors(const Expression& e, std::vector<Expression>& factors) {
+  if (e.op != Op::Multiply) return factors.push_back(e);
+  for (const Expression& operand : e.operands) add_factors(operand, factors);
+}
+
+// Takes out of the query the product of integers that a column sums, unless something else reads it.
+std::vector<Expression> take_factors(Query& query, std::size_t column) {
+  const Term term = query.head[column];
+  std::vector<Expression> factors;
+  if (query.aggregates[column] != Aggregate::Sum || query.kinds[column] == Kind::Float || !term.is_variable() ||
+      query.occurrences()[term.id()] != 2)
+    return factors;
+  std::erase_if(query.conditions, [&](const Condition& c) {
+    const bool is_left = c.left.is_variable() && c.left.value == term.id();
+    const bool is_right = c.right.is_variable() && c.right.value == term.id();
+    const Expression& value = is_left ? c.right : c.left;
+    if (c.comparison != Comparison::Equal || is_left == is_right || value.op != Op::Multiply || c.comes_last)
+      return false;
+    add_factors(value, factors);
+    return true;
+  });
+  return factors;
+}
+
+Expression product_of(std::span<const Expression> factors, Kind kind) {
+  Expression product = factors.empty() ? lowering::small_number(1, kind) : factors[0];
+  for (std::size_t i = 1; i < factors.size(); ++i)
+    product = lowering::apply_to(Op::Multiply, kind, {product, factors[i]});
+  return product;
+}
+
+}  // namespace
+
+void multiply_term(Query& query, std::size_t column, const Expression& factor) {
+  const Kind kind = query.kinds[column];
+  const Expression product =
+      lowering::apply_to(Op::Multiply, kind, {lowering::to_expression(query.head[column], kind), factor});
+  query.head[column] = Term::variable(query.variables++);
+  query.conditions.push_back(lowering::equality(lowering::to_expression(query.head[column], kind), product));
+}
+
+// Integers wrap around, so a product distributes over their sums.
+BodyBranch BodyBranch::around(const Query& query, Term start, const std::vector<bool>& walls) {
+  const std::vector<bool> seed = variables_of({0, {start}}, query.variables);
+  for (std::size_t c = 0; c < query.aggregates.size(); ++c) {
+    Query parted = query;
+    std::vector<Expression> factors = take_factors(parted, c);
+    if (factors.empty() || start == query.head[c]) continue;
+    std::vector<bool> inside = linked_variables(parted, seed, walls);
+    const auto others = std::ranges::stable_partition(
+        factors, [&](const Expression& e) { return touches(Condition{.left = e}, inside); });
+    const Expression own = product_of({factors.begin(), others.begin()}, query.kinds[c]);
+    if (others.empty() || others.size() == factors.size() || !all_bound(own, inside)) continue;
+    parted.conditions.push_back(lowering::equality(lowering::to_expression(query.head[c], query.kinds[c]), own));
+    inside[query.head[c].id()] = true;
+    BodyBranch branch(parted, inside);
+    branch.other_factors = {c, product_of(others, query.kinds[c])};
+    return branch;
+  }
+  return {query, linked_variables(query, seed, walls)};
+}
+
+}  // namespace xlog
