@@ -308,12 +308,22 @@ Status QueryRunner::run_root(const Table& root, const Indexes& indexes, Output o
   return status;
 }
 
+// A part that is kept says that its rows have reached the sink. After a run that was given up they may have got only
+// as far as a later part, and that holds at any depth.
+void QueryRunner::drop_parts() {
+  if (!halves_) return;
+  halves_->part = nullptr;
+  halves_->first.drop_parts();
+  halves_->second.drop_parts();
+}
+
 // The root goes through both halves a slice at a time, which bounds the partial results.
 Status QueryRunner::run_halves(const Inputs& inputs, Output out) {
   Backend& backend = context_.backend();
   const Query& first = halves_->first.query_;
   const RowBounds bounds = context_.head_bounds(first, inputs);
-  if (std::exchange(work_->was_stopped, false) || !remembers_ || bounds != halves_->bounds) halves_->part = nullptr;
+  if (std::exchange(work_->was_stopped, false)) drop_parts();
+  if (!remembers_ || bounds != halves_->bounds) halves_->part = nullptr;
   halves_->bounds = bounds;
 
   const std::size_t root = first.atoms[*first.root].relation;
@@ -343,7 +353,8 @@ Status QueryRunner::run_halves(const Inputs& inputs, Output out) {
   // A bit matrix takes no more room for more rows.
   const bool pays = halves_->part && (halves_->part->bytes() <= model.free_part_bytes ||
                                       halves_->second.work_->steps >= model.kept_part_work * halves_->rows);
-  if (!remembers_ || !status.done() || !pays) halves_->part = nullptr;
+  if (!remembers_ || !pays) halves_->part = nullptr;
+  if (!status.done()) drop_parts();
   return status;
 }
 

@@ -66,6 +66,7 @@ class QueryRunner {
   bool takes_pattern(const Inputs& inputs) const;
   Status run_whole(const Inputs& inputs, Output out);
   Status run_root(const Table& root, const Indexes& indexes, Output out);
+  void drop_parts();
   Status run_halves(const Inputs& inputs, Output out);
   Status run_halves_on(const Inputs& inputs, Output out);
 

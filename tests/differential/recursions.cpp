@@ -127,6 +127,21 @@ std::size_t component_labels(Sketch& s) {
   return label;
 }
 
+// Its body is cut several times, and each part is kept from round to round.
+std::size_t long_walks(Sketch& s) {
+  const std::size_t reached = s.declare(2);
+  s.rule(s.at(reached, "ab"), {s.at(s.subset(10), "a"), s.at(s.graph(), "ab")});
+  Body body{s.at(reached, "ab")};
+  std::string letters = "ab";
+  for (const char next : std::string_view("cdef").substr(0, s.random.between(3, 4))) {
+    const char known = s.random.percent(70) ? letters.back() : s.random.pick(letters);
+    body.push_back(s.at(s.graph(), std::string{known, next}));
+    letters += next;
+  }
+  s.filtered_rule(s.at(reached, std::string{s.random.pick(letters), letters.back()}), body, letters, 60);
+  return reached;
+}
+
 std::size_t congruence(Sketch& s) {
   const std::size_t edge = s.graph();
   const std::size_t equal = s.declare(2);
@@ -148,10 +163,10 @@ std::size_t congruence(Sketch& s) {
 
 Program recursion_program(Random& random, std::size_t nodes) {
   Sketch sketch(random, nodes);
-  const auto make =
-      random.one_of({same_generation, same_generation, same_generation, alias_analysis, alias_analysis, points_to,
-                     reachable, odd_and_even_paths, paths_with_length, growing_triangles, shortest_paths,
-                     shortest_paths, component_labels, congruence, congruence, paths_with_length});
+  const auto make = random.one_of({same_generation, same_generation, same_generation, alias_analysis, alias_analysis,
+                                   points_to, reachable, odd_and_even_paths, paths_with_length, growing_triangles,
+                                   shortest_paths, shortest_paths, component_labels, congruence, congruence,
+                                   paths_with_length, long_walks, long_walks});
   sketch.add_readers(make(sketch));
   return sketch.finish();
 }

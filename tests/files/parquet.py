@@ -106,7 +106,7 @@ class Parquet(unittest.TestCase):
 
     def test_rows_that_no_rule_wants_are_left_out(self):
         self.put({"n": list(range(1000)), "s": [f"s{i % 10}" for i in range(1000)]}, row_group_size=300)
-        program = '.decl r(n: number, s: symbol)\n.input r(IO=parquet)\n.decl o(n: number)\n.output o\n'
+        program = ".decl r(n: number, s: symbol)\n.input r(IO=parquet)\n.decl o(n: number)\n.output o\n"
         self.xlog(program + 'o(n) :- r(n, "s7"), n >= 970.', "--stats", "stats.json")
         self.assertEqual((self.folder / "out/o.csv").read_text(), "977\n987\n997\n")
         relations = json.loads((self.folder / "stats.json").read_text())["relations"]

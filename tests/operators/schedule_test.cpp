@@ -1,6 +1,10 @@
 // Recursions of many rules: their tasks, their shared launches, and the orders that they learn.
 #include <fmt/format.h>
 
+#include <array>
+#include <random>
+#include <set>
+
 #include "tests/operators/graphs.hpp"
 #include "tests/support/catch.hpp"
 
@@ -125,6 +129,41 @@ TEST_CASE("a join that is stopped loses no row, alone or in a batch") {
   const Tuning tuning = GENERATE(Tuning{}, Tuning{.slice_work = 16}, Tuning{.slice_work = 16, .gpu_model = true});
   // Node 0 at each step, and the nodes 3 to 301 at each step too.
   CHECK(run(program, inputs, {.tuning = tuning, .threads = 4}).sizes.at("seen") == 41 * 300);
+}
+
+TEST_CASE("a join that is stopped loses no row in a body that is cut twice") {
+  const std::string program = edge_input("bars") + R"(
+    .decl has(k: number, x: number, t: number) .decl other(y: number) .input has, other
+    .decl key(k: number, v: number) .decl found(x: number, v: number, t: number, y: number) .printsize found
+    key(0, 5).
+    key(x % 3, v) :- found(x, v, _, _).
+    found(x, (v - 2) % 3, t, y) :- key(k, v), has(k, x, t), other(y), bars(y, z), x != z.)";
+  std::mt19937 random(GENERATE(range(0U, 40U)));
+  const auto below = [&](std::uint32_t bound) { return static_cast<int>(random() % bound); };
+  Relations inputs{{"other", {"0", "1", "2"}}};
+  std::vector<std::array<int, 3>> has(16);
+  for (auto& [k, x, t] : has) {
+    k = below(3), x = below(6), t = below(6);
+    inputs["has"].push_back(fmt::format("{}\t{}\t{}", k, x, t));
+  }
+  std::vector<std::pair<int, int>> bars(4);
+  for (auto& [y, z] : bars) {
+    y = below(3), z = below(6);
+    inputs["bars"].push_back(fmt::format("{}\t{}", y, z));
+  }
+
+  std::set<std::array<int, 4>> found;
+  for (std::vector<std::pair<int, int>> keys{{0, 5}}; !keys.empty();) {
+    const auto [key, v] = keys.back();
+    keys.pop_back();
+    for (const auto& [k, x, t] : has) {
+      for (const auto& [y, z] : bars) {
+        if (k == key && x != z && found.insert({x, (v - 2) % 3, t, y}).second) keys.emplace_back(x % 3, (v - 2) % 3);
+      }
+    }
+  }
+  for (const std::uint64_t work : {1U, 3U, 7U})
+    CHECK(run(program, inputs, {.tuning = {.hash_slots = 1, .slice_work = work}}).sizes.at("found") == found.size());
 }
 
 TEST_CASE("rows that lie close together in a passing column are hashed as bitmaps") {
