@@ -65,6 +65,9 @@ void shrink_tables(CostModel& model, std::uint64_t rows) {
   model.rounds.launch_seconds = 0;
   model.rounds.most_squared_rows = 8 * rows;
   model.kernels = {.least_filtered_searches = 0,
+                   .least_dense_words = 1,
+                   .least_dense_reads = 0,
+                   .ids_per_blocked_word = 256,
                    .deferred_inner = 2,
                    .deferred_last = 3,
                    .most_deferred = 8,
@@ -89,6 +92,8 @@ void shrink_slices(CostModel& model, std::uint64_t roots) {
     model.equal_sets = {4.0 * static_cast<double>(roots), 0, 0, 1, 2};
   model.joins.least_batched_rules = 1;
   model.sinks.sealed_groups = roots;
+  model.sinks.least_private_work = model.sinks.private_work_per_value = model.sinks.private_values_per_thread = 0;
+  model.sinks.least_private_keys = 0;
   model.rounds.thin_rounds = 1;
   model.kernels.deepest_call = 2;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <functional>
 #include <span>
 
 #include "engine/cpu/worker.hpp"
@@ -38,22 +37,6 @@ XLOG_INLINE void append_rows(const SinkView& sink, const BatchKeys& keys, Value 
   }
 }
 
-// Without another thread there is no need to combine rows first, which would take a branch that the data decides.
-XLOG_INLINE void add_to_own_groups(const SinkView& sink, const BatchKeys& keys, const Batch& batch, Value rows) {
-  const Accumulator accumulator = sink.accumulators[0];
-  const Value* terms = &batch.at(accumulator.reg, 0);
-  const Value bias = accumulator.plain(0);
-  Value* const cells = sink.cells;
-  const auto add = [&](const auto& merged) {
-    for_each_row(rows, [&](std::uint32_t i) {
-      Value* cell = cells + 2 * keys.at(i);
-      cell[0] = group_changed;
-      cell[1] = merged(cell[1], terms[i] ^ bias);
-    });
-  };
-  accumulator.aggregate == Aggregate::Sum ? add(std::plus{}) : add(greatest<Value>);
-}
-
 XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows,
                            bool is_alone) {
   using Form = SinkView::Form;
@@ -65,8 +48,11 @@ XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, con
     return append_rows(sink, keys, rows);
   }
   if (sink.form == Form::KeySet) return for_each_row(rows, [&](std::uint32_t i) { emitter.emit_row(keys.at(i)); });
-  if (is_alone && sink.form == Form::DenseGroups && sink.combines && sink.changed == nullptr)
-    return add_to_own_groups(sink, keys, batch, rows);
+  if (is_alone && has_plain_cells(sink)) {
+    const Value* terms = &batch.at(sink.accumulators[0].reg, 0);
+    return add_to_own_groups(
+        sink, [&](const auto& add) { for_each_row(rows, [&](std::uint32_t i) { add(keys.at(i), terms[i]); }); });
+  }
   for_each_row(sink.form == Form::DenseGroups ? rows : 0,
                [&](std::uint32_t i) { __builtin_prefetch(sink.cells + keys.at(i) * sink.cell_words, 1); });
   if (sink.words == 1)

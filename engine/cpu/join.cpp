@@ -6,6 +6,7 @@
 #include "engine/cpu/batch_search.hpp"
 #include "engine/cpu/frontier.hpp"
 #include "engine/cpu/operators.hpp"
+#include "engine/cpu/own_groups.hpp"
 #include "engine/cpu/tail.hpp"
 
 namespace xlog::cpu {
@@ -45,18 +46,25 @@ class Walker {
     share(0, roots, join_.level_count == 1 ? 4096 : grain, roots.size() <= 64 ? share_from_ : 4096);
   }
 
- private:
-  std::uint64_t steps() const { return earlier_steps_ + (between_polls - patience_); }
-  bool is_last(std::uint32_t depth) const { return depth + 1 == join_.level_count; }
-
-  std::uint32_t steps_per_candidate(std::uint32_t depth) const {
-    return 1 + join_.levels[depth].steps + (is_last(depth) ? 0 : join_.levels[depth + 1].accesses);
+  // All their rows are in the sink afterwards.
+  void run_alone(Range roots) {
+    walk(0, roots);
+    drain();
+    emitter_.finish();
   }
 
   void finish() {
     drain();
     emitter_.finish();
     if (!stopped_) note_work(join_, between_polls - patience_);
+  }
+
+ private:
+  std::uint64_t steps() const { return earlier_steps_ + (between_polls - patience_); }
+  bool is_last(std::uint32_t depth) const { return depth + 1 == join_.level_count; }
+
+  std::uint32_t steps_per_candidate(std::uint32_t depth) const {
+    return 1 + join_.levels[depth].steps + (is_last(depth) ? 0 : join_.levels[depth + 1].accesses);
   }
 
   void share(std::uint32_t depth, Range range, std::uint64_t grain, std::uint64_t share_from) {
@@ -70,7 +78,8 @@ class Walker {
   }
 
   bool is_shared(std::uint32_t depth, Range range) const {
-    return range.size() >= (is_last(depth) ? 16384 : share_from_) && depth < join_.deciding_levels;
+    return range.size() >= (is_last(depth) ? 16384 : share_from_) && depth < join_.deciding_levels &&
+           join_.sink.private_groups == nullptr;
   }
 
   bool stopped() {
@@ -260,7 +269,7 @@ class Walker {
   Value* registers_ = bank_.data();
   std::vector<std::unique_ptr<Frontier>> frontiers_;
   std::uint64_t share_from_;
-  bool is_alone_ = thread_count() == 1;
+  bool is_alone_ = thread_count() == 1 || join_.sink.private_groups != nullptr;
   // Each level that is walked by a call takes kilobytes of the stack, and a body may have thousands.
   std::uint32_t deepest_call_ = backend_.model().kernels.deepest_call;
   std::int64_t patience_ = between_polls;
@@ -275,10 +284,33 @@ void walk(const Backend& backend, const Join& join) {
   tail.finish();
 }
 
+// A value belongs to the part, and to the launch, that has its first root.
+void walk_by_value(Backend& backend, const Join& join) {
+  const RowsView roots = join.view.accesses[0].table.rows;
+  const Field column = join.view.sink.private_groups->in_root;
+  const auto end_of_value = [&](std::uint64_t row) {
+    return gallop(row, roots.count, [&](std::uint64_t i) { return column.get(roots[i]) == column.get(roots[row]); });
+  };
+  PerThread<OwnGroups> all;
+  in_parallel(join.root, join.root.size() / 256 / thread_count() + 1, [&](Range part) {
+    OwnGroups& groups = all.get(&backend, join.view);
+    const Tail tail(backend, groups.join(), 0);
+    Walker walker(backend, groups.join(), tail, make_registers(groups.join()), 0);
+    for (std::uint64_t at = part.begin == 0 ? 0 : end_of_value(part.begin - 1); at < part.end && !groups.stopped();) {
+      const Range alike{at, end_of_value(at)};
+      walker.run_alone(alike);
+      groups.drain(column.get(roots[std::exchange(at, alike.end)]));
+    }
+    walker.finish();
+    groups.stopped();
+  });
+  all.for_each(&OwnGroups::hand_over);
+}
+
 }  // namespace
 
 Control run(Backend& backend, const Join& join) {
-  walk(backend, join);
+  join.view.sink.private_groups != nullptr ? walk_by_value(backend, join) : walk(backend, join);
   return *join.view.sink.control;
 }
 

@@ -42,7 +42,7 @@ class Tail {
     reads_bits_ = sink_.bits_reg != no_register && sink_.bits_reg >= level.own;
     applies_ = moves == 1;
     if (applies_ && sink_.form == SinkView::Form::DenseGroups && !sink_.accumulators[0].is_plain() &&
-        last_key_ < backend.model().kernels.most_partial_sums &&
+        sink_.private_groups == nullptr && last_key_ < backend.model().kernels.most_partial_sums &&
         16 * threads_ * last_key_ * sizeof(PartialSums::Sum) < backend.available())
       partial_sums_.emplace();
   }
@@ -103,6 +103,11 @@ class Tail {
 
   // A float is taken apart only once.
   XLOG_CLONED void add_to_groups(Range range, Value base, Value term, Value weight) const {
+    if ((threads_ == 1 || sink_.private_groups != nullptr) && has_plain_cells(sink_)) {
+      return add_to_own_groups(sink_, [&](const auto& add) {
+        for_each_group(range, base, sink_.cells, 2, [&](Value group, Value* /*cell*/) { add(group, term); });
+      });
+    }
     const Accumulator accumulator = sink_.accumulators[0];
     const std::optional<exact_sum::Limbs> limbs =
         accumulator.is_plain() || weight != 1 ? std::nullopt : exact_sum::limbs_of(sink_.window, term);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -93,6 +94,35 @@ class BatchLog {
   std::uint64_t batch_count_ = 0;
   std::uint32_t new_cells_ = 0;  // Of a hashed matrix. Each is in the batch.
 };
+
+// Whether one plain accumulator is all that a cell holds, so that a thread which is alone can use add_to_own_groups().
+inline bool has_plain_cells(const SinkView& sink) {
+  return sink.form == SinkView::Form::DenseGroups && sink.combines && sink.cell_words == 2;
+}
+
+// Without another thread there is no need for atomics, nor to combine rows first, which would take a branch that the
+// data decides. `for_each` visits each row's key and term.
+template <class ForEach>
+XLOG_INLINE void add_to_own_groups(const SinkView& sink, const ForEach& for_each) {
+  const Accumulator accumulator = sink.accumulators[0];
+  const Value bias = accumulator.plain(0);
+  Value* const cells = sink.cells;
+  Value* const touched = sink.changed;
+  std::uint64_t touched_count = sink.control->changed;
+  const auto add = [&](const auto& merged) {
+    for_each([&](Value key, Value term) {
+      Value* cell = cells + 2 * key;
+      if (touched != nullptr) {
+        touched[touched_count] = key;
+        touched_count += cell[0] == 0 ? 1 : 0;
+      }
+      cell[0] = group_changed;
+      cell[1] = merged(cell[1], term ^ bias);
+    });
+  };
+  accumulator.aggregate == Aggregate::Sum ? add(std::plus{}) : add(greatest<Value>);
+  sink.control->changed = touched_count;
+}
 
 inline std::vector<Value> make_registers(const JoinView& join) {
   std::vector<Value> registers(join.registers);

@@ -1,8 +1,10 @@
 // A sum with many groups, such as the common neighbours of all pairs, goes through its root in slices that share no
-// group. Each slice's table stays in the caches, and one that fills costs only that slice a fresh start.
+// group. Each slice's table stays in the caches, and one that fills costs only that slice a fresh start. On the CPU
+// such a slice may be a single value of the root, with an array for its table.
 #include <algorithm>
 
 #include "engine/base/monitor.hpp"
+#include "engine/base/parallel.hpp"
 #include "engine/operators/query_runner.hpp"
 #include "planner/plan/literals.hpp"
 
@@ -25,29 +27,60 @@ std::uint64_t next_key(Backend& backend, const Table& rows, std::uint64_t at) {
 }  // namespace
 
 // A column of the root that is a part of the group.
-std::optional<std::uint32_t> QueryRunner::slicing_column(const Inputs& inputs, const Sink& out) const {
-  if (!out.seals() || query_.root || plan_->pattern || plan_->order.size() < 2) return std::nullopt;
+std::optional<std::uint32_t> QueryRunner::slicing_column(const Inputs& inputs) const {
+  if (query_.aggregates.empty() || query_.root || plan_->pattern || plan_->order.size() < 2) return std::nullopt;
   const Atom& root = plan_->query.atoms[plan_->order[0].atoms[0]];
   const Rows& rows = inputs[root.relation]->rows();
   if (rows.compact() || rows.is_bitmap()) return std::nullopt;
-  std::vector<bool> grouped(query_.variables);
-  for (std::size_t c = 0; c < query_.head.size(); ++c) {
-    if (query_.aggregates[c] == Aggregate::None && query_.head[c].is_variable()) grouped[query_.head[c].id()] = true;
+  std::vector<bool> grouped(plan_->query.variables);
+  for (std::size_t c = 0; c < plan_->query.head.size(); ++c) {
+    if (query_.aggregates[c] == Aggregate::None && plan_->query.head[c].is_variable())
+      grouped[plan_->query.head[c].id()] = true;
   }
   const auto key =
       std::ranges::find_if(root.terms, [&](Term term) { return term.is_variable() && grouped[term.id()]; });
   // Groups that the root alone decides are no more than its rows.
-  if (key == root.terms.end() || all_bound(Atom{0, listed(grouped)}, variables_of(root, query_.variables)))
+  if (key == root.terms.end() || all_bound(Atom{0, listed(grouped)}, variables_of(root, plan_->query.variables)))
     return std::nullopt;
   return key - root.terms.begin();
 }
 
+// Each value needs enough work to pay for its start, and none so much that its thread would keep the others waiting.
+bool QueryRunner::suits_private_groups(std::uint32_t column, const Inputs& inputs) const {
+  const CostModel::Sinks& model = context_.backend().model().sinks;
+  const double work = expected_work(inputs);
+  if (!context_.backend().is_host() || plan_->split || incremental_ || plan_->join.readers[0].index.is_bitmap ||
+      work < model.least_private_work)
+    return false;
+  const Cardinality& root = *inputs[plan_->join.readers[0].input]->profile().cardinality;
+  const Cardinality::Keys values = root.keys({column});
+  return work >= model.private_work_per_value * values.distinct &&
+         values.fan_out * model.private_values_per_thread * static_cast<double>(thread_count()) <= root.rows();
+}
+
 Status QueryRunner::run_by_groups(std::uint32_t column, const Inputs& inputs, Output out) {
+  const bool may_be_private = suits_private_groups(column, inputs);
+  if (!may_be_private && !out.sink.seals()) return run_plan(inputs, out);
+  IndexedRows& root = *inputs[plan_->join.readers[0].input];
+  Columns order = first_columns(root.bounds().size());
+  std::rotate(order.begin(), order.begin() + column, order.begin() + column + 1);
+  const Table rows = root.index({order})[0].table();
+
+  const Term term = plan_->query.atoms[plan_->order[0].atoms[0]].terms[column];
+  std::uint32_t key_column = 0;
+  for (std::size_t c = 0; plan_->query.head[c] != term || query_.aggregates[c] != Aggregate::None; ++c)
+    key_column += query_.aggregates[c] == Aggregate::None ? 1 : 0;
+  if (may_be_private && out.sink.begin_private_groups(key_column, rows.field(column))) {
+    const Status status = run_root(rows, indexes_of(inputs), {out.sink, out.effort});
+    out.sink.end_private_groups(status.done());
+    return status;
+  }
+  return out.sink.seals() ? run_sealing(rows, inputs, {out.sink, out.effort}) : run_plan(inputs, out);
+}
+
+Status QueryRunner::run_sealing(const Table& rows, const Inputs& inputs, Output out) {
   Backend& backend = context_.backend();
   const std::size_t root = plan_->join.readers[0].input;
-  Columns order = first_columns(inputs[root]->bounds().size());
-  std::rotate(order.begin(), order.begin() + column, order.begin() + column + 1);
-  const Table rows = inputs[root]->index({order})[0].table();
   const auto wanted = static_cast<double>(backend.model().sinks.sealed_groups);
   const Workload workload(backend.options().monitor, rows.count);
   double step = wanted / std::max(1.0, plan_->bindings_per_root);

@@ -96,9 +96,9 @@ Status QueryRunner::run_plainly(const Inputs& inputs, Output out) {
     const double most = std::max(allowance(inputs), context_.backend().model().trials.surprise * expected_work(inputs));
     Effort effort = may_give_up ? out.effort.part(most) : Effort{.limit = out.effort.left()};
     estimated_work_ += expected_work(inputs);
-    const std::optional<std::uint32_t> column = slicing_column(inputs, out.sink);
-    Status status =
-        column ? run_by_groups(*column, inputs, {out.sink, effort}) : run_plan(inputs, {out.sink, effort, out.batch});
+    const std::optional<std::uint32_t> column = slicing_column(inputs);
+    const Output counted{out.sink, effort, out.batch};
+    Status status = column ? run_by_groups(*column, inputs, counted) : run_plan(inputs, counted);
     work_->steps += static_cast<double>(effort.work);
     out.effort.add(effort);
     const bool has_ids_now = status.code == Status::Code::NeedsIds && context_.dictionary().grow();

@@ -71,8 +71,10 @@ class QueryRunner {
   Status run_halves_on(const Inputs& inputs, Output out);
 
   // group_slices.cpp
-  std::optional<std::uint32_t> slicing_column(const Inputs& inputs, const Sink& out) const;
+  std::optional<std::uint32_t> slicing_column(const Inputs& inputs) const;
+  bool suits_private_groups(std::uint32_t column, const Inputs& inputs) const;
   Status run_by_groups(std::uint32_t column, const Inputs& inputs, Output out);
+  Status run_sealing(const Table& rows, const Inputs& inputs, Output out);
 
   // rewrite_runner.cpp
   Status run_rewrite(const QueryRewrite& rewrite, Inputs inputs, Output out);

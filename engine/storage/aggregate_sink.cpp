@@ -1,5 +1,10 @@
 // Fused aggregates: a cell of accumulators for each group, found by its key directly or through a hash table.
+#include <bit>
+#include <cmath>
+
+#include "engine/backend/kernels/private_groups.hpp"
 #include "engine/backend/kernels/sink_kernels.hpp"
+#include "engine/base/parallel.hpp"
 #include "engine/storage/hash_table.hpp"
 #include "engine/storage/sink.hpp"
 
@@ -76,7 +81,7 @@ class AggregateSink final : public Sink {
   }
 
   void expect(std::uint64_t rows) override {
-    if (cells_ || rows == 0) return;
+    if (cells_ || private_ || rows == 0) return;
     const CostModel& model = backend_.model();
     hint_ = std::min({rows, model.sinks.most_hinted_rows, model.sinks.most_expected_rows});
     const double keys = key_layout_->words() == 1 ? static_cast<double>(key_layout_->last_key()) + 1 : 1e30;
@@ -95,10 +100,16 @@ class AggregateSink final : public Sink {
   SinkView view(Control& control) override {
     expect(1);
     control = {.logged = table_ ? table_->size() : 0, .changed = changed_count_};
-    return current_sink();
+    SinkView sink = current_sink();
+    if (private_) {
+      private_->columns = cells().columns;
+      sink.private_groups = &*private_;
+    }
+    return sink;
   }
 
   Status settle(const Control& control, bool /*divisible*/) override {
+    if (private_) return settle_private(control);
     if (table_) table_->note(control);
     changed_count_ = control.changed;
     if ((control.stop & (Control::full | Control::narrow_window)) == 0) return {};
@@ -142,6 +153,27 @@ class AggregateSink final : public Sink {
     return groups.count;
   }
 
+  bool begin_private_groups(std::uint32_t key_column, Field in_root) override {
+    if (!has_one_query_ || lasting_ || key_layout_->words() != 1) return false;
+    const CostModel::Sinks& model = backend_.model().sinks;
+    const std::uint32_t other_bits = key_layout_->bits()[0] - std::bit_width(key_layout_->field(key_column).mask);
+    const double bytes = std::ldexp((cell_words() + 1) * sizeof(Value), static_cast<int>(other_bits));
+    if (static_cast<double>(key_layout_->last_key()) < model.least_private_keys || bytes > model.most_private_bytes ||
+        bytes * static_cast<double>(thread_count()) > static_cast<double>(backend_.available()) / 8)
+      return false;
+    discard();
+    private_.emplace();
+    private_->in_root = in_root;
+    private_->key_column = key_column;
+    private_->words = layout_->words();
+    return true;
+  }
+
+  void end_private_groups(bool is_complete) override {
+    private_.reset();
+    if (!is_complete) discard();
+  }
+
   void discard() override {
     sealed_ = {};
     if (lasting_ && cells_) return restart(capacity(), window_);
@@ -157,10 +189,10 @@ class AggregateSink final : public Sink {
 
   Delta publish() override {
     if (sealed_.size() != 0) {
-      XLOG_ASSERT(!cells_);
-      const Table all = gather_tables(backend_, std::exchange(sealed_, {}).tables(backend_), layout_);
-      finished_->add(all, all.count);
-      return {all, all.count};
+      // No rule reads such a relation before it is complete, so its delta is only counted.
+      XLOG_ASSERT(!cells_ && finished_->size() == 0);
+      finished_ = std::make_shared<TableRows>(std::exchange(sealed_, {}));
+      return {Table{layout_}, finished_->size()};
     }
     if (!cells_ || (lasting_ && changed_count_ == 0)) return {Table{layout_}};
     const Table delta = cells().rows(backend_, group_changed, changed_.get(), changed_count_);
@@ -210,6 +242,15 @@ class AggregateSink final : public Sink {
     const AggregateSink& groups_;
     mutable Table table_;
   };
+
+  Status settle_private(const Control& control) {
+    for (const auto& [data, count] : std::exchange(private_->blocks, {})) {
+      if (control.stop == 0) sealed_.add({layout_, data, count}, count);
+    }
+    if ((control.stop & Control::narrow_window) == 0) return {};
+    window_ = window_.wider();
+    return Status::full(Status::Redo::Slice);
+  }
 
   std::uint32_t width(std::size_t column) const {
     return aggregates_[column] == Aggregate::None                                   ? 0
@@ -306,6 +347,7 @@ class AggregateSink final : public Sink {
   Array<Value> changed_;
   std::uint64_t changed_count_ = 0;
   TableRows sealed_;
+  std::optional<PrivateGroups> private_;
   std::shared_ptr<TableRows> finished_ = std::make_shared<TableRows>();
   std::shared_ptr<const Rows> published_;
 };

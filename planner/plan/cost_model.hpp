@@ -22,6 +22,7 @@ struct CostModel {
     // To merge one partial result. Splitting where the later work is greater, and only there, loses at most a small
     // factor whether or not any bindings turn out to merge.
     double merge_work = 8;
+    double dense_merges = 64;    // Where so many bindings must merge, the results fill a bit matrix, which is cheap.
     double kept_part_work = 24;  // Partial results outlive a round only if each had so much work ahead of it.
     std::uint64_t free_part_bytes = 1 << 18;      // Or if they take no more than this.
     double compact_index_work = 16;               // For each row that must be expanded before it is sorted.
@@ -96,8 +97,15 @@ struct CostModel {
     std::uint64_t most_history_entries = unlimited;  // While a matrix is sparse, it is read from its deltas.
     std::uint64_t least_sorted_bitmaps = 512;        // A matrix sorts such a delta once, for all its readers.
     std::uint64_t sealed_groups = 1 << 16;  // A larger sum goes in slices of so many groups, which stay in the caches.
-    double free_groups = 1 << 14;           // Groups are an array if it has no more cells than these,
-    double groups_per_row = 16;             // and these for each row of input.
+    // Each thread of the CPU keeps the groups of one value in an array, if a join has so much work, in all and for each
+    // value, and if an array of all the groups would leave the caches.
+    double least_private_work = 1 << 18;
+    double private_work_per_value = 32;
+    double private_values_per_thread = 4;
+    double least_private_keys = 1 << 18;
+    double most_private_bytes = 1 << 26;
+    double free_groups = 1 << 14;  // Groups are an array if it has no more cells than these,
+    double groups_per_row = 16;    // and these for each row of input.
   } sinks;
 
   struct Tables {
@@ -188,6 +196,11 @@ struct CostModel {
     std::uint32_t deepest_call = 16;             // On the CPU each level walked by a call takes kilobytes of stack.
     std::uint64_t most_partial_sums = 1 << 20;   // A thread of the CPU keeps its own float sums for so many groups.
     std::uint32_t least_filtered_searches = 32;  // In one range of an intersection, before it gets a bit set.
+    // The CPU's product takes a row of so many bitmaps as plain words. It copies a factor for that if it reads it so
+    // many times, and collects rows of the root in blocks if their words are not too few beside the ids of the result.
+    std::uint64_t least_dense_words = 16;
+    std::uint64_t least_dense_reads = 4;
+    std::uint64_t ids_per_blocked_word = 16;
     // The shortest ranges of candidates that a GPU's thread leaves to the next launch, above the last level and at it.
     // A launch ends with its slowest thread, so even short ones are better spread.
     std::uint32_t deferred_inner = 4;

@@ -374,6 +374,7 @@ class Search {
     move.bindings *= filter_by_atoms(proposer, state, trial) * filter_by_conditions(state, trial);
     trial.cost += state.bindings * move.work;
     trial.bindings = std::min({state.bindings * move.bindings, live_combinations(state, trial), 1e200});
+    move.merged = state.bindings * move.bindings / std::max(trial.bindings, 1.0);
     trial.move = std::move(move);
     for (const VariableId variable : trial.fresh) {
       state.bound[variable] = false;

@@ -15,6 +15,7 @@ struct Move {
   std::vector<VariableId> variables;
   double work = 0;      // Estimated, for each binding before the move.
   double bindings = 0;  // Estimated, for each binding before the move, after the filters that it enables.
+  double merged = 1;    // How many of those, at least, agree in the variables that are still needed.
   // The first variable is limited from above and the second from below, as the ends of intervals that hold a point are.
   bool scans_intervals = false;
 

@@ -104,7 +104,8 @@ std::optional<Split> first_cut(const Query& query, const Order& order, std::size
     holders.bind(order[level].variables, bound);
     for (const VariableId v : order[level].variables) turn[v] = turns++;
     const bool forced = model.pairwise && level > 0;
-    if (level < first_level || (!forced && work_from(order, level + 1) < model.merge_work)) continue;
+    const bool is_dense = order[level].merged >= model.dense_merges && query.aggregates.empty();
+    if (level < first_level || (!forced && !is_dense && work_from(order, level + 1) < model.merge_work)) continue;
 
     Split split = divide(query, bound);
     const std::vector<std::uint32_t> before = split.first.occurrences();

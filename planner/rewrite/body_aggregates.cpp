@@ -7,6 +7,8 @@
 // Inside a recursion the keys arrive in an earlier stage of the round, so a group is complete when it is first read.
 // One over the recursion itself grows instead (recursion/growing_sums.hpp).
 #include <array>
+#include <iterator>
+#include <map>
 
 #include "planner/ir/expressions.hpp"
 #include "planner/rewrite/implication.hpp"
@@ -42,14 +44,18 @@ void RuleLowering::lower_aggregate(Goal& goal, const Use& use, const checked::Ag
   const Expression result = variable(aggregate.result);
   const Variables keys = Variables::of(aggregate.outer);
   Goal inner = flatten(aggregate.body);
+  const bool always_matches = inner.negations.empty() && inner.conditions.empty() && inner.aggregates.empty() &&
+                              !is_recursive(inner) && imply_all(goal.atoms, inner.atoms, keys);
+  const bool needs_zero = (function == Function::Count || function == Function::Sum) && !always_matches &&
+                          !rules_out_zero(goal.conditions, result, variables_.size());
+  const bool is_merged = !exact && !use.counted && !needs_zero && merge_repeated_body(goal, inner, keys);
   Expression target = function == Function::Count ? small_number(1, result.kind) : aggregate.target;
   const std::vector<TargetField> fields = flatten_target(target, aggregate.record_type, inner);
   unpack_records(inner);
 
-  Context context = context_for(exact ? goal : without_tests_of(result, keys, goal), keys.list(), exact);
-  const bool needs_zero = (function == Function::Count || function == Function::Sum) &&
-                          !rules_out_zero(goal.conditions, result, variables_.size());
-  bool keyed = needs_keys(inner, aggregate, context);
+  Context context;
+  if (!is_merged) context = context_for(exact ? goal : without_tests_of(result, keys, goal), keys.list(), exact);
+  bool keyed = !is_merged && needs_keys(inner, aggregate, context);
   if (!keyed && needs_zero) {
     // Keys that a recursion makes must bring all their group's contributions, not only the zero.
     if (std::optional<Body> atom = covering_atom(context.body, keys.list(), false)) context.body = std::move(*atom);
@@ -82,6 +88,45 @@ void RuleLowering::lower_aggregate(Goal& goal, const Use& use, const checked::Ag
     assume_positive(goal.conditions, result);
   }
   read_aggregate(goal, aggregate, groups, inner);
+}
+
+// A rule often finds its keys by the very join that it then aggregates. One join does both:
+//
+//   r(x, y, n) :- e(x, z), e(z, y), x < y, n = count : { e(x, w), e(w, y) }.
+//
+// becomes   count(x, y, sum 1) :- e(x, w), e(w, y), x < y.    r(x, y, n) :- count(x, y, n), x < y.
+bool RuleLowering::merge_repeated_body(Goal& goal, Goal& inner, const Variables& keys) {
+  if (is_recursive(inner) || is_recursive(goal) || !Variables::of(Body{inner.atoms}).covers(keys.list())) return false;
+  Goal rest = goal;
+  std::vector<Atom> repeated;
+  std::erase_if(rest.atoms, [&](const Atom& atom) {
+    const bool is_alike = std::ranges::count(inner.atoms, atom.relation, &Atom::relation) != 0 && !keys.covers(atom);
+    if (is_alike) repeated.push_back(atom);
+    return is_alike;
+  });
+  std::map<VariableId, std::uint32_t> links;
+  for (const Atom& atom : repeated) for_each_variable(atom, [&](VariableId id) { links[id] += keys.has(id) ? 0 : 1; });
+  const auto is_read_elsewhere = [&](const std::pair<VariableId, std::uint32_t>& link) {
+    return link.second != 0 && (link.first >= occurrences_.size() || occurrences_[link.first] != link.second);
+  };
+  const auto joins = [](const std::pair<VariableId, std::uint32_t>& link) { return link.second > 1; };
+  if (std::ranges::none_of(links, joins) || std::ranges::any_of(links, is_read_elsewhere) ||
+      !imply_all(inner.atoms, repeated, keys))
+    return false;
+
+  // What else the rule asks of the keys still spares the aggregate its work.
+  const Body known = evaluable_part(goal, Divisions::Skip);
+  for (const Atom& atom : rest.atoms) {
+    if (!keys.meets(atom) || is_mirror(atom) || implies(workspace_, inner.atoms, atom, keys)) continue;
+    std::vector<VariableId> held = Variables::of(atom).list();
+    std::erase_if(held, [&](VariableId id) { return !keys.has(id); });
+    inner.atoms.push_back(keys.covers(atom) ? atom : project("keys", held, {.atoms = {atom}}));
+  }
+  const auto is_of_keys = [&](const auto& literal) { return keys.covers(literal); };
+  std::ranges::copy_if(known.conditions, std::back_inserter(inner.conditions), is_of_keys);
+  std::ranges::copy_if(known.negations, std::back_inserter(inner.negations), is_of_keys);
+  goal = std::move(rest);
+  return true;
 }
 
 // Without keys the aggregate relation has every group, which is cheaper unless the keys would spare it a join.

@@ -1,5 +1,7 @@
 #include "planner/rewrite/implication.hpp"
 
+#include <span>
+
 #include "planner/ir/expressions.hpp"
 #include "planner/rewrite/simplify.hpp"
 
@@ -14,12 +16,20 @@ bool assign(Assignment& assignment, Term pattern, Term term) {
   return assignment.emplace(pattern.id(), term).first->second == term;
 }
 
-bool matches_one(const std::vector<Atom>& atoms, const Atom& pattern, const Assignment& fixed) {
-  return std::ranges::any_of(atoms, [&](const Atom& atom) {
-    Assignment assignment = fixed;
-    return atom.relation == pattern.relation &&
-           std::ranges::equal(pattern.terms, atom.terms, [&](Term p, Term t) { return assign(assignment, p, t); });
-  });
+bool match_all(const std::vector<Atom>& atoms, std::span<const Atom> patterns, const Assignment& fixed) {
+  return patterns.empty() || std::ranges::any_of(atoms, [&](const Atom& atom) {
+           Assignment assignment = fixed;
+           return atom.relation == patterns[0].relation &&
+                  std::ranges::equal(patterns[0].terms, atom.terms,
+                                     [&](Term p, Term t) { return assign(assignment, p, t); }) &&
+                  match_all(atoms, patterns.subspan(1), assignment);
+         });
+}
+
+Assignment identity(const Variables& variables) {
+  Assignment assignment;
+  for (const VariableId id : variables.list()) assignment[id] = Term::variable(id);
+  return assignment;
 }
 
 std::optional<Atom> as_flat(const checked::Atom& atom) {
@@ -41,15 +51,13 @@ bool derives(const checked::Rule& rule, const std::vector<Atom>& atoms, const At
   if (!head || !source || !shared.covers(atom)) return false;
   Assignment fixed;
   return std::ranges::equal(head->terms, atom.terms, [&](Term p, Term t) { return assign(fixed, p, t); }) &&
-         matches_one(atoms, *source, fixed);
+         match_all(atoms, {&*source, 1}, fixed);
 }
 
 }  // namespace
 
 bool implies(const Workspace& workspace, const std::vector<Atom>& atoms, const Atom& atom, const Variables& shared) {
-  Assignment fixed;
-  for (const VariableId id : shared.list()) fixed[id] = Term::variable(id);
-  if (matches_one(atoms, atom, fixed)) return true;
+  if (match_all(atoms, {&atom, 1}, identity(shared))) return true;
 
   const Relation& relation = workspace.program.relations[atom.relation];
   const Draft& draft = workspace.drafts[atom.relation];
@@ -58,6 +66,11 @@ bool implies(const Workspace& workspace, const std::vector<Atom>& atoms, const A
   return std::ranges::any_of(draft.rules, [&](const checked::Rule& rule) {
     return derives(rule, atoms, atom, shared) && workspace.drafts[rule.body.atoms[0].relation].group != draft.group;
   });
+}
+
+bool imply_all(const std::vector<Atom>& atoms, const std::vector<Atom>& implied, const Variables& shared) {
+  constexpr std::size_t most_atoms = 6;  // The search takes exponential time.
+  return atoms.size() <= most_atoms && implied.size() <= most_atoms && match_all(atoms, implied, identity(shared));
 }
 
 bool rules_out_zero(const std::vector<Condition>& conditions, const Expression& variable, std::size_t variables) {

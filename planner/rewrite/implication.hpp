@@ -10,6 +10,9 @@ namespace xlog::lowering {
 // others. It sees through one rule: edge(x, y) implies node(x), given node(a) :- edge(a, _).
 bool implies(const Workspace& workspace, const std::vector<Atom>& atoms, const Atom& atom, const Variables& shared);
 
+// The same for several atoms at once, by their text: whether some homomorphism maps them into `atoms`.
+bool imply_all(const std::vector<Atom>& atoms, const std::vector<Atom>& implied, const Variables& shared);
+
 // Whether the conditions cannot hold when `variable` is zero.
 bool rules_out_zero(const std::vector<Condition>& conditions, const Expression& variable, std::size_t variables);
 

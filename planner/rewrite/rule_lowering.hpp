@@ -87,6 +87,7 @@ class RuleLowering {
 
   // body_aggregates.cpp
   void lower_aggregate(Goal& goal, const Use& use, const checked::Aggregate& aggregate, bool exact);
+  bool merge_repeated_body(Goal& goal, Goal& inner, const Variables& keys);
   bool needs_keys(const Goal& inner, const checked::Aggregate& aggregate, const Context& context) const;
   void drop_implied_atoms(Goal& goal, const Use& use, const Body& inner, const Variables& keys) const;
   Atom add_aggregate(const checked::Aggregate& aggregate, const Body& inner, Term value);

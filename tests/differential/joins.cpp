@@ -48,7 +48,8 @@ class JoinMaker {
     for (std::size_t at = 0; at < pattern.size(); at += 3) {
       std::string edge = pattern.substr(at, 2);
       if (random_.percent(flips)) std::swap(edge[0], edge[1]);
-      body_.push_back(random_.percent(10) ? labelled_edge(edge) : sketch_.at(random_.pick(graphs), edge));
+      body_.push_back(random_.percent(10) ? labelled_edge(edge)
+                                          : sketch_.at(edges_.emplace_back(random_.pick(graphs), edge).first, edge));
       letters_ += edge;
     }
     std::ranges::sort(letters_);
@@ -127,14 +128,33 @@ class JoinMaker {
     sketch_.rule(atom(sketch_.declare(columns), terms), body_);
   }
 
+  // The pattern once more or nearly so, with other names for what is not in the group. Returns whether it binds that.
+  bool repeat_pattern(const std::string& group, Body& body) {
+    std::string met;
+    for (auto [graph, edge] : edges_) {
+      if (random_.percent(8)) continue;
+      for (char& letter : edge) letter = static_cast<char>(letter + (group.find(letter) == std::string::npos ? 5 : 0));
+      if (random_.percent(5)) std::swap(edge[0], edge[1]);
+      body.push_back(sketch_.at(graph, edge));
+      met += edge;
+    }
+    if (!met.empty() && random_.percent(15)) body.push_back(sketch_.filter(met));
+    if (!met.empty() && random_.percent(30))
+      body.push_back(sketch_.at(sketch_.graph(), std::string{random_.pick(met)}));
+    return std::ranges::all_of(group, [&](char letter) { return met.find(letter) != std::string::npos; });
+  }
+
   void add_body_aggregate() {
-    const std::string group = letters_.substr(0, random_.one_of({0, 1, 1, 1, 2}));
+    const std::string group = letters_.substr(0, random_.one_of({0, 1, 1, 2, 2}));
     Term term = target(group.size());
     const std::string function = function_for(term);
     if (function == "count") term = constant(Datum::number(1));
     const Term result = sketch_.var('n', term.type);
     Body body = {aggregate(result, function, term, body_)};
-    if (!group.empty()) body.push_back(sketch_.at(group.size() == 1 ? sketch_.subset(90) : sketch_.graph(), group));
+    const bool is_bound = !group.empty() && random_.percent(50) && repeat_pattern(group, body);
+    if (!group.empty() && (!is_bound || random_.percent(30)))
+      body.push_back(sketch_.at(group.size() == 1 ? sketch_.subset(90) : sketch_.graph(), group));
+    if (!group.empty() && random_.percent(30)) body.push_back(sketch_.filter(group));
     if (function == "count" && random_.percent(50)) body.push_back(compare(result, ">", constant(Datum::number(0))));
     std::vector<Type> columns(group.size(), sketch_.key);
     columns.push_back(term.type);
@@ -145,6 +165,7 @@ class JoinMaker {
   Sketch sketch_;
   Body body_;
   std::string letters_;
+  std::vector<std::pair<std::size_t, std::string>> edges_;  // Those without a label.
   std::vector<Term> weights_;
   std::optional<Term> whole_weight_;  // For the first aggregate.
 };

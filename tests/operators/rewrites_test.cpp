@@ -317,6 +317,23 @@ TEST_CASE("a sum with many groups goes through its root in slices") {
   CHECK(outcome.outputs.at("r") == single(n * (n - 1) * (n - 1) + n * (n - 1) * (n - 2) * (n - 2)));
 }
 
+TEST_CASE("a body that its aggregate repeats is joined once") {
+  const auto common = [](const std::string& body, const std::string& counted, bool is_merged) {
+    const Query query{
+        ".decl c(x: number, y: number, k: number) .decl r(n: number) .output r\n"
+        "r(sum(k + 100)) :- c(_, _, k).\n"
+        "c(x, y, k) :- " +
+            body + ", k = count : { " + counted + " }.",
+        {{"e", edges_where(n, std::not_equal_to{})}}};
+    return query.expect("@keys(", !is_merged).outputs.at("r");
+  };
+  CHECK(common("e(x, z), e(z, y), x < y", "e(x, w), e(w, y)", true) == single(pairs_of(n) * (n - 2 + 100)));
+  // The link is tested, or the aggregate may have no match.
+  CHECK(common("e(x, z), e(z, y), x < y, z = 0", "e(x, w), e(w, y)", false) == single(pairs_of(n - 1) * (n - 2 + 100)));
+  CHECK(common("e(x, z), e(z, y), x < y", "e(x, w), e(w, y), w = 0", false) ==
+        single(pairs_of(n) * 100 + pairs_of(n - 1)));
+}
+
 TEST_CASE("a rewrite reads a relation that is held as a bit matrix") {
   const std::string rules =
       ".decl v(x: number) v(x) :- e(x, _).\n"

@@ -149,6 +149,7 @@ struct SinkView {
   SumWindow window;
   SymbolsView symbols;
   Control* control = nullptr;
+  struct PrivateGroups* private_groups = nullptr;  // If set, each thread of the CPU has cells of its own.
 };
 
 // A row that is yet to be filtered may lie outside the head's bounds. Its key is then this, and it cannot pass.
