@@ -45,6 +45,13 @@ Status QueryRunner::run_piece(Query query, Inputs inputs, Output out, bool is_pa
 
 Status QueryRunner::run_rewrite(const QueryRewrite& rewrite, Inputs inputs, Output out) {
   Backend& backend = context_.backend();
+  if (rewrite.least_bindings != 0) {
+    Query plain = query_;
+    plain.has_short_ranges = true;
+    const auto bindings = count_bindings(context_, plain, inputs, CostModel::unlimited, CostModel::never);
+    if (bindings && static_cast<double>(*bindings) < rewrite.least_bindings)
+      return run_piece(plain, inputs, out, false);
+  }
   std::deque<IndexedRows> parts;
   for (const std::vector<Query>& terms : rewrite.parts) {
     RowBounds bounds(terms[0].head.size());

@@ -53,7 +53,8 @@ class OrderMaker {
     while (inner.size() < 4 && random_.percent(35));
     if (random_.percent(15)) inner.push_back(s_.filter("ts"));
     Term term = random_.percent(50) ? s_.var('w', weights[0].type()) : shifted('t');
-    const char* function = random_.one_of({"count", "min", "max", is_numeric(term.type) ? "sum" : "count"});
+    const char* sum = is_numeric(term.type) ? "sum" : "count";
+    const char* function = random_.one_of({"count", "min", "max", sum, sum});
     if (function == std::string("sum") && random_.percent(40)) {
       function = "mean";
       if (is_integer(term.type)) term = call("to_float", Type::Float, {term});

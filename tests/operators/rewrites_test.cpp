@@ -306,6 +306,33 @@ TEST_CASE("a long cycle is counted through its paths") {
         Rows{fmt::format("{}\t{}", walks - (n - 1), 2 * (walks - (n - 1)))});
 }
 
+TEST_CASE("a running total of floats is rounded once") {
+  const Query query{R"(
+    .decl v(t: number, x: float) .input v
+    .decl r(t: number, s: float, k: number) .output r
+    r(t, sum(x), count(u)) :- v(t, _), v(u, x), u <= t.)",
+                    {{"v",
+                      {"1\t1e308", "2\t1e308", "3\t0.1", "4\t-1e308", "5\t-1e308", "6\t-0.1", "7\t5e-324", "8\t0",
+                       "9\t0.25", "10\tinf", "11\t-inf"}}}};
+  CHECK(query.expect("cut into digits").outputs.at("r") ==
+        Rows{"1\t1e+308\t1", "2\tinf\t2", "3\tinf\t3", "4\t1e+308\t4", "5\t0.1\t5", "6\t0\t6", "7\t5e-324\t7",
+             "8\t5e-324\t8", "9\t0.25\t9", "10\tinf\t10", "11\tnan\t11"});
+}
+
+TEST_CASE("a window of floats has the same sums whether it is short or long") {
+  constexpr std::uint64_t times = 3000;
+  const std::uint64_t width = GENERATE(5U, 1000U);
+  std::uint64_t quarters = 0;
+  for (std::uint64_t t = 0; t < times; ++t) quarters += 3 * t * std::min(width, times - t);
+  const std::string rules = fmt::format(R"(
+    .decl v, s(t: number, x: float) .decl r(n: number) .output r
+    v(t, to_float(x) / 4) :- e(t, x).
+    s(t, sum(x)) :- v(t, _), v(u, x), u <= t, t - u < {}.
+    r(sum(to_number(4 * x))) :- s(_, x).)",
+                                        width);
+  CHECK(Query{rules, triples(times), {}}.expect("cut into digits").outputs.at("r") == single(quarters));
+}
+
 TEST_CASE("a sum with many groups goes through its root in slices") {
   const std::string program = edge_input("e") + R"(
     .decl common(a: number, b: number, n: number) .printsize common

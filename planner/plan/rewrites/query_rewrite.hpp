@@ -16,6 +16,7 @@ struct QueryRewrite {
   std::vector<std::vector<Query>> parts;  // The queries of one part have one head, into which their rows merge.
   Query rest;
   std::optional<EdgeShape> shape_of_last_part;  // Where it is known without a pass over the rows.
+  double least_bindings = 0;      // They are counted first. With fewer, the query runs as one that `has_short_ranges`.
   bool ranks_first_part = false;  // It is a set of symbols, and gains a column for the place of each among them.
 };
 
@@ -96,6 +97,13 @@ std::optional<QueryRewrite> count_as_triangle(const RewriteInput& input);
 //
 //   r(t, sum to_float(v)) :- ...    becomes   part(t, sum v) :- ...    r(t, sum to_float(s)) :- part(t, s).
 std::optional<QueryRewrite> sum_as_integers(const RewriteInput& input);
+
+// Other floats are cut into digits, so that a range of an index can sum them:
+//
+//   r(s, sum v) :- a(s), b(t, v), t <= s.    becomes   part(t, u, sum d) :- b(t, v), v has the digit d of unit u.
+//                                                      r(s, sum of u, n times) :- a(s), unit(u), n = the sum of d up to
+//                                                      s.
+std::optional<QueryRewrite> sum_by_digits(const RewriteInput& input);
 
 // An interval join. Where `low <= b` and `a <= high` leave each end open on one side, an interval's length closes it.
 // Intervals are classed by the logarithm of their length, so that a few long ones do not widen every search:
