@@ -149,7 +149,7 @@ class Backend {
   const EvaluationOptions& options_;
   CostModel model_;
   std::function<bool()> interrupts_;
-  std::uint64_t allocations_ = 0;
+  std::atomic<std::uint64_t> allocations_ = 0;
   std::atomic<std::uint64_t> launches_ = 0;
   std::atomic<std::uint64_t> waits_ = 0;
   std::atomic<std::uint64_t> least_available_ = UINT64_MAX;

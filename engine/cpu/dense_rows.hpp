@@ -62,7 +62,8 @@ class DenseRows {
   void copy_rows_that_start_in(Range part) const {
     while (!part.empty() && continues(part.begin)) ++part.begin;
     for (Range row; part.begin < part.end; part.begin = row.end) {
-      if (is_dense(row = row_from(part.begin))) copy(row);
+      row = row_from(part.begin);
+      if (is_dense(row)) copy(row);
     }
   }
 

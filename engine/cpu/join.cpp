@@ -286,8 +286,13 @@ void walk(const Backend& backend, const Join& join) {
 
 // A value belongs to the part, and to the launch, that has its first root.
 void walk_by_value(Backend& backend, const Join& join) {
-  const RowsView roots = join.view.accesses[0].table.rows;
-  const Field column = join.view.sink.private_groups->in_root;
+  const AccessView& root = join.view.accesses[0];
+  const RowsView roots = root.table.rows;
+  const Register reg = join.view.sink.columns[join.view.sink.private_groups->key_column].reg;
+  const std::span read(root.columns, root.column_count);
+  const auto found = std::ranges::find(read, reg, &Column::reg);
+  XLOG_ASSERT(found != read.end());
+  const Field column = found->field;
   const auto end_of_value = [&](std::uint64_t row) {
     return gallop(row, roots.count, [&](std::uint64_t i) { return column.get(roots[i]) == column.get(roots[row]); });
   };

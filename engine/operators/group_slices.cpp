@@ -59,23 +59,21 @@ bool QueryRunner::suits_private_groups(std::uint32_t column, const Inputs& input
 }
 
 Status QueryRunner::run_by_groups(std::uint32_t column, const Inputs& inputs, Output out) {
-  const bool may_be_private = suits_private_groups(column, inputs);
-  if (!may_be_private && !out.sink.seals()) return run_plan(inputs, out);
-  IndexedRows& root = *inputs[plan_->join.readers[0].input];
-  Columns order = first_columns(root.bounds().size());
-  std::rotate(order.begin(), order.begin() + column, order.begin() + column + 1);
-  const Table rows = root.index({order})[0].table();
-
   const Term term = plan_->query.atoms[plan_->order[0].atoms[0]].terms[column];
   std::uint32_t key_column = 0;
   for (std::size_t c = 0; plan_->query.head[c] != term || query_.aggregates[c] != Aggregate::None; ++c)
     key_column += query_.aggregates[c] == Aggregate::None ? 1 : 0;
-  if (may_be_private && out.sink.begin_private_groups(key_column, rows.field(column))) {
-    const Status status = run_root(rows, indexes_of(inputs), {out.sink, out.effort});
-    out.sink.end_private_groups(status.done());
-    return status;
-  }
-  return out.sink.seals() ? run_sealing(rows, inputs, {out.sink, out.effort}) : run_plan(inputs, out);
+  const bool is_private = suits_private_groups(column, inputs) && out.sink.begin_private_groups(key_column);
+  if (!is_private && !out.sink.seals()) return run_plan(inputs, out);
+
+  IndexedRows& root = *inputs[plan_->join.readers[0].input];
+  Columns order = first_columns(root.bounds().size());
+  std::rotate(order.begin(), order.begin() + column, order.begin() + column + 1);
+  const Table rows = root.index({order})[0].table();
+  if (!is_private) return run_sealing(rows, inputs, {out.sink, out.effort});
+  const Status status = run_root(rows, indexes_of(inputs), {out.sink, out.effort});
+  out.sink.end_private_groups(status.done());
+  return status;
 }
 
 Status QueryRunner::run_sealing(const Table& rows, const Inputs& inputs, Output out) {

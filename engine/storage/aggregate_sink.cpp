@@ -153,7 +153,7 @@ class AggregateSink final : public Sink {
     return groups.count;
   }
 
-  bool begin_private_groups(std::uint32_t key_column, Field in_root) override {
+  bool begin_private_groups(std::uint32_t key_column) override {
     if (!has_one_query_ || lasting_ || key_layout_->words() != 1) return false;
     const CostModel::Sinks& model = backend_.model().sinks;
     const std::uint32_t other_bits = key_layout_->bits()[0] - std::bit_width(key_layout_->field(key_column).mask);
@@ -163,7 +163,6 @@ class AggregateSink final : public Sink {
       return false;
     discard();
     private_.emplace();
-    private_->in_root = in_root;
     private_->key_column = key_column;
     private_->words = layout_->words();
     return true;

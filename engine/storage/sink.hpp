@@ -38,9 +38,9 @@ class Sink {
   // are. Only discard() loses them then.
   virtual bool seals() const { return false; }
   virtual std::uint64_t seal() { return 0; }
-  // Offers it all its rows from one join, whose root is sorted by that column of the key, and has it `in_root`. If it
-  // accepts, it starts empty and seals the groups of each value by itself, until end_private_groups().
-  virtual bool begin_private_groups(std::uint32_t /*key_column*/, Field /*in_root*/) { return false; }
+  // Offers it all its rows from one join, whose root is sorted by that column of the key. If it accepts, it starts
+  // empty and seals the groups of each value by itself, until end_private_groups().
+  virtual bool begin_private_groups(std::uint32_t /*key_column*/) { return false; }
   virtual void end_private_groups(bool /*is_complete*/) {}
   // The rows that publish() would add, for a profile. It may cost as much as publish().
   virtual std::uint64_t collected() const = 0;

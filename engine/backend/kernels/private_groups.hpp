@@ -13,8 +13,7 @@
 namespace xlog {
 
 struct PrivateGroups {
-  Field in_root;
-  std::uint32_t key_column = 0;  // Which column of the key that is.
+  std::uint32_t key_column = 0;  // The one that the root is sorted by.
   std::vector<GroupColumn> columns;
   std::uint32_t words = 1;  // Of a row.
 
