@@ -102,7 +102,7 @@ TEST_CASE("the sum or product of a triangle's weights is summed in place, also a
   const auto [term, is_in_place, value] = GENERATE(table<std::string, bool, Weight>({
       {"p + q + s + 1", true, [](auto p, auto q, auto s) { return p + q + s + 1; }},
       {"3 * p * q * s", true, [](auto p, auto q, auto s) { return 3 * p * q * s; }},
-      {"2 * p", false, [](auto p, auto, auto) { return 2 * p; }},
+      {"2 * p + q + s", false, [](auto p, auto q, auto s) { return 2 * p + q + s; }},
       {"p * q + s", false, [](auto p, auto q, auto s) { return p * q + s; }},
   }));
   CAPTURE(term);
@@ -126,7 +126,8 @@ TEST_CASE("the sum or product of a triangle's weights is summed in place, also a
       ".decl w(x: number, y: number, weight: number) .input w .decl r(x: number, n: number) .output r\n"
       "r(x, sum(" +
       term + ")) :- w(x, y, p), w(x, z, q), w(y, z, s).";
-  const Tuning tuning = GENERATE(Tuning{{"tuned-patterns"}}, Tuning{{"tuned-patterns"}, 64});
+  const Tuning tuning = GENERATE(Tuning{{"tuned-patterns"}}, Tuning{{"tuned-patterns"}, 64},
+                                 Tuning{.operators = {"tuned-patterns"}, .gpu_model = true});
   CHECK(Query{program, {{"w", edges}}, {.tuning = tuning}}.expect("summing its labels", is_in_place).outputs.at("r") ==
         sums);
 }
@@ -320,7 +321,7 @@ TEST_CASE("a running total of floats is rounded once") {
 }
 
 TEST_CASE("a window of floats has the same sums whether it is short or long") {
-  constexpr std::uint64_t times = 3000;
+  constexpr std::uint64_t times = 30'000;
   const std::uint64_t width = GENERATE(5U, 1000U);
   std::uint64_t quarters = 0;
   for (std::uint64_t t = 0; t < times; ++t) quarters += 3 * t * std::min(width, times - t);
@@ -330,7 +331,8 @@ TEST_CASE("a window of floats has the same sums whether it is short or long") {
     s(t, sum(x)) :- v(t, _), v(u, x), u <= t, t - u < {}.
     r(sum(to_number(4 * x))) :- s(_, x).)",
                                         width);
-  CHECK(Query{rules, triples(times), {}}.expect("cut into digits").outputs.at("r") == single(quarters));
+  const Query query{rules, triples(times), {.tuning = {.gpu_model = GENERATE(false, true)}}};
+  CHECK(query.expect("cut into digits").outputs.at("r") == single(quarters));
 }
 
 TEST_CASE("a sum with many groups goes through its root in slices") {
