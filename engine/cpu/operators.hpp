@@ -5,7 +5,8 @@
 #include "engine/base/parallel.hpp"
 
 // Compiles a hot loop a second time for processors with AVX2 and the bit instructions of its time, and picks one as the
-// program starts.
+// program starts. It must not throw, nor allocate from a backend: GCC takes a call of such a function for one that
+// cannot.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__) && \
     defined(NDEBUG)
 #define XLOG_CLONED __attribute__((target_clones("arch=x86-64-v3", "default")))

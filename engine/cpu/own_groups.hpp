@@ -54,10 +54,20 @@ class OwnGroups {
   }
 
   // Turns the cells into the rows of that value, and empties them.
-  XLOG_CLONED void drain(Value value) {
+  void drain(Value value) {
     const std::span touched(touched_.get(), std::exchange(control_.changed, 0));
     if (used_ + touched.size() > capacity_) start_block(touched.size());
     own_column_->key.low = value;
+    write_rows(touched);
+  }
+
+  void hand_over() const {
+    const std::lock_guard lock(all_.mutex);
+    if (used_ != 0) all_.blocks.emplace_back(block_, used_);
+  }
+
+ private:
+  XLOG_CLONED void write_rows(std::span<const Value> touched) {
     Value* out = block_.get() + used_ * all_.words;
     used_ += touched.size();
     std::fill_n(out, touched.size() * all_.words, 0);
@@ -81,12 +91,6 @@ class OwnGroups {
     }
   }
 
-  void hand_over() const {
-    const std::lock_guard lock(all_.mutex);
-    if (used_ != 0) all_.blocks.emplace_back(block_, used_);
-  }
-
- private:
   // Blocks grow, so that little of the last is wasted.
   void start_block(std::uint64_t rows) {
     constexpr std::uint64_t most_rows = 1 << 20;

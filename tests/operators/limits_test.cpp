@@ -66,6 +66,20 @@ TEST_CASE("each allocation may fail") {
   CHECK(last_error > 0);
 }
 
+TEST_CASE("an allocation may fail inside a join that keeps its groups by thread") {
+  const std::string program = edge_input("e") + R"(
+    .decl common(a: number, b: number, n: number) .printsize common
+    common(a, c, count(b)) :- e(a, b), e(b, c).)";
+  const Relations inputs = {{"e", chain_edges(30)}};
+  RunOptions options = {.backend = BackendChoice::Cpu, .tuning = {.slice_work = 8}, .threads = GENERATE(1, 2)};
+  const std::uint64_t pairs = run(program, inputs, options).sizes.at("common");
+  REQUIRE(pairs == 28);
+  for (options.tuning.fail_allocation = 1; options.tuning.fail_allocation < 80; ++options.tuning.fail_allocation) {
+    if (const std::optional<Outcome> outcome = unless_limited(program, inputs, options))
+      CHECK(outcome->sizes.at("common") == pairs);
+  }
+}
+
 TEST_CASE("under any memory limit the answer is right, or there is none") {
   const Tuning route = GENERATE(from_range(every_route()));
   const Relations inputs = {{"edge", chain_edges(is_light() ? 40 : 150)}};
