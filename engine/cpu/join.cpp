@@ -269,7 +269,7 @@ class Walker {
   Value* registers_ = bank_.data();
   std::vector<std::unique_ptr<Frontier>> frontiers_;
   std::uint64_t share_from_;
-  bool is_alone_ = thread_count() == 1 || join_.sink.private_groups != nullptr;
+  bool is_alone_ = works_alone(join_.sink);
   // Each level that is walked by a call takes kilobytes of the stack, and a body may have thousands.
   std::uint32_t deepest_call_ = backend_.model().kernels.deepest_call;
   std::int64_t patience_ = between_polls;

@@ -103,7 +103,7 @@ class Tail {
 
   // A float is taken apart only once.
   XLOG_CLONED void add_to_groups(Range range, Value base, Value term, Value weight) const {
-    if ((threads_ == 1 || sink_.private_groups != nullptr) && has_plain_cells(sink_)) {
+    if (adds_alone_) {
       return add_to_own_groups(sink_, [&](const auto& add) {
         for_each_group(range, base, sink_.cells, 2, [&](Value group, Value* /*cell*/) { add(group, term); });
       });
@@ -130,6 +130,7 @@ class Tail {
   RowsView rows_;
   FieldMove move_{};
   std::vector<Column> fixed_;
+  bool adds_alone_ = works_alone(sink_) && has_plain_cells(sink_);
   bool applies_ = false;
   bool reads_bits_ = false;
   Value last_key_ = 0;

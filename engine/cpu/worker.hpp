@@ -95,6 +95,9 @@ class BatchLog {
   std::uint32_t new_cells_ = 0;  // Of a hashed matrix. Each is in the batch.
 };
 
+// Whether no other thread writes to the sink.
+inline bool works_alone(const SinkView& sink) { return thread_count() == 1 || sink.private_groups != nullptr; }
+
 // Whether one plain accumulator is all that a cell holds, so that a thread which is alone can use add_to_own_groups().
 inline bool has_plain_cells(const SinkView& sink) {
   return sink.form == SinkView::Form::DenseGroups && sink.combines && sink.cell_words == 2;

@@ -1,15 +1,11 @@
 #include "planner/plan/label_sum.hpp"
 
 #include "planner/ir/expressions.hpp"
+#include "planner/plan/literals.hpp"
 #include "planner/plan/split.hpp"
 
 namespace xlog {
 namespace {
-
-void add_operands(const Expression& e, Op op, std::vector<Expression>& operands) {
-  if (e.op != op) return operands.push_back(e);
-  for (const Expression& operand : e.operands) add_operands(operand, op, operands);
-}
 
 // Takes the sum or product that defines a term of the head out of the query, unless something else reads that term.
 Expression take_definition(Query& query, const Expression& term) {
@@ -35,8 +31,7 @@ std::optional<Pattern::LabelSum> sum_of_column(const Pattern& triangle, std::siz
   const Expression term = std::ranges::any_of(triangle.edges, binds_it) ? head : take_definition(rest, head);
   rest.head[column] = Term::constant(0);
   sum.op = term.op == Op::Multiply ? Op::Multiply : Op::Add;
-  std::vector<Expression> operands;
-  add_operands(term, sum.op, operands);
+  std::vector<Expression> operands = operands_of(term, sum.op);
 
   std::vector<VariableId> unread{triangle.variables[2]};
   std::size_t e = 0;

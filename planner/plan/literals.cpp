@@ -30,6 +30,16 @@ std::vector<bool> group_variables(const Query& query) {
   return held;
 }
 
+std::vector<Expression> operands_of(const Expression& nest, Op op) {
+  if (nest.op != op) return {nest};
+  std::vector<Expression> all;
+  for (const Expression& operand : nest.operands) {
+    const std::vector<Expression> inner = operands_of(operand, op);
+    all.insert(all.end(), inner.begin(), inner.end());
+  }
+  return all;
+}
+
 std::vector<Term> listed(const std::vector<bool>& variables) {
   std::vector<Term> terms;
   for (VariableId v = 0; v < variables.size(); ++v) {

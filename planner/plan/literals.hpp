@@ -36,6 +36,9 @@ struct VariablePair {
 };
 std::optional<VariablePair> as_variable_pair(const Condition& condition);
 
+// What a nest of one associative operator combines: a, b and c for a * (b * c).
+std::vector<Expression> operands_of(const Expression& nest, Op op);
+
 // Adds a < c wherever a < b and b < c.
 void close_order(Query& query);
 

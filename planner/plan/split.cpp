@@ -156,13 +156,15 @@ void drop_absent_variables(Query& query) {
   for (VariableId& v : query.uncounted) v = terms[v].id();
 }
 
+void multiply_term(Query& query, Term& term, Kind kind, const Expression& factor) {
+  const Expression product = lowering::apply_to(Op::Multiply, kind, {lowering::to_expression(term, kind), factor});
+  term = Term::variable(query.variables++);
+  query.conditions.push_back(lowering::equality(lowering::to_expression(term, kind), product));
+}
+
 void multiply_sums(Query& query, VariableId weight) {
   const auto multiply = [&](Term& term, Kind kind) {
-    const Expression value{term.is_variable() ? Op::Variable : Op::Constant, kind, term.value};
-    const Expression factor{Op::Convert, kind, 0, {Expression::variable(weight, Kind::Unsigned)}};
-    term = Term::variable(query.variables++);
-    query.conditions.push_back(
-        {Comparison::Equal, Expression::variable(term.id(), kind), Expression{Op::Multiply, kind, 0, {value, factor}}});
+    multiply_term(query, term, kind, {Op::Convert, kind, 0, {Expression::variable(weight, Kind::Unsigned)}});
   };
   for (std::size_t c = 0; c < query.aggregates.size(); ++c) {
     if (query.aggregates[c] == Aggregate::Sum && query.kinds[c] != Kind::Float) multiply(query.head[c], query.kinds[c]);

@@ -3,11 +3,6 @@
 namespace xlog {
 namespace {
 
-void add_factors(const Expression& e, std::vector<Expression>& factors) {
-  if (e.op != Op::Multiply) return factors.push_back(e);
-  for (const Expression& operand : e.operands) add_factors(operand, factors);
-}
-
 // Takes out of the query the product of integers that a column sums, unless something else reads it.
 std::vector<Expression> take_factors(Query& query, std::size_t column) {
   const Term term = query.head[column];
@@ -21,7 +16,7 @@ std::vector<Expression> take_factors(Query& query, std::size_t column) {
     const Expression& value = is_left ? c.right : c.left;
     if (c.comparison != Comparison::Equal || is_left == is_right || value.op != Op::Multiply || c.comes_last)
       return false;
-    add_factors(value, factors);
+    factors = operands_of(value, Op::Multiply);
     return true;
   });
   return factors;
@@ -35,14 +30,6 @@ Expression product_of(std::span<const Expression> factors, Kind kind) {
 }
 
 }  // namespace
-
-void multiply_term(Query& query, std::size_t column, const Expression& factor) {
-  const Kind kind = query.kinds[column];
-  const Expression product =
-      lowering::apply_to(Op::Multiply, kind, {lowering::to_expression(query.head[column], kind), factor});
-  query.head[column] = Term::variable(query.variables++);
-  query.conditions.push_back(lowering::equality(lowering::to_expression(query.head[column], kind), product));
-}
 
 // Integers wrap around, so a product distributes over their sums.
 BodyBranch BodyBranch::around(const Query& query, Term start, const std::vector<bool>& walls) {

@@ -11,9 +11,6 @@
 
 namespace xlog {
 
-// Multiplies what a column of the head sums.
-void multiply_term(Query& query, std::size_t column, const Expression& factor);
-
 // The literals that hold the `inside` variables, and all the others.
 struct BodyBranch {
   BodyBranch(const Query& query, std::vector<bool> variables)
@@ -67,7 +64,10 @@ struct BodyBranch {
       multiply_sums(rest, rest.variables - 1);
     }
     rest.aggregates = aggregates;
-    if (other_factors) multiply_term(rest, other_factors->first, other_factors->second);
+    if (other_factors) {
+      const auto& [column, factor] = *other_factors;
+      multiply_term(rest, rest.head[column], rest.kinds[column], factor);
+    }
     return columns;
   }
 

@@ -131,10 +131,10 @@ int digit_bits_for(const RewriteInput& input) {
 std::optional<QueryRewrite> sum_by_digits(const RewriteInput& input) {
   const Query& query = input.query;
   const std::optional<std::size_t> summed = only_sum_of_floats(query);
-  const int digit_bits = digit_bits_for(input);
-  if (!summed || query.float_weight != Term::constant(1) || query.has_short_ranges || !query.summaries.empty() ||
-      digit_bits < least_digit_bits)
+  if (!summed || query.float_weight != Term::constant(1) || query.has_short_ranges || !query.summaries.empty())
     return std::nullopt;
+  const int digit_bits = digit_bits_for(input);
+  if (digit_bits < least_digit_bits) return std::nullopt;
   Query whole = query;
   whole.float_weight.reset();
   whole.kinds[*summed] = Kind::Unsigned;

@@ -100,9 +100,10 @@ std::optional<QueryRewrite> sum_as_integers(const RewriteInput& input);
 
 // Other floats are cut into digits, so that a range of an index can sum them:
 //
-//   r(s, sum v) :- a(s), b(t, v), t <= s.    becomes   part(t, u, sum d) :- b(t, v), v has the digit d of unit u.
-//                                                      r(s, sum of u, n times) :- a(s), unit(u), n = the sum of d up to
-//                                                      s.
+//   r(s, sum v) :- a(s), b(t, v), t <= s.
+//
+// becomes   part(t, u, sum d) :- b(t, v), v has the digit d of unit u.
+//           r(s, sum of u, n times) :- a(s), unit(u), n = the sum of d up to s.
 std::optional<QueryRewrite> sum_by_digits(const RewriteInput& input);
 
 // An interval join. Where `low <= b` and `a <= high` leave each end open on one side, an interval's length closes it.
