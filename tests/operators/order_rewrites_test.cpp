@@ -1,0 +1,180 @@
+// The rewrites of inequalities and computed keys.
+#include "tests/operators/rewrites.hpp"
+
+namespace xlog::test::rewrites {
+
+TEST_CASE("an aggregate under an inequality reads a range of an index") {
+  const auto total = [](const std::string& aggregate) {
+    const Query query{".decl r(x: number, v: number)\nr(x, " + aggregate + ") :- e(x, _), e(t, w), x < t.\n" +
+                          ".decl total(v: number) .output total\ntotal(sum(v)) :- r(_, v).",
+                      triples(100)};
+    return query.expect("range of an index").outputs.at("total");
+  };
+  CHECK(total("count(t)") == single(pairs_of(100)));
+  CHECK(total("min(w)") == single(3 * pairs_of(100)));
+  CHECK(total("sum(w)") == single(3 * 99 * 100 * 199 / 6));
+}
+
+TEST_CASE("a rule takes an aggregate in its body from the index itself") {
+  const Query query{R"(.decl r(x: number, above: number, total: number, next: number) .output r
+    r(x, above, total, next) :- e(x, y), above = count : { e(_, t), t > y }, above < 3,
+        total = sum w : { e(s, w), s < x, s >= x - 2 }, next = max v : { e(_, v), v < y }.)",
+                    triples(100),
+                    {}};
+  CHECK(query.expect("count : {").outputs.at("r") == Rows{"97\t2\t573\t288", "98\t1\t579\t291", "99\t0\t585\t294"});
+}
+
+TEST_CASE("a moving average of integers reads a range of an index") {
+  const std::string total = "\n.decl r(sum: float) .output r  r(sum(a)) :- m(_, a).";
+  const Query small{".decl m(t: number, a: float)  m(t, a) :- e(t, _), a = mean v : { e(u, v), u <= t }." + total,
+                    triples(100)};
+  CHECK(small.expect("summed as such").outputs.at("r") == single(3 * pairs_of(100) / 2));
+  // As an integer, each of these sums would wrap around.
+  const Query large{
+      ".decl m(t: number, a: float)  m(t, a) :- e(t, _), a = mean 2 ^ 62 + v : { e(u, v), u <= t + 2 }.\n"
+      ".decl r(n: number) .output r  r(count(t)) :- m(t, 2.0 ^ 62).",
+      triples(100)};
+  CHECK(large.expect("summed as such", false).outputs.at("r") == single(100));
+}
+
+TEST_CASE("a product finds the greatest key of a full word") {
+  const std::string program =
+      R"(.decl wide(k: unsigned, v: unsigned) .decl pair(k: unsigned, w: unsigned) .input wide, pair
+    .decl r(v: unsigned, w: unsigned) .output r
+    r(v, w) :- pair(k, w), wide(k, v).)";
+  const std::string last = std::to_string(UINT64_MAX >> 1);
+  const Relations inputs{{"wide", {"0\t0", last + "\t1"}}, {"pair", {last + "\t5"}}};
+  CHECK(run(program, inputs, {.tuning = {{"dense-delta"}, 16}}).outputs.at("r") == Rows{"1\t5"});
+}
+
+TEST_CASE("rules that are linked by computed values share no cross product") {
+  const Query query{
+      ".decl a(x: number) .decl b(x: number) .printsize a, b\n"
+      "a(x) :- e(x, w), e(y, _), e(z, _), s = x + w, y = s + 1, z = s + 2.\n"
+      "b(x) :- e(x, w), e(y, _), e(z, _), s = x - w, y = s + 50, z = s + 51.",
+      triples(100)};
+  CHECK(query.expect("@shared", false).sizes == std::map<std::string, std::uint64_t>{{"a", 25}, {"b", 26}});
+}
+
+TEST_CASE("an equality that cannot be solved gets a stored key") {
+  const Query query{".decl r(x: number, y: number) .printsize r\nr(x, y) :- e(x, _), e(y, _), x / 2 = y / 5.",
+                    triples(100)};
+  CHECK(query.expect("stored as a key").sizes.at("r") == 20 * 2 * 5);
+}
+
+TEST_CASE("a rank by a computed key is read from an index of that") {
+  const Query query{
+      ".decl r(n: number) .output r\nr(count(x)) :- e(x, a), e(y, b), y % 10 * 1000 + b < x % 10 * 1000 + a.",
+      triples(100)};
+  CHECK(query.expect("stored as a key").outputs.at("r") == single(pairs_of(100)));
+}
+
+TEST_CASE("products and distances are solved for the unknown") {
+  const auto pairs = [](const std::string& condition) {
+    const Query query{".decl r(x: number, y: number) .printsize r\nr(x, y) :- e(x, _), e(y, _), " + condition + ".",
+                      triples(100)};
+    return query.expect("stored as a key", false).sizes.at("r");
+  };
+  CHECK(pairs("x * 2 = y * 3") == 34);
+  CHECK(pairs("x * 7 < y - 90") == 9 + 2);
+  CHECK(pairs("3 * x - 297 >= y - 3") == 4 + 1);
+  CHECK(pairs("(x + 1) * (y + 1) <= 6") == 6 + 3 + 2 + 1 + 1 + 1);
+  CHECK(pairs("abs(x - y) <= 2") == 100 + 2 * 99 + 2 * 98);
+}
+
+TEST_CASE("a distance between floats keeps the pairs that rounding lets through") {
+  const std::string program = R"(
+    .decl v(x: float) .input v .decl r(a: float, b: float) .printsize r
+    r(a, b) :- v(a), v(b), abs(a - b) <= 1.0.)";
+  // 1 - -1e-20 rounds to 1. An infinity is at no distance from itself.
+  CHECK(run(program, {{"v", {"-1e-20", "1", "2.5", "inf", "nan"}}}).sizes.at("r") == 3 + 2);
+}
+
+TEST_CASE("the successor by ord is read from an index") {
+  const Query query{R"(
+    .decl v(x: symbol) v(to_string(x)) :- e(x, _).
+    .decl next(x: symbol, n: number) .printsize next
+    next(x, n) :- v(x), n = min ord(y) : { v(y), ord(y) > ord(x) }.)",
+                    triples(100)};
+  CHECK(query.expect("over a range").sizes.at("next") == 99);
+}
+
+TEST_CASE("intervals that overlap are found by their length") {
+  const std::string head = ".decl r(a: number, l: number) .printsize r\nr(a, l) :- e(a, b), e(l, h), ";
+  std::uint64_t overlaps = 0;
+  for (int a = 0; a < 100; ++a) {
+    for (int l = 0; l < 100; ++l) overlaps += l <= 3 * a && a <= 3 * l ? 1 : 0;
+  }
+  CHECK(Query{head + "l <= b, a <= h.", triples(100)}.expect("classed by their length").sizes.at("r") == overlaps);
+  // A point between the ends is a closed range already.
+  CHECK(Query{head + "l <= a, a <= h, b = 9.", triples(100)}.expect("classed by their length", false).sizes.at("r") ==
+        3);
+}
+
+TEST_CASE("edges that are joined by their ends are no intervals") {
+  const std::string diamond = "e(a, b), e(a, c), e(b, c), e(a, d), e(b, d), !e(c, d), a < b, c < d";
+  CHECK(count_in_complete_graph(diamond, "classed by their length", false).empty());
+}
+
+TEST_CASE("a running total of floats is rounded once") {
+  const Query query{R"(
+    .decl v(t: number, x: float) .input v
+    .decl r(t: number, s: float, k: number) .output r
+    r(t, sum(x), count(u)) :- v(t, _), v(u, x), u <= t.)",
+                    {{"v",
+                      {"1\t1e308", "2\t1e308", "3\t0.1", "4\t-1e308", "5\t-1e308", "6\t-0.1", "7\t5e-324", "8\t0",
+                       "9\t0.25", "10\tinf", "11\t-inf"}}}};
+  CHECK(query.expect("cut into digits").outputs.at("r") ==
+        Rows{"1\t1e+308\t1", "2\tinf\t2", "3\tinf\t3", "4\t1e+308\t4", "5\t0.1\t5", "6\t0\t6", "7\t5e-324\t7",
+             "8\t5e-324\t8", "9\t0.25\t9", "10\tinf\t10", "11\tnan\t11"});
+}
+
+TEST_CASE("a window of floats has the same sums whether it is short or long") {
+  constexpr std::uint64_t times = 30'000;
+  const std::uint64_t width = GENERATE(5U, 1000U);
+  std::uint64_t quarters = 0;
+  for (std::uint64_t t = 0; t < times; ++t) quarters += 3 * t * std::min(width, times - t);
+  const std::string rules = fmt::format(R"(
+    .decl v, s(t: number, x: float) .decl r(n: number) .output r
+    v(t, to_float(x) / 4) :- e(t, x).
+    s(t, sum(x)) :- v(t, _), v(u, x), u <= t, t - u < {}.
+    r(sum(to_number(4 * x))) :- s(_, x).)",
+                                        width);
+  const Query query{rules, triples(times), {.tuning = {.gpu_model = GENERATE(false, true)}}};
+  CHECK(query.expect("cut into digits").outputs.at("r") == single(quarters));
+}
+
+TEST_CASE("a rewrite reads a relation that is held as a bit matrix") {
+  const std::string rules =
+      ".decl v(x: number) v(x) :- e(x, _).\n"
+      ".decl r(x: number, y: number) .printsize r\nr(x, y) :- v(x), v(y), x % 50000 = y % 50000.";
+  // Without the rewrite, this would take 10^10 steps.
+  CHECK(Query{rules, triples(100'000), {}}.expect("stored as a key").sizes.at("r") == 200'000);
+}
+
+TEST_CASE("a solved inequality keeps the rows that wrap around") {
+  const std::string program =
+      edge_input("e") + ".decl r(s: number, t: number) .output r\nr(s, t) :- e(s, _), e(_, t), t - s <= 5.";
+  const Relations inputs{{"e", {"-9223372036854775807\t9223372036854775807", "0\t5", "1\t7"}}};
+  CHECK(run(program, inputs).outputs.at("r") == Rows{"-9223372036854775807\t5", "-9223372036854775807\t7",
+                                                     "-9223372036854775807\t9223372036854775807", "0\t5", "1\t5"});
+}
+
+TEST_CASE("ranks and successors of symbols are read from an index of their ranks") {
+  // The ids are in another order than the bytes.
+  Relations inputs;
+  for (std::uint64_t i = 0; i < 50; ++i) inputs["name"].push_back(fmt::format("n{:02}", i * 7 % 50));
+  const std::string start = ".decl name(s: symbol) .input name .decl r(s: symbol, v: ";
+  const Query rank{start + "number) .output r  r(s, k) :- name(s), k = count : { name(t), t < s }.", inputs};
+  const Query next{start + "symbol) .output r  r(s, u) :- name(s), u = min t : { name(t), t > s }.", inputs};
+  Rows ranks;
+  Rows successors;
+  for (std::uint64_t i = 0; i < 50; ++i) {
+    ranks.push_back(fmt::format("n{:02}\t{}", i, i));
+    if (i != 49) successors.push_back(fmt::format("n{:02}\tn{:02}", i, i + 1));
+  }
+  CHECK(rank.expect("by their ranks").outputs.at("r") == ranks);
+  CHECK(next.expect("by their ranks").outputs.at("r") == successors);
+}
+
+}  // namespace xlog::test::rewrites

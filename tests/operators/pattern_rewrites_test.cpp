@@ -1,0 +1,163 @@
+// The rewrites of aggregates over patterns in a graph.
+#include "tests/operators/rewrites.hpp"
+
+namespace xlog::test::rewrites {
+
+TEST_CASE("interchangeable variables are counted by a formula") {
+  const std::string diamond = "e(a, b), e(a, c), e(b, c), e(a, d), e(b, d), ";
+  CHECK(count_in_complete_graph(diamond + "c < d", "same part") == single(n * (n - 1) * pairs_of(n - 2)));
+  CHECK(count_in_complete_graph("e(a, b), e(a, c), e(a, d), b < c, c < d", "same part") ==
+        single(n * triples_of(n - 1)));
+  CHECK(count_in_complete_graph(diamond + "c < d, a < d", "same part", false) == single(2 * triples_of(n) * (n - 3)));
+}
+
+TEST_CASE("inequations go by inclusion and exclusion") {
+  const std::string path = "e(a, b), e(b, c), e(c, d), a != c, b != d, a != d";
+  CHECK(count_in_complete_graph(path, "inclusion") == single(n * (n - 1) * (n - 2) * (n - 3)));
+  // These are too many to take at once.
+  CHECK(count_in_complete_graph(path + ", e(d, f), a != f, b != f, c != f", "inclusion") ==
+        single(n * (n - 1) * (n - 2) * (n - 3) * (n - 4)));
+}
+
+TEST_CASE("nodes are ordered by degree only where the order cannot show") {
+  const std::string triangle = "e(a, b), e(b, c), e(a, c), a < b, b < c";
+  CHECK(count_in_complete_graph(triangle, "by degree") == single(triples_of(n)));
+  // The tail hangs on the greatest corner.
+  CHECK(count_in_complete_graph(triangle + ", e(c, d)", "by degree", false) == single(triples_of(n) * (n - 1)));
+}
+
+TEST_CASE("a clique is counted in the neighbourhoods of its first node") {
+  const std::string clique =
+      "e(a, b), e(a, c), e(a, d), e(a, f), e(b, c), e(b, d), e(b, f), e(c, d), e(c, f), e(d, f), a < b, b < c, c < d, "
+      "d < f";
+  CHECK(count_in_complete_graph(clique, "5-clique", true, {.tuning = {{"tuned-patterns"}}}) == single(792));
+}
+
+TEST_CASE("triangles with labelled edges take the tuned join") {
+  Relations inputs{{"e", edges_where(n, std::less{})}};
+  const Query query{R"(
+    .decl w(x: number, y: number, weight: number)  w(x, y, 1) :- e(x, y).  w(x, y, 2) :- e(x, y).
+    .decl r(total: number) .output r
+    r(sum(p * q * s)) :- w(a, b, p), w(b, c, q), w(a, c, s).)",
+                    inputs};
+  const Outcome outcome = run(edge_input("e") + query.rules, inputs, {.tuning = {{"tuned-patterns"}}});
+  CHECK(outcome.outputs.at("r") == single(27 * triples_of(n)));
+}
+
+TEST_CASE("the sum or product of a triangle's weights is summed in place, also at hubs") {
+  using Weight = std::function<std::int64_t(std::int64_t, std::int64_t, std::int64_t)>;
+  const auto [term, is_in_place, value] = GENERATE(table<std::string, bool, Weight>({
+      {"p + q + s + 1", true, [](auto p, auto q, auto s) { return p + q + s + 1; }},
+      {"3 * p * q * s", true, [](auto p, auto q, auto s) { return 3 * p * q * s; }},
+      {"2 * p + q + s", false, [](auto p, auto q, auto s) { return 2 * p + q + s; }},
+      {"p * q + s", false, [](auto p, auto q, auto s) { return p * q + s; }},
+  }));
+  CAPTURE(term);
+  constexpr std::int64_t nodes = 300;
+  const auto linked = [](std::int64_t x, std::int64_t y) { return x % 50 == 0 || y % 75 == 0 || (x * y) % 7 == 1; };
+  const auto weight = [](std::int64_t x, std::int64_t y) { return (x * 31 + y * 17) % 2001 - 700; };
+  Rows edges;
+  Rows sums;
+  for (std::int64_t x = 0; x < nodes; ++x) {
+    std::optional<std::int64_t> sum;
+    for (std::int64_t y = x + 1; y < nodes; ++y) {
+      if (!linked(x, y)) continue;
+      edges.push_back(fmt::format("{}\t{}\t{}", x, y, weight(x, y)));
+      for (std::int64_t z = y + 1; z < nodes; ++z) {
+        if (linked(x, z) && linked(y, z)) sum = sum.value_or(0) + value(weight(x, y), weight(x, z), weight(y, z));
+      }
+    }
+    if (sum) sums.push_back(fmt::format("{}\t{}", x, *sum));
+  }
+  const std::string program =
+      ".decl w(x: number, y: number, weight: number) .input w .decl r(x: number, n: number) .output r\n"
+      "r(x, sum(" +
+      term + ")) :- w(x, y, p), w(x, z, q), w(y, z, s).";
+  const Tuning tuning = GENERATE(Tuning{{"tuned-patterns"}}, Tuning{{"tuned-patterns"}, 64},
+                                 Tuning{.operators = {"tuned-patterns"}, .gpu_model = true});
+  CHECK(Query{program, {{"w", edges}}, {.tuning = tuning}}.expect("summing its labels", is_in_place).outputs.at("r") ==
+        sums);
+}
+
+TEST_CASE("labels that are unread or the same on each edge leave plain edges") {
+  const auto count = [](const std::string& labels, const std::string& body, const std::string& words, bool is_taken) {
+    const Query query{
+        ".decl w(x: number, y: number, label: number)\n"
+        "w(x, y, l) :- e(x, y), l = range(0, " +
+            labels +
+            ").\n"
+            ".decl r(n: number) .output r\nr(count(a)) :- " +
+            body + ".",
+        {{"e", edges_where(n, std::less{})}}};
+    const Rows rows = run(edge_input("e") + query.rules, query.inputs).outputs.at("r");
+    Relations given{{"w", run(edge_input("e") + query.rules + "\n.output w", query.inputs).outputs.at("w")}};
+    const Query direct{
+        ".decl w(x: number, y: number, label: number) .input w\n.decl r(n: number) .output r\nr(count(a)) :- " + body +
+            ".",
+        given};
+    CHECK(direct.expect(words, is_taken).outputs.at("r") == rows);
+    return rows;
+  };
+  const std::string unread = "w(a, b, _p), w(b, c, _q), w(a, c, _s)";
+  CHECK(count("1", unread, "are dropped", true) == single(triples_of(n)));
+  CHECK(count("2", unread, "are dropped", false) == single(8 * triples_of(n)));
+  CHECK(count("3", "w(a, b, l), w(b, c, l), w(a, c, l)", "is folded", true) == single(3 * triples_of(n)));
+}
+
+TEST_CASE("a sum of products gives each branch its own factors") {
+  const Query query{".decl r(n: number) .output r\nr(sum(2 * a * f)) :- e(a, b), e(b, c), e(c, d), e(d, f).",
+                    {{"e", edges_where(n, [](auto, auto) { return true; })}}};
+  CHECK(query.expect("aggregated").outputs.at("r") == single(2 * pairs_of(n) * pairs_of(n) * n * n * n));
+}
+
+TEST_CASE("comparisons of texts that only break a symmetry give way to degrees") {
+  const std::string given =
+      ".decl s(x: symbol, y: symbol) .input s .decl r(n: number) .output r\n"
+      "r(count(a)) :- s(a, b), s(a, c), s(b, c), a < b, b < c.";
+  const Relations texts{{"e", {}}, {"s", edges_where(n, std::not_equal_to{})}};
+  CHECK(Query{given, texts}.expect("by degree").outputs.at("r") == single(triples_of(n)));
+}
+
+TEST_CASE("a long cycle is counted through its paths") {
+  // The closed walks of k edges in a complete graph.
+  const std::string path = "e(a, b), e(b, c), e(c, d), e(d, f), ";
+  const std::uint64_t walks = (n - 1) * (n - 1) * (n - 1) * (n - 1) * (n - 1);
+  CHECK(count_in_complete_graph(path + "e(f, a)", "paths between three variables") == single(walks - (n - 1)));
+  CHECK(count_in_complete_graph(path + "e(f, g), e(g, a)", "paths between three variables") ==
+        single((walks + 1) * (n - 1)));
+  // The weights of a triangle serve only one sum.
+  const Query two_sums{".decl r(n: number, m: number) .output r\nr(count(a), sum(2)) :- " + path + "e(f, a).",
+                       {{"e", edges_where(n, std::not_equal_to{})}}};
+  CHECK(two_sums.expect("paths between two variables").outputs.at("r") ==
+        Rows{fmt::format("{}\t{}", walks - (n - 1), 2 * (walks - (n - 1)))});
+}
+
+TEST_CASE("a sum with many groups goes through its root in slices") {
+  const std::string program = edge_input("e") + R"(
+    .decl common(a: number, b: number, n: number) .printsize common
+    .decl r(n: number) .output r
+    common(a, b, count(c)) :- e(a, c), e(b, c).
+    r(sum(k * k)) :- common(_, _, k).)";
+  const Outcome outcome = run(program, {{"e", edges_where(n, std::not_equal_to{})}}, forced());
+  CHECK(outcome.sizes.at("common") == n * n);
+  CHECK(outcome.outputs.at("r") == single(n * (n - 1) * (n - 1) + n * (n - 1) * (n - 2) * (n - 2)));
+}
+
+TEST_CASE("a body that its aggregate repeats is joined once") {
+  const auto common = [](const std::string& body, const std::string& counted, bool is_merged) {
+    const Query query{
+        ".decl c(x: number, y: number, k: number) .decl r(n: number) .output r\n"
+        "r(sum(k + 100)) :- c(_, _, k).\n"
+        "c(x, y, k) :- " +
+            body + ", k = count : { " + counted + " }.",
+        {{"e", edges_where(n, std::not_equal_to{})}}};
+    return query.expect("@keys(", !is_merged).outputs.at("r");
+  };
+  CHECK(common("e(x, z), e(z, y), x < y", "e(x, w), e(w, y)", true) == single(pairs_of(n) * (n - 2 + 100)));
+  // The link is tested, or the aggregate may have no match.
+  CHECK(common("e(x, z), e(z, y), x < y, z = 0", "e(x, w), e(w, y)", false) == single(pairs_of(n - 1) * (n - 2 + 100)));
+  CHECK(common("e(x, z), e(z, y), x < y", "e(x, w), e(w, y), w = 0", false) ==
+        single(pairs_of(n) * 100 + pairs_of(n - 1)));
+}
+
+}  // namespace xlog::test::rewrites
