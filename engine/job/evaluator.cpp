@@ -14,9 +14,9 @@
 #include "engine/operators/functor/host_operator.hpp"
 #include "engine/partition/cluster/cluster.hpp"
 #include "engine/partition/cluster/ranks.hpp"
+#include "engine/partition/delivery.hpp"
 #include "engine/partition/driver.hpp"
 #include "engine/storage/device_columns.hpp"
-#include "engine/storage/partitioned_rows.hpp"
 #include "parser/diagnostics.hpp"
 
 namespace xlog {
@@ -222,16 +222,9 @@ struct Evaluator::State {
     }
   }
 
-  void scan(RelationId relation, const std::function<void(const HostTable&)>& consume) const {
-    const std::uint64_t step = std::min<std::uint64_t>(1 << 22, backend->model().tables.slice_rows);
-    const auto unpack = [&](const Table& table) {
-      for (std::uint64_t at = 0; at < table.count; at += step) {
-        backend->poll();
-        consume(database->to_host(relation, table.slice({at, std::min(at + step, table.count)})));
-      }
-    };
-    const IndexedRows& stored = database->relation(relation);
-    database->spread(relation) ? scan_shares(*database, relation, unpack) : scan_in_order(*backend, stored, unpack);
+  void scan(RelationId relation, const HostTableVisitor& consume) {
+    deliver_rows(
+        *database, relation, [&] { return make_cpu_backend(unbounded()); }, consume);
   }
 
   std::string describe(const std::string& problem) const {

@@ -24,11 +24,6 @@ Expression key_of_run(const Renumbering& site, const Expression& run) {
   return on_words(Op::Add, on_words(Op::Multiply, run, partitions), on_words(Op::Modulo, place, partitions));
 }
 
-Term new_variable(Rule& rule) {
-  rule.variables.emplace_back("run");
-  return Term::variable(rule.variables.size() - 1);
-}
-
 class Localizer {
  public:
   Localizer(const Database& database, const Scc& scc, const Partitioning& partitioning, const Site& site)
@@ -75,7 +70,7 @@ class Localizer {
   // Returns the term that stands for the partition key in the views.
   Term read_own_rows(Rule& rule, const PartitionKey& rule_key) {
     const bool rule_keys = rule_key.way == PartitionKey::Way::Home || rule_key.way == PartitionKey::Way::Away;
-    const Term run = rule_keys && site_.renumbers ? new_variable(rule) : rule_key.term;
+    const Term run = rule_keys && site_.renumbers ? lowering::add_variable(rule, "run") : rule_key.term;
     for (auto* atoms : {&rule.atoms, &rule.negations}) {
       for (Atom& atom : *atoms) {
         const bool is_chosen = atoms == &rule.atoms && &atom == &rule.atoms[rule_key.atom];
@@ -116,7 +111,7 @@ class Localizer {
     const Expression run = on_words(Op::Divide, word(key), word(site_.partition->partitioner.partitions));
     rule.conditions.push_back(lowering::equality(word(key), key_of_run(*site_.partition, run)));
     if (!site_.renumbers) return;
-    key = new_variable(rule);
+    key = lowering::add_variable(rule, "run");
     rule.conditions.push_back(lowering::equality(word(key), run));
   }
 

@@ -83,6 +83,11 @@ std::vector<std::uint32_t> count_occurrences(const Rule& rule) {
   return counts;
 }
 
+Term add_variable(Rule& rule, std::string name) {
+  rule.variables.push_back(std::move(name));
+  return Term::variable(rule.variables.size() - 1);
+}
+
 void retarget(std::vector<Atom>& atoms, RelationId from, RelationId to) {
   for (Atom& atom : atoms) {
     if (atom.relation == from) atom.relation = to;

@@ -95,6 +95,7 @@ Body connected_part(const Body& body, const std::vector<VariableId>& variables, 
 
 // How often each variable occurs in the rule, head included.
 std::vector<std::uint32_t> count_occurrences(const Rule& rule);
+Term add_variable(Rule& rule, std::string name = {});
 void retarget(std::vector<Atom>& atoms, RelationId from, RelationId to);
 Atom atom_of(RelationId relation, std::span<const VariableId> variables);
 

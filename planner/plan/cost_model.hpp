@@ -180,6 +180,7 @@ struct CostModel {
     double light_share = 1.0 / 12;         // After a slice that takes less, the next may be wider.
     double stream_margin = 1.5;  // A stream takes so many times the slices, since its reader needs memory too.
     std::uint64_t most_guessed_rows = unlimited;  // For a stream that has not been counted.
+    double most_sorted_excess = 4;  // A spilled result of more times the GPU's free memory is sorted by the CPU.
     // Where rows keep crossing between parts, a sweep is little more than a round, and the CPU does better.
     double most_fetches = never;  // Of each row.
     double most_sweeps = never;

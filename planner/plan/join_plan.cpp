@@ -297,18 +297,30 @@ class Compiler {
     return access;
   }
 
+  // The tightest on each side. Where only some of those are strict, they stay filters too.
   Limits limits_of(VariableId variable) {
     Limits limits;
+    std::vector<std::pair<std::size_t, bool>> strict_ones;
     for (const std::size_t i : holders_.conditions(variable)) {
       const auto limit = applied_[i] || on_word(query_.conditions[i])
                              ? std::nullopt
                              : as_limit(query_.conditions[i], variable, bound_);
-      if (!limit || (limit->is_upper ? limits.upper : limits.lower) != no_register) continue;
-      (limit->is_upper ? limits.upper : limits.lower) = evaluate(*limit->value);
-      (limit->is_upper ? limits.strict_upper : limits.strict_lower) = limit->strict;
+      if (!limit) continue;
+      Register& known = limit->is_upper ? limits.upper : limits.lower;
+      bool& is_strict = limit->is_upper ? limits.strict_upper : limits.strict_lower;
+      is_strict = limit->strict && (is_strict || known == no_register);
+      known = tighter(known, evaluate(*limit->value), limit->is_upper ? Op::Min : Op::Max);
+      if (limit->strict) strict_ones.emplace_back(i, limit->is_upper);
       applied_[i] = true;
     }
+    for (const auto& [i, is_upper] : strict_ones) applied_[i] = is_upper ? limits.strict_upper : limits.strict_lower;
     return limits;
+  }
+
+  Register tighter(Register known, Register limit, Op op) {
+    if (known == no_register) return limit;
+    return add_step(
+        {.op = op, .kind = Kind::Unsigned, .operand_kind = Kind::Unsigned, .out = fresh(), .a = known, .b = limit});
   }
 
   // The condition stays a filter, for the shorter intervals that start after the first long enough one.

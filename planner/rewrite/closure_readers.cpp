@@ -41,8 +41,7 @@ class Readers {
       if (atom.relation != closure_) continue;
       const auto back = std::ranges::find(rule.atoms, Atom{closure_, {atom.terms[1], atom.terms[0]}});
       if (back == rule.atoms.end()) continue;
-      const Term component = Term::variable(rule.variables.size());
-      rule.variables.emplace_back();
+      const Term component = add_variable(rule);
       const Term other = atom.terms[1];
       atom = {components(), {atom.terms[0], component}};
       *back = {atom.relation, {other, component}};
@@ -163,8 +162,7 @@ std::optional<std::vector<Rule>> transitive_steps(const std::vector<Rule>& rules
 std::vector<Rule> closure_carrying(std::vector<Rule> steps, std::size_t column) {
   for (Rule rule : std::vector(steps)) {
     Atom known{rule.head.relation, {2, rule.head.terms[column]}};
-    rule.head.terms[column] = known.terms[column] = Term::variable(rule.variables.size());
-    rule.variables.emplace_back();
+    rule.head.terms[column] = known.terms[column] = add_variable(rule);
     rule.atoms.insert(rule.atoms.begin(), std::move(known));
     steps.push_back(std::move(rule));
   }

@@ -90,8 +90,7 @@ class HubLinker {
     hubs.aggregates.assign(sides->keys.size(), Aggregate::None);
     hubs.aggregates.push_back(Aggregate::Min);
     hubs.stands_in = true;
-    hub.terms.back() = Term::variable(rule_.variables.size());
-    rule_.variables.emplace_back("hub");
+    hub.terms.back() = add_variable(rule_, "hub");
     link(a, {{left, hub}});
     link(b, {{right, hub, left}});
     return rules_;

@@ -9,6 +9,7 @@
 #include "planner/rewrite/linear.hpp"
 #include "planner/rewrite/liveness.hpp"
 #include "planner/rewrite/magic_sets.hpp"
+#include "planner/rewrite/nearest_witness.hpp"
 #include "planner/rewrite/range_aggregates.hpp"
 #include "planner/rewrite/recursion/growing_sums.hpp"
 #include "planner/rewrite/recursion/recursions.hpp"
@@ -158,6 +159,7 @@ Program lower(checked::Program program, const CompileOptions& options, Diagnosti
   if (split_by_constants(workspace)) schedule(workspace.program, results);
   if (mirror_steps(workspace)) schedule(workspace.program, results);
   if (link_through_hubs(workspace)) schedule(workspace.program, results);
+  if (bound_by_nearest_witnesses(workspace, results)) schedule(workspace.program, results);
   if (answer_from_steps(workspace)) schedule(workspace.program, results);
   if (apply_magic_sets(workspace, results)) schedule(workspace.program, results);
   if (make_squares_linear(workspace)) schedule(workspace.program, results);

@@ -139,8 +139,7 @@ std::vector<Rule> reverse_rules(std::vector<Rule> rules, std::size_t column, Rel
       rule.head = {visited, {rule.head.terms[column], rule.head.terms[1 - column]}};
       continue;
     }
-    const Term start = Term::variable(rule.variables.size());
-    rule.variables.emplace_back();
+    const Term start = add_variable(rule);
     const Atom here{visited, {start, std::exchange(rule.head.terms[column], start)}};
     if (shape == Shape::Base) {
       rule.atoms.insert(rule.atoms.begin(), here);

@@ -136,16 +136,12 @@ class Inliner {
       rule.atoms.push_back(definition->keys);
     if (is_unused && definition->range.may_be_empty) return true;
 
-    const auto new_variable = [&] {
-      rule.variables.emplace_back();
-      return Term::variable(rule.variables.size() - 1);
-    };
     const auto as_term = [&](std::optional<Expression> limit) -> Term {
       if (!limit) return {};
       substitute(*limit, names);
       if (limit->is_variable()) return Term::variable(limit->value);
       if (limit->is_constant()) return Term::constant(limit->value);
-      const Term term = new_variable();
+      const Term term = add_variable(rule);
       rule.conditions.push_back(equality(to_expression(term, limit->kind), *limit));
       return term;
     };
@@ -154,7 +150,7 @@ class Inliner {
     rule.negations.push_back(definition->read);
     range.lower.term = as_term(definition->lower);
     range.upper.term = as_term(definition->upper);
-    range.result = new_variable();
+    range.result = add_variable(rule);
     rule.conditions.push_back(equality(to_expression(range.result, range.kind), to_expression(value, range.kind)));
     return true;
   }

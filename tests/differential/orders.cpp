@@ -13,6 +13,7 @@ class OrderMaker {
   Program make() {
     if (random_.percent(10)) add_rank_with_ties();
     if (random_.percent(20)) add_interval_join();
+    if (random_.percent(40)) add_nothing_between();
     random_.percent(60) ? add_range_aggregate() : add_arithmetic_join();
     return s_.finish();
   }
@@ -81,6 +82,42 @@ class OrderMaker {
              aggregate(tied, "count", one, {s_.at(table, "hs"), compare(s_.var('h'), "<", s_.var('g'))}),
              compare(call(random_.one_of({"+", "+", "-"}), Type::Number, {better, tied}),
                      random_.one_of({"<", "<=", ">", "="}), constant(Datum::number(2)))});
+  }
+
+  // The pairs with no third value between them. Now and then the reader asks about pairs that the view does not cover.
+  void add_nothing_between() {
+    const std::size_t table = s_.graph();
+    const bool is_keyed = random_.percent(50);
+    const auto holds = [&](char letter) {
+      const char key = is_keyed && random_.percent(90) ? 'g' : random_.one_of({'_', '_', '_', 'g'});
+      return s_.at(random_.percent(90) ? table : s_.graph(), std::string{key, letter});
+    };
+    const char* below = random_.one_of({"<", "<", "<=", ">"});
+    const auto ordered = [&](char low, char high) {
+      return random_.percent(75) ? compare(s_.var(low), below, s_.var(high)) : relate(low, high, {"<", "<=", ">"});
+    };
+    const auto pairs = [&](char low, char high) { return Body{s_.at(table, "g"), holds(low), holds(high)}; };
+    Body reader = pairs('s', 'u');
+    if (random_.percent(80)) reader.push_back(ordered('s', 'u'));
+    Body between = {holds('t'), ordered('s', 't'), ordered('t', 'u')};
+    if (random_.percent(20)) between.push_back(s_.filter(random_.one_of({"t", "st", "tu", "u"})));
+    if (random_.percent(25)) {
+      const std::size_t less = s_.declare(3);
+      s_.rule(s_.at(less, "gsu"), std::exchange(reader, {s_.at(less, "gsu")}));
+      if (random_.percent(60)) between = {s_.at(less, "gst"), s_.at(less, "gtu")};
+    }
+    if (random_.percent(30)) {
+      reader.push_back(aggregate(s_.var('n', Type::Number), "count", constant(Datum::number(1)), between));
+      reader.push_back(compare(s_.var('n', Type::Number), "=", constant(Datum::number(0))));
+    } else {
+      const std::size_t view = s_.declare(3);
+      s_.relation(view).report = Report::Nothing;
+      std::ranges::move(pairs('s', 'u'), std::back_inserter(between));
+      s_.rule(s_.at(view, "gsu"), between);
+      reader.push_back(negation(s_.at(view, random_.one_of({"gsu", "gsu", "gsu", "gsu", "_su", "gus", "gss"}))));
+    }
+    if (random_.percent(70)) return s_.rule(s_.at(s_.declare(3), "gsu"), reader);
+    s_.rule(atom(s_.declare({s_.key, Type::Number}), {s_.var('s'), fold("count", s_.var('u'))}), reader);
   }
 
   // Intervals that overlap, or of which one holds the other.

@@ -7,6 +7,7 @@
 #include "parser/error.hpp"
 #include "tests/operators/graphs.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/pretend_gpu.hpp"
 
 namespace xlog::test {
 namespace {
@@ -96,6 +97,21 @@ TEST_CASE("under any memory limit the answer is right, or there is none") {
   // What the GPU cannot hold at all runs on the CPU.
   CHECK(answered.front() == (backend() == BackendChoice::Gpu));
   CHECK(answered.back());
+}
+
+TEST_CASE("a GPU with next to no memory left gives up, and does not go on a few rows at a time") {
+  const Tuning route = GENERATE(from_range(every_route()));
+  constexpr std::uint64_t nodes = 150;
+  const Relations inputs = {{"edge", chain_edges(nodes)}};
+  const Outcome expected = run(varied_program, inputs);
+  PretendGpu pretend;
+  RunOptions options = {.backend = BackendChoice::Gpu, .tuning = route, .accelerator = &pretend};
+  for (options.memory = 256; options.memory <= mebibyte / 8; options.memory += options.memory / 2) {
+    CAPTURE(route.operators, options.memory);
+    const Outcome outcome = run(varied_program, inputs, options);
+    CHECK((outcome.outputs == expected.outputs));
+    CHECK(outcome.statistics.launches < pairs_of(nodes));
+  }
 }
 
 TEST_CASE("running out of memory names the rule") {

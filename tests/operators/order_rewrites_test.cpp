@@ -24,6 +24,34 @@ TEST_CASE("a rule takes an aggregate in its body from the index itself") {
   CHECK(query.expect("count : {").outputs.at("r") == Rows{"97\t2\t573\t288", "98\t1\t579\t291", "99\t0\t585\t294"});
 }
 
+TEST_CASE("pairs with nothing between them end at the nearest witness") {
+  const std::string nodes = ".decl n(x: number)  n(y) :- e(_, y).\n.decl next(x: number, z: number) .printsize next\n";
+  const auto size = [&](const std::string& rules, bool is_taken = true) {
+    return Query{nodes + rules, triples(30), {}}.expect("@nearest", is_taken).sizes.at("next");
+  };
+  const std::string between = ".decl b(x: number, z: number)  b(x, z) :- n(x), n(y), n(z), x < y, y < z.\n";
+  CHECK(size(between + "next(x, z) :- n(x), n(z), x < z, !b(x, z).") == 29);
+  CHECK(size(between + "next(x, z) :- n(x), n(z), !b(x, z).") == 29 + 30 + pairs_of(30));
+  CHECK(size("next(x, z) :- n(x), n(z), x < z, 0 = count : { n(y), x < y, y < z, y % 2 = 0 }.") == 29 + 14);
+  CHECK(size(R"(.decl less(x: number, y: number)  less(x, y) :- n(x), n(y), x < y.
+                .decl b(x: number, z: number)  b(x, z) :- less(x, y), less(y, z).
+                next(x, z) :- less(x, z), !b(x, z).)") == 29);
+  // Neither end is known to be in `n`, and `b` holds no pair of those that are not.
+  CHECK(size(between + "next(x, z) :- e(x, _), e(z, _), x < z, !b(x, z).", false) == pairs_of(30) - pairs_of(9));
+}
+
+TEST_CASE("the tightest of several limits narrows a range, whether it is strict or not") {
+  const auto count = [](const std::string& limits) {
+    const Query query{
+        ".decl r(n: number) .output r  r(count(x)) :- e(x, y), e(z, _), " + limits + ".", triples(10), {}};
+    return query.expect("@nearest", false).outputs.at("r");
+  };
+  CHECK(count("z < y, z < x") == single(pairs_of(10)));
+  CHECK(count("z <= y, z < x") == single(pairs_of(10)));
+  CHECK(count("z < y, z <= x") == single(pairs_of(10) + 9));
+  CHECK(count("z > x, z >= y") == single(9 + 7 + 4 + 1));
+}
+
 TEST_CASE("a moving average of integers reads a range of an index") {
   const std::string total = "\n.decl r(sum: float) .output r  r(sum(a)) :- m(_, a).";
   const Query small{".decl m(t: number, a: float)  m(t, a) :- e(t, _), a = mean v : { e(u, v), u <= t }." + total,

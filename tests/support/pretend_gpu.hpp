@@ -46,13 +46,17 @@ class PretendGpu : public Accelerator {
       return cpu_->scatter(address, destinations);
     }
     void for_each(std::uint64_t items, MapKernel kernel) override { cpu_->for_each(items, kernel); }
-    Counted count(std::uint64_t items, ExpandKernel kernel) override { return cpu_->count(items, kernel); }
+    Counted count(std::uint64_t items, ExpandKernel kernel) override {
+      note_launch();
+      return cpu_->count(items, kernel);
+    }
     void count_each(const std::vector<Counting*>& countings) override { cpu_->count_each(countings); }
     void write(std::uint64_t items, ExpandKernel kernel, const Counted& counted) override {
       cpu_->write(items, kernel, counted);
     }
     Control launch(ScheduledKernel kernel) override {
       if (launches_left_-- == 0) throw DeviceFailure("the GPU failed: the launch timed out");
+      note_launch();
       return cpu_->launch(kernel);
     }
 

@@ -62,14 +62,15 @@ struct MatrixShape {
     return matrix + 3 * ((mix(key >> 6) + probe) & (words - 1));
   }
 
-  // To read a key's bitmap. Where it has none, the cell's bits are zeros.
+  // To read a key's bitmap. Where it has none, the cell's bits are zeros. A GPU may fill every cell before its threads
+  // see that they must stop, so the search ends where that of claim() does.
   XLOG_INLINE Value* find(Value* matrix, Value key) const {
     if (!hashed) return cell(matrix, word_of(key));
     for (std::uint64_t probe = 0;; ++probe) {
       Value* at = home_of(matrix, key, probe);
       const Value seen = atomic_load(at + 2);
       if (seen == (key & ~Value{63}) + 1) return at;
-      if (seen == 0 || probe == words) return matrix + 3 * words;
+      if (seen == 0 || probe == most_probes) return matrix + 3 * words;
     }
   }
 

@@ -154,10 +154,7 @@ class GrowthChecks {
       result.push_back(std::move(total));
       return result;
     };
-    const auto add_float = [](Rule& rule) {
-      rule.variables.emplace_back("total");
-      return Expression::variable(rule.variables.size() - 1, Kind::Float);
-    };
+    const auto add_float = [](Rule& rule) { return to_expression(add_variable(rule, "total"), Kind::Float); };
     const auto as_float = [](const Expression& e) { return apply_to(Op::Convert, Kind::Float, {e}); };
 
     const RelationId floats = add_relation(
