@@ -99,7 +99,7 @@ bool MemoryPool::add_slab(std::uint64_t bytes) {
   const std::uint64_t usual =
       std::min(std::clamp(reserved_ / 8, 32 * mebibyte, 128 * mebibyte), budget_ / 16 / alignment * alignment);
   std::uint64_t size = exact_ ? bytes : std::max(bytes, usual);
-  release_idle_slabs(std::min(budget_ - std::min(budget_, size), used_ + used_ / 4 + 192 * mebibyte));
+  release_idle_slabs(std::min(budget_ - std::min(budget_, size), used_ + used_ / 8 + 128 * mebibyte));
   if (reserved_ + size > budget_) size = bytes;
   if (reserved_ + size > budget_) return false;
   void* data = nullptr;

@@ -149,7 +149,7 @@ std::unique_ptr<QueryRunner> Joiner::take_runner(const Bound& bound, const Choic
     runner->forget_partial_results();
   }
   const auto prepare = [&] { runner->prepare(choice.inputs, out); };
-  if (is_rooted) deadline_ != nullptr ? deadline_->without_counting(prepare) : prepare();
+  if (is_rooted) deadline_ != nullptr ? deadline_->invest(prepare) : prepare();
   planned.bases = std::move(bases);
   return runner;
 }

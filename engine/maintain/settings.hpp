@@ -9,12 +9,13 @@ struct Maintenance {
   // Of a stratum's last full evaluation. Maintenance that has taken longer is given up.
   double time_share = 0.2;
   double least_seconds = 1e-3;  // Less cannot be told from a pause of the process.
+  double spared_share = 0.25;   // Of that time. The making of indexes may use up the rest.
   // A stratum that is given up so often in a row is computed at once for some updates, and needs no indexes for those.
   std::uint32_t losses_before_rest = 4;
   std::uint32_t most_rests = 16;
   // A change of more rows than this, and of more than that share of its relation, is not worth following.
   std::uint64_t least_sweeping_rows = 1 << 12;
-  double sweeping_share = 1.0 / 8;
+  double sweeping_share = 1.0 / 32;
   std::uint64_t flat_rows = 1 << 9;  // A relation this small is copied for each change, which spares joins its layers.
   double layered_share = 1.0 / 16;   // Changes that have grown to this share of a relation are merged into it.
 };

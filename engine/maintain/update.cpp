@@ -101,13 +101,14 @@ bool Resident::try_to_maintain(Part& part, Draft& draft) {
     return false;
   }
 
-  sort_bases(part);
   const Changes none;
-  Deadline deadline(backend_, std::max(settings_.least_seconds, settings_.time_share * part.seconds));
+  Deadline deadline(backend_, std::max(settings_.least_seconds, settings_.time_share * part.seconds),
+                    settings_.spared_share);
   joiner_.set_deadline(&deadline);
   const std::unique_ptr<Joiner, void (*)(Joiner*)> timed(&joiner_,
                                                          [](Joiner* joiner) { joiner->set_deadline(nullptr); });
   try {
+    deadline.invest([&] { sort_bases(part); });
     draft.changes.merge(
         maintain(*part.rules, joiner_, recomputer_.database(), view_with(none), draft.changes, part.last_stamp));
     part.losses = 0;

@@ -11,6 +11,8 @@
 namespace xlog {
 namespace {
 
+constexpr double binade = 0x1p52;  // The floats from one power of two to the next.
+
 class LabelRun final : public ClosureOperator {
  public:
   LabelRun(Backend& backend, const Closure& closure, ClosureGraph graph)
@@ -79,7 +81,8 @@ class LabelRun final : public ClosureOperator {
   std::pair<double, double> losses() const {
     if (addends_.empty()) return {0, 0};
     const auto number = [&](Value value) {
-      return to_float(arithmetic::convert(Kind::Float, labels_.form.kind, value));
+      const double addend = to_float(arithmetic::convert(Kind::Float, labels_.form.kind, value));
+      return labels_.form.scales ? std::log2(addend) * binade : addend;
     };
     return labels_.form.is_max ? std::pair(-number(addends_.high), -number(addends_.low))
                                : std::pair(number(addends_.low), number(addends_.high));
@@ -95,7 +98,9 @@ class LabelRun final : public ClosureOperator {
     if (!limits_.empty() && labels_.form.is_strict && std::max(merit(limits_.low), merit(limits_.high)) == ~Value{0})
       return false;
     const auto [least_loss, most_loss] = losses();
-    if (const bool only_worsens = least_loss >= 0 && most_loss >= 0; !only_worsens) {
+    const bool only_worsens = least_loss >= 0 && most_loss >= 0;
+    if (labels_.form.scales && !(only_worsens && has_plain_products())) return false;
+    if (!only_worsens) {
       if (std::isfinite(least_loss) && std::isfinite(most_loss))
         order_ = order_topologically(to_host(backend_, graph_.steps));
       if (!order_) return false;
@@ -115,6 +120,12 @@ class LabelRun final : public ClosureOperator {
     return true;
   }
 
+  // No product can then be negative or NaN.
+  bool has_plain_products() const {
+    return values_.low >= from_float(0.0) &&
+           (addends_.empty() || (addends_.low >= from_float(0.0) && std::isfinite(to_float(addends_.high))));
+  }
+
   void offer_in_order(const TopologicalOrder& order) const {
     const Array<NodeId> states = backend_.to_backend(order.states);
     backend_.for_each(graph_.sources.count, SeedLabels{search_});
@@ -132,6 +143,7 @@ class LabelRun final : public ClosureOperator {
     if (longest_step() > 0 && std::isfinite(longest_step()))
       return backend_.model().closures.bucket_width * longest_step() / 2 / degree;
     if (!backend_.is_host()) return 1e300;
+    if (labels_.form.scales) return binade;
     return labels_.form.kind == Kind::Float
                ? std::max((to_float(values_.high) / 64 - to_float(values_.low) / 64), 1e-300)
                : values_.span() / 64;

@@ -89,6 +89,9 @@ class StepBuilder {
     const Expression& other = e.operands[is_first ? 1 : 0];
     if (e.op == (form.is_max ? Op::Min : Op::Max) && !floor_ && !addend_) {
       floor_ = other;
+    } else if (e.op == Op::Multiply && form.kind == Kind::Float && !addend_) {
+      addend_ = other;
+      form.scales = true;
     } else if ((e.op == Op::Add || (e.op == Op::Subtract && is_first)) && (!addend_ || form.kind != Kind::Float)) {
       const Expression zero = lowering::small_number(0, form.kind);
       addend_ = !addend_ && e.op == Op::Add ? other : apply_to(e.op, form.kind, {addend_.value_or(zero), other});
@@ -140,8 +143,8 @@ std::optional<Closure> find_label_search(const Program& program, const Scc& scc)
   const std::vector<Aggregate>& aggregates = relation.aggregates;
   const auto best =
       std::ranges::find_if(aggregates, [](Aggregate how) { return how == Aggregate::Min || how == Aggregate::Max; });
-  if (scc.bounds.size() != 1 || (scc.stratum.plain_rounds && !scc.may_wrap) || relation.size_limit || makes_ids(scc) ||
-      best == aggregates.end() || std::ranges::count(aggregates, Aggregate::None) + 1 != std::ssize(aggregates))
+  if (scc.bounds.size() != 1 || relation.size_limit || makes_ids(scc) || best == aggregates.end() ||
+      std::ranges::count(aggregates, Aggregate::None) + 1 != std::ssize(aggregates))
     return std::nullopt;
   const auto column = static_cast<std::uint32_t>(best - aggregates.begin());
   const LabelForm plain{program.kind(id, column), *best == Aggregate::Max};
@@ -193,6 +196,9 @@ std::optional<Closure> find_label_search(const Program& program, const Scc& scc)
     closure.labels = {column, builder.form};
     closure.steps.push_back(std::move(builder.step));
   }
+  // Only the data can tell whether a sum wraps or a factor is negative, and the search asks them.
+  const bool scales = closure.labels && closure.labels->form.scales && !relation.auxiliary;
+  if (scc.stratum.plain_rounds && !scc.may_wrap && !scales) return std::nullopt;
   if (!squares) return closure;
   if (!continues_paths(closure)) return std::nullopt;
   closure.steps.clear();

@@ -247,7 +247,22 @@ class Search {
     const auto is_compact = [&](std::size_t atom) { return input(atom).is_probed_by_bit(); };
     if (!std::ranges::all_of(atoms, is_compact)) std::erase_if(atoms, is_compact);
     if (atoms.size() > 1 && is_compact(atoms[0])) atoms.resize(1);
+    if (atoms.size() > 1) drop_selections(atoms, state);
     return atoms;
+  }
+
+  // An atom that only its constants narrow is a relation of its own, which no binding has reached yet. Unless it is
+  // tiny, it must not turn the scan of a dense relation, which may be part of a product, into an intersection.
+  void drop_selections(std::vector<std::size_t>& atoms, const State& state) const {
+    constexpr double product_gain = 8;
+    const auto is_reached = [&](std::size_t a) { return state.touched[a] || unbound_in(a, state.bound).size() == 1; };
+    const auto dense =
+        std::ranges::find_if(atoms, [&](std::size_t a) { return is_reached(a) && input(a).bitmap_column; });
+    if (dense == atoms.end()) return;
+    const double scanned = input(*dense).cardinality->keys(bound_columns(*dense, state.bound)).fan_out;
+    std::erase_if(atoms, [&](std::size_t a) {
+      return !is_reached(a) && product_gain * input(a).cardinality->rows() * share_matching(a) > scanned;
+    });
   }
 
   bool is_open(std::size_t atom, const State& state) const {

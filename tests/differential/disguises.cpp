@@ -15,7 +15,7 @@ Row small_weights(Random& random) {
   return weights;
 }
 
-// From the value d and the weight w: distances, bottlenecks, arrival times and plain labels.
+// From the value d and the weight w: distances, probabilities, bottlenecks, arrival times and plain labels.
 Term next_value(Sketch& s, Type type, bool is_max, Body& body) {
   Term read = s.var('d', type);
   Term weight = s.var('w', type);
@@ -25,7 +25,8 @@ Term next_value(Sketch& s, Type type, bool is_max, Body& body) {
     case 0: return {read};
     case 1: return call(s.random.percent(85) == is_max ? "min" : "max", type, {read, weight});
     case 2: body.push_back(compare(read, limit, weight)); return {weight};
-    default: return call(is_max ? "-" : "+", type, {read, weight});
+    default:
+      return call(!is_max ? "+" : type == Type::Float ? s.random.one_of({"-", "*", "*"}) : "-", type, {read, weight});
   }
 }
 

@@ -123,6 +123,22 @@ TEST_CASE("many sources count their hops together") {
   CHECK(query.expect("in order of value").outputs.at("total") == single(2 * triples_of(71)));
 }
 
+TEST_CASE("the most probable paths are searched in order of value, unless a factor is negative") {
+  const auto at_the_end = [](const std::string& factor, bool is_searched) {
+    const Query query{".decl w(x: number, y: number, q: float)  w(x, y, " + factor + ") :- e(x, y).\n" +
+                          ".decl p(x: number, v: float)  p(0, 1024.0).  p(y, max(v * q)) :- p(x, v), w(x, y, q).\n" +
+                          ".decl r(v: float) .output r  r(v) :- p(7, v).",
+                      {{"e", chain_edges(8)}},
+                      {}};
+    const Outcome outcome = query.expect("in order of value");
+    CHECK((std::ranges::count(outcome.statistics.rules, "label-search", &RuleStatistics::operator_name) != 0) ==
+          is_searched);
+    return outcome.outputs.at("r");
+  };
+  CHECK(at_the_end("0.5", true) == Rows{"8"});
+  CHECK(at_the_end("-0.5", false) == Rows{"-8"});
+}
+
 TEST_CASE("a join that several rules hold is made once") {
   const Query query{
       ".decl a(x: number, y: number) .decl b(y: number) .printsize a, b\n"

@@ -28,7 +28,10 @@ struct LabelSteps {
     if (form.has_limit && from < merit(limits.get(edge)) + (form.is_strict ? 1 : 0)) return 0;
     if (!form.keeps) return merit(floors.get(edge));
     Value value = merit(from);
-    if (form.adds && form.kind == Kind::Float) value = from_float(to_float(value) + to_float(addends.get(edge)));
+    if (form.adds && form.kind == Kind::Float) {
+      const double addend = to_float(addends.get(edge));
+      value = from_float(form.scales ? to_float(value) * addend : to_float(value) + addend);
+    }
     if (form.adds && form.kind != Kind::Float) value += addends.get(edge) + (form.kind == Kind::Signed ? sign_bit : 0);
     return form.has_floor ? least(merit(value), merit(floors.get(edge))) : merit(value);
   }
@@ -44,9 +47,9 @@ struct LabelSearch {
   double bucket_width = 1;
   Bounds reached;  // Holds the merit of every label.
 
-  // Better labels have lower ones.
+  // Better labels have lower ones. The bits of a positive float grow about as its logarithm does.
   XLOG_INLINE Value bucket(Value merit) const {
-    if (steps.form.kind != Kind::Float)
+    if (steps.form.kind != Kind::Float || steps.form.scales)
       return ~merit >> bit_length(static_cast<Value>(least(bucket_width / 2, 0x1p62)));
     const double widths = to_float(steps.merit(merit)) / bucket_width;
     return from_signed(
