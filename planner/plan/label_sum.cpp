@@ -7,19 +7,6 @@
 namespace xlog {
 namespace {
 
-// Takes the sum or product that defines a term of the head out of the query, unless something else reads that term.
-Expression take_definition(Query& query, const Expression& term) {
-  const bool is_read_once = term.is_variable() && query.occurrences()[term.value] == 2;
-  for (auto condition = query.conditions.begin(); is_read_once && condition != query.conditions.end(); ++condition) {
-    if (condition->comparison != Comparison::Equal || (condition->left != term && condition->right != term)) continue;
-    Expression value = condition->left == term ? condition->right : condition->left;
-    if (value.op != Op::Add && value.op != Op::Multiply) break;
-    query.conditions.erase(condition);
-    return value;
-  }
-  return term;
-}
-
 // Integers wrap around, so their sums and products may be taken in any order.
 std::optional<Pattern::LabelSum> sum_of_column(const Pattern& triangle, std::size_t column, RelationId root) {
   Pattern::LabelSum sum{.kind = triangle.rest.kinds[column], .rest = triangle.rest};
@@ -28,7 +15,9 @@ std::optional<Pattern::LabelSum> sum_of_column(const Pattern& triangle, std::siz
   const auto binds_it = [&](const auto& entry) {
     return head.is_variable() && mentions(entry.second.head, head.value);
   };
-  const Expression term = std::ranges::any_of(triangle.edges, binds_it) ? head : take_definition(rest, head);
+  const Expression term = std::ranges::any_of(triangle.edges, binds_it)
+                              ? head
+                              : take_definition(rest, rest.head[column], {Op::Add, Op::Multiply}).value_or(head);
   rest.head[column] = Term::constant(0);
   sum.op = term.op == Op::Multiply ? Op::Multiply : Op::Add;
   std::vector<Expression> operands = operands_of(term, sum.op);

@@ -72,6 +72,19 @@ std::optional<VariablePair> as_variable_pair(const Condition& condition) {
                       condition.comparison};
 }
 
+std::optional<Expression> take_definition(Query& query, Term term, std::initializer_list<Op> operators) {
+  if (!term.is_variable() || query.occurrences()[term.id()] != 2) return std::nullopt;
+  const auto is_term = [&](const Expression& side) { return side.is_variable() && side.value == term.id(); };
+  const auto found = std::ranges::find_if(query.conditions, [&](const Condition& c) {
+    return c.comparison == Comparison::Equal && !c.comes_last && (is_term(c.left) || is_term(c.right));
+  });
+  if (found == query.conditions.end()) return std::nullopt;
+  Expression value = is_term(found->left) ? found->right : found->left;
+  if (std::ranges::count(operators, value.op) == 0) return std::nullopt;
+  query.conditions.erase(found);
+  return value;
+}
+
 void close_order(Query& query) {
   std::vector<Condition>& conditions = query.conditions;
   const auto ascends = [](const Condition& c) {

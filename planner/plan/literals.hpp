@@ -39,6 +39,10 @@ std::optional<VariablePair> as_variable_pair(const Condition& condition);
 // What a nest of one associative operator combines: a, b and c for a * (b * c).
 std::vector<Expression> operands_of(const Expression& nest, Op op);
 
+// Takes the equality that defines a term of the head out of the query, if nothing else reads the term and its value
+// comes from one of these operators.
+std::optional<Expression> take_definition(Query& query, Term term, std::initializer_list<Op> operators);
+
 // Adds a < c wherever a < b and b < c.
 void close_order(Query& query);
 

@@ -89,23 +89,24 @@ std::optional<Isolated> isolate(const Condition& condition, const std::vector<bo
   return result;
 }
 
+// The same for `ord` of the unknown. No id comes near the greatest number, so the other side may stop short of that.
+std::optional<Isolated> isolate_id(const Condition& condition, const std::vector<bool>& bound) {
+  const bool on_left = !all_bound(condition.left, bound);
+  const Expression& side = on_left ? condition.left : condition.right;
+  if (side.op != Op::Reinterpret || side.kind != Kind::Signed) return std::nullopt;
+  const Expression& id = side.operands[0];
+  if (id.kind < Kind::Symbol || (!id.is_variable() && id.op != Op::Decode)) return std::nullopt;
+  const Expression far = Expression::constant(from_signed(INT64_MAX - 1), Kind::Signed);
+  return Isolated{&id, apply_to(Op::Min, Kind::Signed, {on_left ? condition.right : condition.left, far}), !on_left,
+                  true};
+}
+
 Solution in_ids(const Expression& leaf, Expression value, Comparison comparison) {
   if (leaf.op == Op::Decode) {
     const Expression how = Expression::constant(static_cast<Value>(comparison), Kind::Unsigned);
     value = {Op::Encode, leaf.kind, leaf.value, {std::move(value), how}};
   }
   return std::make_shared<Expression>(std::move(value));
-}
-
-bool is_far_from_overflow(const Expression& e, const BoundsInference& inference) {
-  constexpr Value reach = Value{1} << 56;
-  const Bounds bounds = inference.of(e);
-  const Bounds safe = e.kind == Kind::Signed ? Bounds{sign_bit - reach, sign_bit + reach} : Bounds{0, reach};
-  if (e.kind > Kind::Unsigned || bounds.empty() || (bounds | safe) != safe) return false;
-  if (e.op == Op::Wrap32 && bounds != inference.of(e.operands[0])) return false;
-  return !is_linear_step(e) || std::ranges::all_of(e.operands, [&](const Expression& operand) {
-    return is_far_from_overflow(operand, inference);
-  });
 }
 
 // Whether each of its products is far from overflow, and has a positive factor beside any that could be unknown.
@@ -121,6 +122,17 @@ bool has_positive_factors(const Expression& e, const BoundsInference& inference)
 }
 
 }  // namespace
+
+bool is_far_from_overflow(const Expression& e, const BoundsInference& inference) {
+  constexpr Value reach = Value{1} << 56;
+  const Bounds bounds = inference.of(e);
+  const Bounds safe = e.kind == Kind::Signed ? Bounds{sign_bit - reach, sign_bit + reach} : Bounds{0, reach};
+  if (e.kind > Kind::Unsigned || bounds.empty() || (bounds | safe) != safe) return false;
+  if (e.op == Op::Wrap32 && bounds != inference.of(e.operands[0])) return false;
+  return !is_linear_step(e) || std::ranges::all_of(e.operands, [&](const Expression& operand) {
+    return is_far_from_overflow(operand, inference);
+  });
+}
 
 std::optional<Assignment> as_assignment(const Condition& condition, const std::vector<bool>& bound) {
   if (condition.comparison != Comparison::Equal || condition.comes_last) return std::nullopt;
@@ -140,7 +152,9 @@ std::optional<Limit> as_limit(const Condition& condition, VariableId variable, c
   if (is_it(condition.left)) return Limit{borrowed(condition.right), true, strict};
   if (is_it(condition.right)) return Limit{borrowed(condition.left), false, strict};
   std::optional<Isolated> solved = isolate(condition, bound, Kind::Signed);
-  if (!solved || (solved->has_moved && !condition.never_wraps)) return std::nullopt;
+  if (solved && solved->has_moved && !condition.never_wraps) return std::nullopt;
+  if (!solved) solved = isolate_id(condition, bound);
+  if (!solved) return std::nullopt;
 
   // The result has the form `lower <= variable` or `variable < upper`, which also suits a limit outside the domain.
   const bool is_upper = !solved->flipped;
@@ -148,7 +162,7 @@ std::optional<Limit> as_limit(const Condition& condition, VariableId variable, c
   Expression value = std::move(solved->value);
   if (solved->has_moved) {
     if (is_past) value = apply_to(Op::Add, Kind::Signed, {std::move(value), lowering::small_number(1, Kind::Signed)});
-    if (solved->leaf->kind == Kind::Unsigned)
+    if (solved->leaf->kind != Kind::Signed)
       value = as_kind(Kind::Unsigned,
                       apply_to(Op::Max, Kind::Signed, {std::move(value), lowering::small_number(0, Kind::Signed)}));
   }

@@ -32,6 +32,9 @@ struct Limit {
 };
 std::optional<Limit> as_limit(const Condition& condition, VariableId variable, const std::vector<bool>& bound);
 
+// Whether it is an integer of which no sum or difference comes near wrapping around.
+bool is_far_from_overflow(const Expression& e, const BoundsInference& inference);
+
 // Sets Condition::never_wraps and factors_move. The query then holds only for inputs within these bounds.
 void mark_safe_arithmetic(Query& query, const KnownBounds& known);
 

@@ -184,9 +184,10 @@ std::optional<Split> split_early(const Query& query, const Order& order, std::si
 Split split_before_aggregate(const Query& query, std::size_t inputs) {
   Split split = divide(query, std::vector<bool>(query.variables, true));
   const std::vector<std::uint32_t> counts = split.first.occurrences();
+  const std::vector<bool> needed = query.needed();
   std::vector<VariableId> all;
   for (VariableId v = 0; v < query.variables; ++v) {
-    if (counts[v] > 0) all.push_back(v);
+    if (counts[v] > 0 && (needed[v] || query.counts_bindings())) all.push_back(v);
   }
   connect(split, all, false, inputs);
   return split;

@@ -10,6 +10,7 @@
 #include "planner/rewrite/liveness.hpp"
 #include "planner/rewrite/magic_sets.hpp"
 #include "planner/rewrite/nearest_witness.hpp"
+#include "planner/rewrite/pair_views.hpp"
 #include "planner/rewrite/range_aggregates.hpp"
 #include "planner/rewrite/recursion/growing_sums.hpp"
 #include "planner/rewrite/recursion/recursions.hpp"
@@ -160,6 +161,7 @@ Program lower(checked::Program program, const CompileOptions& options, Diagnosti
   if (mirror_steps(workspace)) schedule(workspace.program, results);
   if (link_through_hubs(workspace)) schedule(workspace.program, results);
   if (bound_by_nearest_witnesses(workspace, results)) schedule(workspace.program, results);
+  if (unfold_pair_views(workspace, results)) schedule(workspace.program, results);
   if (answer_from_steps(workspace)) schedule(workspace.program, results);
   if (apply_magic_sets(workspace, results)) schedule(workspace.program, results);
   if (make_squares_linear(workspace)) schedule(workspace.program, results);

@@ -15,20 +15,6 @@ namespace {
 constexpr std::size_t most_rewrites = 3;  // Of one rule, since each doubles it.
 constexpr std::size_t most_unfolded_atoms = 12;
 
-bool is_inequality(const Condition& condition) { return condition.comparison >= Comparison::Less; }
-
-template <class Item>
-bool one_atom_holds(const std::vector<Atom>& atoms, const Item& item) {
-  return std::ranges::any_of(atoms, [&](const Atom& atom) { return Variables::of(atom).covers(item); });
-}
-
-// Such a body may have the square of its inputs' rows.
-bool lists_pairs(const Rule& rule) {
-  return !one_atom_holds(rule.atoms, rule.head) && std::ranges::any_of(rule.conditions, [&](const Condition& c) {
-    return is_inequality(c) && !one_atom_holds(rule.atoms, c);
-  });
-}
-
 // A reader that wants no row of `view` for these arguments.
 struct Absence {
   Rule reader;  // Without that literal.
@@ -73,8 +59,8 @@ const Expression& kept_value(const Expression& witness) {
 std::optional<Tie> tie_at(const Rule& view, std::size_t place, bool ends_above, VariableId far_end) {
   Tie tie{view.conditions[place], ends_above, {.variables = view.variables}, view};
   const Variables head = Variables::of(view.head);
-  if (!is_inequality(tie.condition) || !head.covers(tie.end()) || !Variables::of(tie.end()).has(far_end) ||
-      head.covers(tie.witness()) ||
+  if (tie.condition.comparison < Comparison::Less || !head.covers(tie.end()) ||
+      !Variables::of(tie.end()).has(far_end) || head.covers(tie.witness()) ||
       any_part(kept_value(tie.witness()), [](const Expression& part) { return part.op == Op::Rank; }))
     return std::nullopt;
   tie.rest.conditions.erase(tie.rest.conditions.begin() + static_cast<std::ptrdiff_t>(place));
@@ -108,12 +94,10 @@ class Rewriter {
   std::vector<Rule> added;
 
  private:
-  // A sum counts bindings, so its body may gain no variable.
   void unfold_pairs(Rule& rule, bool is_counted) const {
     for (std::size_t a = 0; a < rule.atoms.size() && rule.atoms.size() < most_unfolded_atoms;) {
       const Rule* view = views_.of(rule.atoms[a].relation);
-      const bool unfolds =
-          view != nullptr && lists_pairs(*view) && (!is_counted || Variables::of(view->head).covers(view->atoms));
+      const bool unfolds = view != nullptr && lists_pairs(*view) && (!is_counted || keeps_variables(*view));
       unfolds ? views_.unfold(rule, a) : void(++a);
     }
   }

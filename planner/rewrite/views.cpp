@@ -69,11 +69,23 @@ bool is_movable(const Program& program, const Rule& rule) {
          std::ranges::none_of(rule.conditions, [](const Condition& c) { return any_part(c, is_id_maker); });
 }
 
+bool lists_pairs(const Rule& rule) {
+  const auto one_atom_holds = [&](const auto& item) {
+    return std::ranges::any_of(rule.atoms, [&](const Atom& atom) { return Variables::of(atom).covers(item); });
+  };
+  return !one_atom_holds(rule.head) && std::ranges::any_of(rule.conditions, [&](const Condition& c) {
+    return c.comparison >= Comparison::Less && !one_atom_holds(c);
+  });
+}
+
+bool keeps_variables(const Rule& rule) { return Variables::of(rule.head).covers(rule.atoms); }
+
 Views::Views(const Workspace& workspace) : program_(workspace.program) {
   for (const Stratum& stratum : program_.strata) {
     if (stratum.recursive || stratum.loop) continue;
     for (const std::vector<RelationId>& stage : stratum.stages) {
       for (const RelationId id : stage) {
+        plain_.insert(id);
         const Relation& relation = program_.relations[id];
         if (relation.facts.empty() && !workspace.drafts[id].has_input && !relation.size_limit) rules_[id];
       }

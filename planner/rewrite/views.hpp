@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "planner/ir/body.hpp"
 #include "planner/rewrite/workspace.hpp"
@@ -11,11 +12,17 @@ namespace xlog::lowering {
 // Whether its literals may move to another rule: none can fail, make an id or read the table of records.
 bool is_movable(const Program& program, const Rule& rule);
 
+// Whether an inequality joins two of its atoms, so that it may have the square of their rows.
+bool lists_pairs(const Rule& rule);
+// Whether each binding gives a row of its own, so that a sum over its rows may be taken over its body.
+bool keeps_variables(const Rule& rule);
+
 class Views {
  public:
-  // The program must be stratified. Its rules must stay as they are while this lives.
+  // The program must be stratified. Its rules must stay where they are while this lives.
   explicit Views(const Workspace& workspace);
 
+  bool is_outside_recursion(RelationId id) const { return plain_.contains(id); }
   // The one rule of a set, or null. Its head has a variable of its own in each column.
   const Rule* of(RelationId id) const;
   // For a relation with the rules `r(key, sum 1) :- body.` and `r(key, sum 0) :- keys(key).`: those two, in this order.
@@ -29,7 +36,8 @@ class Views {
 
  private:
   const Program& program_;
-  std::map<RelationId, std::vector<const Rule*>> rules_;  // Of the relations that have no other source of rows.
+  std::set<RelationId> plain_;
+  std::map<RelationId, std::vector<const Rule*>> rules_;  // Of those that have no other source of rows.
 };
 
 }  // namespace xlog::lowering

@@ -14,6 +14,8 @@ class OrderMaker {
     if (random_.percent(10)) add_rank_with_ties();
     if (random_.percent(20)) add_interval_join();
     if (random_.percent(40)) add_nothing_between();
+    if (random_.percent(25)) add_witnesses();
+    if (random_.percent(25)) add_pair_readers();
     random_.percent(60) ? add_range_aggregate() : add_arithmetic_join();
     return s_.finish();
   }
@@ -53,7 +55,12 @@ class OrderMaker {
     do inner.push_back(relate('t', 's', {"<", "<=", ">", ">="}));
     while (inner.size() < 4 && random_.percent(35));
     if (random_.percent(15)) inner.push_back(s_.filter("ts"));
+    if (random_.percent(30)) inner.push_back(s_.at(s_.graph(), random_.one_of({"tu", "ut", "gt"})));
+    if (random_.percent(15)) inner.push_back(compare(s_.var('t'), "!=", s_.var('g')));
     Term term = random_.percent(50) ? s_.var('w', weights[0].type()) : shifted('t');
+    if (term.type == s_.key && is_integer(s_.key) && random_.percent(40))
+      term = call(random_.one_of({"-", "-", "+", "*"}), s_.key,
+                  random_.percent(50) ? std::vector{term, shifted('s')} : std::vector{shifted('s'), term});
     const char* sum = is_numeric(term.type) ? "sum" : "count";
     const char* function = random_.one_of({"count", "min", "max", sum, sum});
     if (function == std::string("sum") && random_.percent(40)) {
@@ -118,6 +125,29 @@ class OrderMaker {
     }
     if (random_.percent(70)) return s_.rule(s_.at(s_.declare(3), "gsu"), reader);
     s_.rule(atom(s_.declare({s_.key, Type::Number}), {s_.var('s'), fold("count", s_.var('u'))}), reader);
+  }
+
+  // Joins that only have to match, beyond one inequality or two.
+  void add_witnesses() {
+    Body body{s_.at(s_.graph(), "gs"), s_.at(s_.graph(), random_.one_of({"gt", "ht"})),
+              relate('t', 's', {"<", "<=", ">"})};
+    body.push_back(s_.at(s_.graph(), random_.one_of({"tu", "gu", "_u"})));
+    if (random_.percent(60)) body.push_back(relate('u', random_.one_of({'t', 't', 's'}), {"<", "<=", ">"}));
+    s_.rule(s_.at(s_.declare(2), "gs"), body);
+  }
+
+  void add_pair_readers() {
+    const std::size_t table = s_.graph();
+    const std::size_t less = s_.declare(3);
+    s_.relation(less).report = Report::Nothing;
+    s_.rule(s_.at(less, "gst"),
+            {s_.at(table, "gs"), s_.at(table, random_.one_of({"gt", "gt", "_t"})), relate('t', 's', {"<", "<=", ">"})});
+    if (random_.percent(50))
+      s_.rule(s_.at(s_.declare(2), "gs"),
+              {s_.at(table, "gs"), negation(s_.at(less, random_.one_of({"gs_", "__s", "___"})))});
+    if (random_.percent(30)) s_.rule(s_.at(s_.declare(2), "gt"), {s_.at(less, random_.one_of({"g_t", "ggt"}))});
+    const Term folded = fold(random_.one_of({"count", "min", "max"}), s_.var('t'));
+    s_.rule(atom(s_.declare({s_.key, folded.type}), {s_.var('s'), folded}), {s_.at(less, "gst")});
   }
 
   // Intervals that overlap, or of which one holds the other.

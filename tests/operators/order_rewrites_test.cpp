@@ -52,6 +52,57 @@ TEST_CASE("the tightest of several limits narrows a range, whether it is strict 
   CHECK(count("z > x, z >= y") == single(9 + 7 + 4 + 1));
 }
 
+TEST_CASE("a number limits the ids that `ord` gives") {
+  const Query query{R"(.decl s(x: symbol)  s(to_string(y)) :- e(_, y).
+    .decl b(x: symbol, z: symbol)  b(x, z) :- s(x), s(y), s(z), ord(x) < ord(y), ord(y) < ord(z).
+    .decl next(x: symbol, z: symbol)  next(x, z) :- s(x), s(z), ord(x) < ord(z), !b(x, z).
+    .decl far(m: number)  far(-5).  far(9223372036854775807).
+    .decl below(m: number, x: symbol)  below(m, x) :- far(m), s(x), ord(x) <= m.
+    .decl above(m: number, x: symbol)  above(m, x) :- far(m), s(x), ord(x) > m.
+    .printsize next, below, above)",
+                    triples(30),
+                    {}};
+  CHECK(query.expect("@nearest").sizes ==
+        std::map<std::string, std::uint64_t>{{"above", 30}, {"below", 30}, {"next", 29}});
+}
+
+TEST_CASE("a view of pairs gives way to its body where its readers only aggregate it") {
+  const std::string less = R"(.decl less(x: number, y: number)  less(x, y) :- e(x, _), e(y, _), x < y.
+    .decl first(x: number) .output first  first(y) :- e(y, _), !less(_, y).
+    .decl r(n: number) .output r  r(sum(y)) :- less(x, _), e(x, y).)";
+  const std::string plain =
+      ".decl n(x: number)  n(x) :- e(x, _).  .decl below(x: number, y: number)\n"
+      "below(x, y) :- n(x), n(y), x < y.  .decl r(n: number) .output r\n";
+  CHECK(Query{plain + "r(sum(x)) :- below(x, _).", triples(10), {}}.expect("below(", false).outputs.at("r") ==
+        single(triples_of(10)));
+  CHECK(Query{plain + "r(x) :- below(x, y), e(x, y), x > 2.", triples(10), {}}.expect("below(").outputs.at("r") ==
+        single(3));
+  CHECK(Query{plain + "r(y) :- n(y), !below(_, y).", triples(10), {}}.expect("@some").outputs.at("r") == single(0));
+  // Its body has variables that it drops, and a sum must not count those.
+  const Outcome kept = Query{less, triples(10), {}}.expect("less(");
+  CHECK(kept.outputs == Relations{{"first", single(0)}, {"r", single(3 * triples_of(10))}});
+}
+
+TEST_CASE("a join under an inequality is aggregated before the range is read") {
+  const auto total = [](const std::string& rule, const std::string& words, bool is_taken = true) {
+    const Query query{
+        ".decl r(x: number, v: number)\n" + rule + "\n.decl total(v: number) .output total\ntotal(sum(v)) :- r(_, v).",
+        triples(10)};
+    return query.expect(words, is_taken).outputs.at("total");
+  };
+  // The paths of two edges start at 0, 1, 2 and 3, and end at 0, 9, 18 and 27.
+  CHECK(total("r(x, sum(w)) :- e(x, _), e(t, u), e(u, w), t < x.", "tie to the rest") ==
+        single(9 * 8 + 18 * 7 + 27 * 6));
+  CHECK(total("r(x, x) :- e(x, _), e(t, u), e(u, w), x < w - t - 20.", "tie to the rest") == single(pairs_of(4)));
+  CHECK(total("r(x, min(w - x)) :- e(x, _), e(t, w), x < t.", "out of the term") == single(2 * pairs_of(9) + 3 * 9));
+  CHECK(total("r(x, max(x - w)) :- e(x, _), e(t, w), t < x.", "out of the term") == single(pairs_of(10)));
+  CHECK(total("r(x, sum(2 * (x - t))) :- e(x, _), e(t, _), t < x.", "out of the term") == single(2 * triples_of(11)));
+  // The least of these sums is one that has wrapped around.
+  CHECK(total("r(x, min(t + x * 9223372036854775805)) :- e(x, 3), e(t, _), x < t.", "out of the term", false) ==
+        Rows{"-9223372036854775808"});
+  CHECK(total("r(x, count(t)) :- e(x, y), e(t, w), t <= x, w != y.", "inclusion") == single(pairs_of(10)));
+}
+
 TEST_CASE("a moving average of integers reads a range of an index") {
   const std::string total = "\n.decl r(sum: float) .output r  r(sum(a)) :- m(_, a).";
   const Query small{".decl m(t: number, a: float)  m(t, a) :- e(t, _), a = mean v : { e(u, v), u <= t }." + total,

@@ -5,21 +5,9 @@ namespace {
 
 // Takes out of the query the product of integers that a column sums, unless something else reads it.
 std::vector<Expression> take_factors(Query& query, std::size_t column) {
-  const Term term = query.head[column];
-  std::vector<Expression> factors;
-  if (query.aggregates[column] != Aggregate::Sum || query.kinds[column] == Kind::Float || !term.is_variable() ||
-      query.occurrences()[term.id()] != 2)
-    return factors;
-  std::erase_if(query.conditions, [&](const Condition& c) {
-    const bool is_left = c.left.is_variable() && c.left.value == term.id();
-    const bool is_right = c.right.is_variable() && c.right.value == term.id();
-    const Expression& value = is_left ? c.right : c.left;
-    if (c.comparison != Comparison::Equal || is_left == is_right || value.op != Op::Multiply || c.comes_last)
-      return false;
-    factors = operands_of(value, Op::Multiply);
-    return true;
-  });
-  return factors;
+  if (query.aggregates[column] != Aggregate::Sum || query.kinds[column] == Kind::Float) return {};
+  const std::optional<Expression> product = take_definition(query, query.head[column], {Op::Multiply});
+  return product ? operands_of(*product, Op::Multiply) : std::vector<Expression>{};
 }
 
 Expression product_of(std::span<const Expression> factors, Kind kind) {

@@ -117,15 +117,6 @@ void add_unit_key(Query& rest, Term unit, std::uint32_t column) {
   }
 }
 
-// So that all the digits of one group fit a word.
-int digit_bits_for(const RewriteInput& input) {
-  double bits = 62;
-  const std::vector<bool> groups = group_variables(input.query);
-  for (const Atom& atom : input.query.atoms)
-    bits -= all_bound(atom, groups) ? 0 : std::log2(static_cast<double>(input.inputs[atom.relation].rows) + 1);
-  return static_cast<int>(bits);
-}
-
 }  // namespace
 
 std::optional<QueryRewrite> sum_by_digits(const RewriteInput& input) {
@@ -133,13 +124,13 @@ std::optional<QueryRewrite> sum_by_digits(const RewriteInput& input) {
   const std::optional<std::size_t> summed = only_sum_of_floats(query);
   if (!summed || query.float_weight != Term::constant(1) || query.has_short_ranges || !query.summaries.empty())
     return std::nullopt;
-  const int digit_bits = digit_bits_for(input);
+  // So that all the digits of one group fit a word.
+  const auto digit_bits = static_cast<int>(std::max(0.0, 62 - std::log2(input.most_terms())));
   if (digit_bits < least_digit_bits) return std::nullopt;
   Query whole = query;
   whole.float_weight.reset();
   whole.kinds[*summed] = Kind::Unsigned;
-  std::optional<QueryRewrite> rewrite =
-      aggregate_range({whole, input.inputs, input.model, input.available_bytes, input.known});
+  std::optional<QueryRewrite> rewrite = aggregate_range(input.on(whole));
   if (!rewrite || rewrite->parts.empty()) return std::nullopt;
 
   // The part must sum the very term, and not a factor of it.

@@ -94,6 +94,7 @@ std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input) {
   // Without groups, a cycle is counted through its paths.
   const bool gains = input.model.least_work == 0 || (has_one_group && body_shape(relaxed).cyclic) ||
                      frees_a_variable(input, relaxed, pairs) || (is_tuned(relaxed) && !is_tuned(query)) ||
+                     aggregate_range(input.on(relaxed)) ||
                      4 * order_cost(relaxed, input.inputs) < order_cost(query, input.inputs);
   if (!gains) return std::nullopt;
 

@@ -21,6 +21,14 @@ bool RewriteInput::is_costly(double work_per_row) const {
          work_from(choose_order(query, inputs), 0) >= std::max(model.least_work, work_per_row * rows);
 }
 
+double RewriteInput::most_terms() const {
+  const std::vector<bool> groups = group_variables(query);
+  double terms = 1;
+  for (const Atom& atom : query.atoms)
+    terms *= all_bound(atom, groups) ? 1 : static_cast<double>(inputs[atom.relation].rows + 1);
+  return terms;
+}
+
 QueryRewrite narrow_negation(const Query& query, std::size_t negation, std::size_t inputs) {
   Atom negated = query.negations[negation];
   Query found{.variables = query.variables, .root = 0};
@@ -90,9 +98,15 @@ std::optional<QueryRewrite> store_computed_key(const RewriteInput& input) {
       part.head.push_back(Term::variable(column.value));
       part.conditions = {{Comparison::Equal, column, *key}};
       rest.atoms[atom - query.atoms.data()] = {input.input_of_part(0), part.head};
-      Condition& stored = rest.conditions[&condition - query.conditions.data()];
-      stored = {condition.comparison, condition.left, condition.right};
-      (key == &condition.left ? stored.left : stored.right) = column;
+      for (Condition& stored : rest.conditions) {
+        if (stored.left != *key && stored.right != *key) continue;
+        stored = {stored.comparison,
+                  stored.left == *key ? column : stored.left,
+                  stored.right == *key ? column : stored.right,
+                  false,
+                  false,
+                  stored.comes_last};
+      }
       return QueryRewrite{"one side of the comparison is stored as a key", {{part}}, rest};
     }
   }

@@ -32,6 +32,10 @@ struct RewriteInput {
   // Whether the general join has so much work for each row that it reads.
   bool is_costly(double work_per_row) const;
   bool is_costly() const { return is_costly(model.work_per_row); }
+  // No group of the head has more bindings.
+  double most_terms() const;
+  // For another query over the same inputs, which must outlive the result.
+  RewriteInput on(const Query& other) const { return {other, inputs, model, available_bytes, known}; }
 };
 
 using Rewriter = std::optional<QueryRewrite> (*)(const RewriteInput&);
@@ -80,6 +84,17 @@ std::optional<QueryRewrite> compare_by_rank(const RewriteInput& input);
 //
 //   r(s, count) :- a(s), b(t), t < s.
 std::optional<QueryRewrite> aggregate_range(const RewriteInput& input);
+
+// Both bring a query into that form. The first stores a join that only keys and inequalities tie to the rest. Where
+// just one inequality does and only a match matters, it keeps the best witness of each key:
+//
+//   r(s, sum w) :- a(s), b(t, u), c(u, w), t < s.    gains   part(t, sum w) :- b(t, u), c(u, w).
+//   r(s) :- a(s), b(t, u), c(u, w), t < s.           gains   part(min t) :- b(t, u), c(u, w).
+std::optional<QueryRewrite> join_before_range(const RewriteInput& input);
+// The second takes what the group fixes out of the term:
+//
+//   r(s, min t - s) :- a(s), b(t), s < t.    becomes   part(s, min t) :- ...    r(s, min t - s) :- part(s, t).
+std::optional<QueryRewrite> separate_term(const RewriteInput& input);
 
 // A cycle is cut at two of its variables, and the paths of one side are counted for each pair of ends:
 //

@@ -37,11 +37,6 @@ bool sum_integers(Query& query, std::size_t column, const BoundsInference& bound
 std::optional<QueryRewrite> sum_as_integers(const RewriteInput& input) {
   const Query& query = input.query;
   if (!query.sums_floats() || (query.float_weight && query.float_weight->is_variable())) return std::nullopt;
-  // The bindings of one group.
-  double most_terms = 1;
-  const std::vector<bool> groups = group_variables(query);
-  for (const Atom& atom : query.atoms)
-    most_terms *= all_bound(atom, groups) ? 1 : static_cast<double>(input.inputs[atom.relation].rows);
   const BoundsInference bounds(query, input.known);
   Query part = query;
   part.float_weight.reset();
@@ -53,7 +48,7 @@ std::optional<QueryRewrite> sum_as_integers(const RewriteInput& input) {
   rest.atoms = {{input.input_of_part(0), rest.head}};
   for (std::size_t c = 0; c < columns; ++c) {
     if (query.aggregates[c] != Aggregate::Sum || query.kinds[c] != Kind::Float) continue;
-    if (!sum_integers(part, c, bounds, 0x1p52 / most_terms)) return std::nullopt;
+    if (!sum_integers(part, c, bounds, 0x1p52 / input.most_terms())) return std::nullopt;
     const Expression sum =
         lowering::to_expression(std::exchange(rest.head[c], Term::variable(rest.variables++)), part.kinds[c]);
     rest.conditions.push_back(lowering::equality(lowering::to_expression(rest.head[c], Kind::Float),

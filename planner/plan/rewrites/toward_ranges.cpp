@@ -1,0 +1,186 @@
+// The rewrites that leave an inequality between single atoms, for a range of an index to answer.
+#include <algorithm>
+
+#include "planner/plan/order.hpp"
+#include "planner/plan/rewrites/body_branch.hpp"
+#include "planner/plan/solve.hpp"
+
+namespace xlog {
+namespace {
+
+using lowering::apply_to;
+using lowering::equality;
+using lowering::to_expression;
+
+// The inequalities between variables that no one atom holds.
+std::vector<Condition> take_ties(Query& query) {
+  std::vector<Condition> ties;
+  std::erase_if(query.conditions, [&](const Condition& condition) {
+    const auto holds = [&](const Atom& atom) { return all_bound(condition, variables_of(atom, query.variables)); };
+    const bool is_tie = condition.comparison >= Comparison::Less && std::ranges::none_of(query.atoms, holds);
+    if (is_tie) ties.push_back(condition);
+    return is_tie;
+  });
+  return ties;
+}
+
+std::vector<bool> bound_by_atoms(const Query& query) {
+  std::vector<VariableId> held;
+  for (const Atom& atom : query.atoms) for_each_variable(atom.terms, [&](VariableId v) { held.push_back(v); });
+  std::vector<bool> bound(query.variables);
+  bind_variables(query, held, bound);
+  return bound;
+}
+
+// A join that hangs on the variables of an anchor by its keys, and by the `ties`.
+class TiedJoin {
+ public:
+  TiedJoin(const Query& untied, const std::vector<Condition>& ties, std::vector<bool> inside)
+      : branch_(untied, std::move(inside)) {
+    const std::vector<bool> own = bound_by_atoms(branch_.body);
+    for (const Condition& tie : ties) {
+      if (!touches(tie, branch_.inside)) branch_.rest.conditions.push_back(tie);
+      if (touches(tie, branch_.inside)) (all_bound(tie, own) ? branch_.body.conditions : ties_).push_back(tie);
+    }
+    stands_alone_ = all_bound(Atom{0, listed(variables_of_body(branch_.body))}, own);
+  }
+
+  std::optional<QueryRewrite> rewrite(const RewriteInput& input) {
+    if (branch_.body.atoms.size() < 2 || ties_.empty() || !stands_alone_ || !branch_.can_be_aggregated())
+      return std::nullopt;
+    const bool only_matches = !input.query.counts_bindings() && !branch_.gives_a_term();
+    const std::vector<Term> columns = only_matches ? keep_best_witness() : keep_tied_columns();
+    if (columns.empty() || !input.is_costly() ||
+        (input.model.least_work != 0 &&
+         4 * order_cost(branch_.body, input.inputs) > order_cost(input.query, input.inputs)))
+      return std::nullopt;
+    std::ranges::copy(ties_, std::back_inserter(branch_.rest.conditions));
+    return with_part(input, branch_, "a join that inequalities tie to the rest is aggregated first", columns);
+  }
+
+ private:
+  std::vector<Term> keep_tied_columns() {
+    for (const Condition& tie : ties_)
+      for_each_variable(tie, [&](VariableId v) { branch_.keys[v] = branch_.keys[v] || branch_.inside[v]; });
+    return branch_.aggregate();
+  }
+
+  std::vector<Term> keep_best_witness() {
+    Condition& tie = ties_[0];
+    const bool is_below = touches(Condition{.left = tie.left}, branch_.inside);
+    Expression& witness = is_below ? tie.left : tie.right;
+    const auto is_rank = [](const Expression& part) { return part.op == Op::Rank; };
+    if (ties_.size() != 1 || touches(Condition{.left = is_below ? tie.right : tie.left}, branch_.inside) ||
+        !all_bound(witness, variables_of_body(branch_.body)) || lowering::any_part(witness, is_rank))
+      return {};
+    Query& body = branch_.body;
+    body.head = listed(branch_.keys);
+    body.aggregates.assign(body.head.size(), Aggregate::None);
+    body.aggregates.push_back(is_below ? Aggregate::Min : Aggregate::Max);
+    body.kinds.assign(body.aggregates.size(), Kind::Unsigned);
+    if (!witness.is_variable()) {
+      body.variables = ++branch_.rest.variables;
+      const Expression name = Expression::variable(body.variables - 1, witness.kind);
+      body.conditions.push_back(equality(name, std::exchange(witness, name)));
+      tie = {tie.comparison, tie.left, tie.right};
+    }
+    body.head.push_back(Term::variable(witness.value));
+    return body.head;
+  }
+
+  BodyBranch branch_;
+  std::vector<Condition> ties_;
+  bool stands_alone_ = false;
+};
+
+// A term as `outer`, of which `inner` is the one part that differs within a group.
+struct LinearTerm {
+  Expression outer;
+  Expression* inner = nullptr;
+  bool is_negated = false;
+
+  LinearTerm(Expression term, const std::vector<bool>& groups, bool may_multiply) : outer(std::move(term)) {
+    for (inner = &outer;
+         inner->op == Op::Add || inner->op == Op::Subtract || (may_multiply && inner->op == Op::Multiply);) {
+      const bool is_second = all_bound(inner->operands[0], groups);
+      if (is_second == all_bound(inner->operands[1], groups)) break;
+      is_negated = is_negated != (is_second && inner->op == Op::Subtract);
+      inner = &inner->operands[is_second ? 1 : 0];
+    }
+  }
+  LinearTerm(const LinearTerm&) = delete;
+
+  Expression at(Expression value) {
+    *inner = std::move(value);
+    return outer;
+  }
+};
+
+}  // namespace
+
+std::optional<QueryRewrite> join_before_range(const RewriteInput& input) {
+  Query untied = input.query;
+  const std::vector<Condition> ties = take_ties(untied);
+  if (ties.empty() || untied.atoms.size() < 3 || untied.visits_every_binding() || !untied.uncounted.empty())
+    return std::nullopt;
+  for (const Atom& anchor : untied.atoms) {
+    const std::vector<bool> walls = variables_of(anchor, untied.variables);
+    // A tie between two variables that the anchor lacks links them like any other condition.
+    Query linking = untied;
+    std::ranges::copy_if(ties, std::back_inserter(linking.conditions), [&](const Condition& tie) {
+      return all_bound(tie, variables_of_body(untied)) && !touches(tie, walls);
+    });
+    std::vector<bool> seen = walls;
+    for (const Term start : listed(variables_of_body(untied))) {
+      if (seen[start.id()]) continue;
+      const std::vector<bool> inside = linked_variables(linking, variables_of({0, {start}}, untied.variables), walls);
+      for (const Term term : listed(inside)) seen[term.id()] = true;
+      if (std::optional<QueryRewrite> rewrite = TiedJoin(untied, ties, inside).rewrite(input)) return rewrite;
+    }
+  }
+  return std::nullopt;
+}
+
+// The term is a * x + b within a group, so its n values add up to its value at their sum of x, and n - 1 times b.
+std::optional<QueryRewrite> separate_term(const RewriteInput& input) {
+  const Query& query = input.query;
+  const auto is_aggregated = [](Aggregate how) { return how != Aggregate::None; };
+  if (std::ranges::count_if(query.aggregates, is_aggregated) != 1 || !may_aggregate_early(query)) return std::nullopt;
+  const auto column =
+      static_cast<VariableId>(std::ranges::find_if(query.aggregates, is_aggregated) - query.aggregates.begin());
+  const Kind kind = query.kinds[column];
+  const bool sums = query.aggregates[column] == Aggregate::Sum;
+  Query part = query;
+  const std::optional<Expression> term =
+      take_definition(part, query.head[column], {Op::Add, Op::Subtract, Op::Multiply});
+  if (!term || kind > Kind::Unsigned || (!sums && !is_far_from_overflow(*term, BoundsInference(query, input.known))))
+    return std::nullopt;
+  LinearTerm linear(*term, group_variables(query), sums);
+  if (linear.inner == &linear.outer) return std::nullopt;
+
+  const Expression value = to_expression(query.head[column], kind);
+  part.conditions.push_back(equality(value, *linear.inner));
+  if (!sums && linear.is_negated)
+    part.aggregates[column] = query.aggregates[column] == Aggregate::Min ? Aggregate::Max : Aggregate::Min;
+  Query rest{.head = query.head,
+             .kinds = query.kinds,
+             .aggregates = query.aggregates,
+             .atoms = {{input.input_of_part(0), query.head}},
+             .variables = query.variables};
+  Expression total = linear.at(value);
+  if (sums) {
+    part.head.push_back(Term::constant(lowering::small_number(1, kind).value));
+    part.kinds.push_back(kind);
+    part.aggregates.push_back(Aggregate::Sum);
+    const Expression count = to_expression(rest.atoms[0].terms.emplace_back(Term::variable(rest.variables++)), kind);
+    const Expression others = apply_to(Op::Subtract, kind, {count, lowering::small_number(1, kind)});
+    total = apply_to(Op::Add, kind,
+                     {total, apply_to(Op::Multiply, kind, {others, linear.at(lowering::small_number(0, kind))})});
+  }
+  rest.head[column] = Term::variable(rest.variables++);
+  rest.conditions.push_back(equality(to_expression(rest.head[column], kind), total));
+  if (!aggregate_range(input.on(part)) && !join_before_range(input.on(part))) return std::nullopt;
+  return QueryRewrite{"what the group fixes is taken out of the term", {{part}}, rest};
+}
+
+}  // namespace xlog
