@@ -260,10 +260,10 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
     plan.pattern.reset();
   } else if (plan.pattern && !plan.query.root) {
     plan.op = Operator::TunedWcoj;
-  } else if (!plan_rewrite(
-                 plan, statistics, model,
-                 {count_twins, compare_by_rank, join_before_range, aggregate_range, sum_by_digits, separate_term,
-                  aggregate_branch_first, count_as_triangle, count_paths_first, class_intervals, store_computed_key})) {
+  } else if (!plan_rewrite(plan, statistics, model,
+                           {count_twins, compare_by_rank, join_before_range, aggregate_range, sum_by_digits,
+                            separate_term, exclude_ended_intervals, aggregate_branch_first, count_as_triangle,
+                            count_paths_first, class_intervals, store_computed_key})) {
     plan_general_join(plan, statistics, model);
   }
   return plan;

@@ -8,6 +8,7 @@
 #include "planner/ir/square.hpp"
 #include "planner/rewrite/linear.hpp"
 #include "planner/rewrite/simplify.hpp"
+#include "planner/rewrite/views.hpp"
 
 namespace xlog::lowering {
 namespace {
@@ -29,6 +30,15 @@ std::optional<Rule> step_of_linear(Rule rule) {
 
 bool same_rule(const Rule& a, const Rule& b) {
   return a.head == b.head && a.atoms == b.atoms && a.negations == b.negations && a.conditions == b.conditions;
+}
+
+Rule without(Rule rule, const Variables& variables) {
+  const auto mentions = [&](const auto& literal) { return variables.meets(literal); };
+  std::erase_if(rule.atoms, mentions);
+  std::erase_if(rule.negations, mentions);
+  std::erase_if(rule.conditions, mentions);
+  rule.lookups.clear();
+  return rule;
 }
 
 class Readers {
@@ -55,6 +65,42 @@ class Readers {
       for (const std::size_t c : {0, 1}) {
         if (atom.relation == closure_ && atom.terms[c].is_variable()) shorten(rule, atom, c);
       }
+    }
+  }
+
+  // Where all that hangs on one end only gives the value of a min or a max. The rule must be outside any recursion.
+  void take_best_beyond(Rule& rule) {
+    const std::vector<Aggregate> aggregates = workspace_.relation(rule.head.relation).aggregates;
+    const auto how = std::ranges::find_if(aggregates, [](Aggregate each) { return each != Aggregate::None; });
+    const auto atom = std::ranges::find(rule.atoms, closure_, &Atom::relation);
+    if (std::ranges::count(aggregates, Aggregate::None) + 1 != std::ssize(aggregates) || *how == Aggregate::Sum ||
+        std::ranges::count(rule.atoms, closure_, &Atom::relation) != 1 || !is_movable(workspace_.program, rule))
+      return;
+    const Atom path = *atom;
+    const std::size_t place = how - aggregates.begin();
+    const Term value = rule.head.terms[place];
+    Rule rest = rule;
+    std::erase(rest.atoms, path);
+    rest.head.terms[place] = {};
+    for (const std::size_t c : {0, 1}) {
+      if (!path.terms[c].is_variable() || !value.is_variable()) continue;
+      const Body beyond = connected_part({rest.atoms, rest.negations, rest.conditions}, {path.terms[c].id()});
+      const Variables inside = Variables::of(beyond);
+      if (!inside.has(value.id()) || inside.meets(rest.head) || inside.meets(Atom{0, {path.terms[1 - c]}})) continue;
+      const RelationId id = add_best(c, *how, workspace_.relation(rule.head.relation).columns[place]);
+      Rule seed = rule;
+      std::tie(seed.atoms, seed.negations, seed.conditions) =
+          std::tie(beyond.atoms, beyond.negations, beyond.conditions);
+      seed.atoms.push_back({edges(), path.terms});
+      seed.atoms.back().terms[1 - c] = add_variable(seed);
+      seed.head = {id, seed.atoms.back().terms};
+      seed.head.terms[c] = value;
+      seed.lookups.clear();
+      added.push_back(std::move(seed));
+
+      rule = without(std::move(rule), inside);
+      rule.atoms.emplace_back(Atom{id, path.terms}).terms[c] = value;
+      return;
     }
   }
 
@@ -106,23 +152,35 @@ class Readers {
     return *components_;
   }
 
-  //   best(x, min y) :- step(x, y).    best(x, min z) :- step(x, y), best(y, z).
-  RelationId best(std::size_t column, Aggregate how) {
-    const auto [entry, is_new] = best_.try_emplace({column, how});
-    if (!is_new) return entry->second;
-    const RelationId from = edges();
-    const RelationId id = entry->second = add_relation("best");
+  Rule copy_of_steps(RelationId id) {
+    const std::vector<Term> ends{Term::variable(0), Term::variable(1)};
+    return {.head = {id, ends},
+            .atoms = {{edges(), ends}},
+            .variables = {"x", "y"},
+            .location = steps_[0].location,
+            .origin = steps_[0].origin};
+  }
+
+  // A relation that still needs its seeds:   best(x, min v) :- step(x, y), best(y, v).
+  RelationId add_best(std::size_t column, Aggregate how, Attribute value) {
+    const RelationId id = add_relation("best");
+    workspace_.relation(id).columns[column] = std::move(value);
     workspace_.relation(id).aggregates = {Aggregate::None, Aggregate::None};
     workspace_.relation(id).aggregates[column] = how;
     workspace_.relation(id).stands_in = true;
-    const std::vector<Term> ends{Term::variable(0), Term::variable(1)};
-    const Rule step{.head = {id, ends},
-                    .atoms = {{from, ends}},
-                    .variables = {"x", "y"},
-                    .location = steps_[0].location,
-                    .origin = steps_[0].origin};
-    std::ranges::move(closure_carrying({step}, column), std::back_inserter(added));
+    Rule passing = closure_carrying({copy_of_steps(id)}, column).back();
+    added.push_back(std::move(passing));
     return id;
+  }
+
+  // Of the end itself.
+  RelationId best(std::size_t column, Aggregate how) {
+    const auto [entry, is_new] = best_.try_emplace({column, how});
+    if (!is_new) return entry->second;
+    entry->second = add_best(column, how, workspace_.relation(closure_).columns[column]);
+    Rule seed = copy_of_steps(entry->second);
+    added.push_back(std::move(seed));
+    return entry->second;
   }
 
   Workspace& workspace_;
@@ -185,6 +243,7 @@ bool answer_from_steps(Workspace& workspace) {
   for (const Rule& rule : program.rules) {
     if (closures.contains(rule.head.relation)) closures[rule.head.relation].push_back(rule);
   }
+  const std::set<RelationId> plain = outside_recursions(program);
   bool changed = false;
   for (const auto& [id, rules] : closures) {
     std::optional<std::vector<Rule>> steps = transitive_steps(rules);
@@ -194,6 +253,7 @@ bool answer_from_steps(Workspace& workspace) {
       if (rule.head.relation == id || rule.erases) continue;
       if (lone_recursions.contains(rule.head.relation)) readers.follow_steps(rule);
       readers.rewrite(rule);
+      if (plain.contains(rule.head.relation)) readers.take_best_beyond(rule);
     }
     for (Rule& rule : readers.added) workspace.emit(std::move(rule));
     changed = changed || readers.changed;

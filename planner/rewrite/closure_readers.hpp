@@ -2,6 +2,7 @@
 //
 //   reach(x, y), reach(y, x)          becomes   class(x, c), class(y, c), over the strong components
 //   r(x, min y) :- reach(x, y).       becomes   r(x, min y) :- best(x, y), where best is a recursive min
+//   the same with `min v` and `value(y, v)`, where best starts from the steps' values
 //   reach(x, _)                       becomes   step(x, _)
 //   r(s, z) :- r(s, y), reach(y, z).  becomes   r(s, z) :- r(s, y), step(y, z).
 #pragma once

@@ -50,6 +50,7 @@ Rule project(Workspace& workspace, Atom& negation, Rule view) {
 bool unfold_pair_views(Workspace& workspace, const std::vector<RelationId>& results) {
   Program& program = workspace.program;
   const Views views(workspace);
+  const std::set<RelationId> plain = outside_recursions(program);
   std::set<RelationId> stored(results.begin(), results.end());
   for (const Relation& relation : program.relations) {
     if (relation.host) stored.insert(relation.host->source);
@@ -67,7 +68,7 @@ bool unfold_pair_views(Workspace& workspace, const std::vector<RelationId>& resu
     if (view == nullptr || stored.contains(id) || program.relations[id].auxiliary || !lists_pairs(*view) ||
         view->atoms.size() > most_pair_atoms || rules.size() > most_pair_readers ||
         !std::ranges::all_of(rules, [&](const Rule* reader) {
-          return views.is_outside_recursion(reader->head.relation) && reduces(program, *reader, *view);
+          return plain.contains(reader->head.relation) && reduces(program, *reader, *view);
         }))
       continue;
     changed = true;
@@ -79,7 +80,7 @@ bool unfold_pair_views(Workspace& workspace, const std::vector<RelationId>& resu
       const auto atom = std::ranges::find(reader->atoms, id, &Atom::relation);
       if (atom != reader->atoms.end()) {
         views.unfold(*reader, atom - reader->atoms.begin());
-        if (Rule plain = *reader; simplify(plain)) *reader = std::move(plain);
+        if (Rule simpler = *reader; simplify(simpler)) *reader = std::move(simpler);
       } else {
         added.push_back(project(workspace, *std::ranges::find(reader->negations, id, &Atom::relation), *view));
       }

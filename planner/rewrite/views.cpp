@@ -63,6 +63,15 @@ class Homomorphism {
 
 }  // namespace
 
+std::set<RelationId> outside_recursions(const Program& program) {
+  std::set<RelationId> plain;
+  for (const Stratum& stratum : program.strata) {
+    if (stratum.recursive || stratum.loop) continue;
+    for (const std::vector<RelationId>& stage : stratum.stages) plain.insert(stage.begin(), stage.end());
+  }
+  return plain;
+}
+
 bool is_movable(const Program& program, const Rule& rule) {
   const auto reads_records = [&](const Atom& atom) { return program.relations[atom.relation].mirrors_records; };
   return !rule.erases && !may_divide_by_zero(rule.conditions) && std::ranges::none_of(rule.atoms, reads_records) &&
@@ -81,15 +90,9 @@ bool lists_pairs(const Rule& rule) {
 bool keeps_variables(const Rule& rule) { return Variables::of(rule.head).covers(rule.atoms); }
 
 Views::Views(const Workspace& workspace) : program_(workspace.program) {
-  for (const Stratum& stratum : program_.strata) {
-    if (stratum.recursive || stratum.loop) continue;
-    for (const std::vector<RelationId>& stage : stratum.stages) {
-      for (const RelationId id : stage) {
-        plain_.insert(id);
-        const Relation& relation = program_.relations[id];
-        if (relation.facts.empty() && !workspace.drafts[id].has_input && !relation.size_limit) rules_[id];
-      }
-    }
+  for (const RelationId id : outside_recursions(program_)) {
+    const Relation& relation = program_.relations[id];
+    if (relation.facts.empty() && !workspace.drafts[id].has_input && !relation.size_limit) rules_[id];
   }
   for (const Rule& rule : program_.rules) {
     if (const auto entry = rules_.find(rule.head.relation); entry != rules_.end()) entry->second.push_back(&rule);

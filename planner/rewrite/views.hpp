@@ -9,6 +9,9 @@
 
 namespace xlog::lowering {
 
+// The relations that are in no recursion and in no loop. The program must be stratified.
+std::set<RelationId> outside_recursions(const Program& program);
+
 // Whether its literals may move to another rule: none can fail, make an id or read the table of records.
 bool is_movable(const Program& program, const Rule& rule);
 
@@ -22,7 +25,6 @@ class Views {
   // The program must be stratified. Its rules must stay where they are while this lives.
   explicit Views(const Workspace& workspace);
 
-  bool is_outside_recursion(RelationId id) const { return plain_.contains(id); }
   // The one rule of a set, or null. Its head has a variable of its own in each column.
   const Rule* of(RelationId id) const;
   // For a relation with the rules `r(key, sum 1) :- body.` and `r(key, sum 0) :- keys(key).`: those two, in this order.
@@ -36,8 +38,7 @@ class Views {
 
  private:
   const Program& program_;
-  std::set<RelationId> plain_;
-  std::map<RelationId, std::vector<const Rule*>> rules_;  // Of those that have no other source of rows.
+  std::map<RelationId, std::vector<const Rule*>> rules_;  // Of the relations that have no other source of rows.
 };
 
 }  // namespace xlog::lowering

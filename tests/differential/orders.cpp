@@ -58,7 +58,7 @@ class OrderMaker {
     if (random_.percent(30)) inner.push_back(s_.at(s_.graph(), random_.one_of({"tu", "ut", "gt"})));
     if (random_.percent(15)) inner.push_back(compare(s_.var('t'), "!=", s_.var('g')));
     Term term = random_.percent(50) ? s_.var('w', weights[0].type()) : shifted('t');
-    if (term.type == s_.key && is_integer(s_.key) && random_.percent(40))
+    if (term.type == s_.key && is_numeric(s_.key) && random_.percent(40))
       term = call(random_.one_of({"-", "-", "+", "*"}), s_.key,
                   random_.percent(50) ? std::vector{term, shifted('s')} : std::vector{shifted('s'), term});
     const char* sum = is_numeric(term.type) ? "sum" : "count";
@@ -150,15 +150,16 @@ class OrderMaker {
     s_.rule(atom(s_.declare({s_.key, folded.type}), {s_.var('s'), folded}), {s_.at(less, "gst")});
   }
 
-  // Intervals that overlap, or of which one holds the other.
+  // Intervals that overlap, or of which one holds the other or a point.
   void add_interval_join() {
     const bool holds = random_.percent(30);
     const auto below = [&] { return random_.one_of({"<", "<="}); };
     const Term end =
         is_integer(s_.key) && random_.percent(30) ? call("+", s_.key, {s_.var('l'), s_.var('h')}) : shifted('h');
-    const Body body{s_.at(s_.graph(), "ab"), s_.at(s_.graph(), "lh"),
-                    compare(s_.var('l'), below(), shifted(holds ? 'a' : 'b')),
-                    compare(shifted(holds ? 'b' : 'a'), below(), end)};
+    const Term first = shifted(holds ? 'a' : 'b');
+    const Term last = random_.percent(40) ? first : shifted(holds ? 'b' : 'a');
+    const Body body{s_.at(s_.graph(), "ab"), s_.at(s_.graph(), "lh"), compare(s_.var('l'), below(), first),
+                    compare(last, below(), end)};
     if (random_.percent(50)) return s_.rule(s_.at(s_.declare(2), "al"), body);
     s_.rule(atom(s_.declare({s_.key, Type::Number}), {s_.var('a'), fold("count", s_.var('l'))}), body);
   }

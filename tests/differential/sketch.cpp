@@ -126,8 +126,12 @@ void Sketch::add_reader(std::size_t result) {
     case 6: return rule(at(declare(2), "xy"), {at(graph(), "xy"), negation(at(result, pair))});
     case 7: return rule(at(declare(2), "xy"), {at(result, "xy"), at(result, random.one_of({"yx", "xx", "yy"}))});
     case 8: return filtered_rule(at(declare(2), "xz"), {at(result, pair), at(graph(), "yz")}, "xyz", 40);
-    case 9:
-      return rule(atom(declare(2), {var('x'), fold(random.one_of({"min", "max"}), var('y'))}), {at(result, pair)});
+    case 9: {
+      const bool goes_on = random.percent(50);
+      const Literal head = atom(declare(2), {var('x'), fold(random.one_of({"min", "max"}), var(goes_on ? 'z' : 'y'))});
+      if (!goes_on) return rule(head, {at(result, pair)});
+      return filtered_rule(head, {at(result, pair), at(graph(), "yz")}, random.one_of({"yz", "xyz"}), 40);
+    }
     case 10:
       return rule(at(declare(2), "xy"), {at(result, pair), negation(at(result, random.one_of({"yx", "xy", "xx"})))});
     case 11: {

@@ -100,6 +100,11 @@ TEST_CASE("a join under an inequality is aggregated before the range is read") {
   // The least of these sums is one that has wrapped around.
   CHECK(total("r(x, min(t + x * 9223372036854775805)) :- e(x, 3), e(t, _), x < t.", "out of the term", false) ==
         Rows{"-9223372036854775808"});
+  CHECK(total("r(0, sum(t - x)) :- e(x, _), e(t, _), x < t.", "out of the term") == single(triples_of(11)));
+  CHECK(total("r(0, max(w - y)) :- e(x, y), e(t, w), x < t.", "out of the term") == single(27));
+  // The intervals [t, 3t) hold 2, 4, 6, 6, 5, 4, 3, 2 and 1 of the points.
+  CHECK(total("r(x, count(t)) :- e(x, _), e(t, w), t <= x, x < w.", "have ended") == single(33));
+  CHECK(total("r(x, count(t)) :- e(x, _), e(t, w), w <= x, x <= t.", "have ended") == single(1));
   CHECK(total("r(x, count(t)) :- e(x, y), e(t, w), t <= x, w != y.", "inclusion") == single(pairs_of(10)));
 }
 

@@ -123,6 +123,18 @@ TEST_CASE("many sources count their hops together") {
   CHECK(query.expect("in order of value").outputs.at("total") == single(2 * triples_of(71)));
 }
 
+TEST_CASE("the best value beyond a closure's end flows along its steps") {
+  const auto total = [](const std::string& rest, bool is_taken) {
+    const Query query{reach + ".decl v(x: number, n: number)  v(y, 100 - y) :- e(_, y).\n" +
+                          ".decl m(x: number, n: number)  m(x, max(n)) :- reach(x, y), v(y, n)" + rest +
+                          ".\n.decl r(n: number) .output r  r(sum(n)) :- m(_, n).",
+                      {{"e", chain_edges(10)}}};
+    return query.expect("@best", is_taken).outputs.at("r");
+  };
+  CHECK(total("", true) == single(900 - pairs_of(10)));
+  CHECK(total(", y > x + 1", false) == single(800 - (pairs_of(10) - 1)));
+}
+
 TEST_CASE("the most probable paths are searched in order of value, unless a factor is negative") {
   const auto at_the_end = [](const std::string& factor, bool is_searched) {
     const Query query{".decl w(x: number, y: number, q: float)  w(x, y, " + factor + ") :- e(x, y).\n" +

@@ -68,52 +68,25 @@ bool frees_a_variable(const RewriteInput& input, const Query& relaxed, const std
   return false;
 }
 
-}  // namespace
-
-std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input) {
-  const Query& query = input.query;
+bool only_sums_integers(const Query& query) {
   const auto is_extreme = [](Aggregate how) { return how == Aggregate::Min || how == Aggregate::Max; };
-  if (!query.counts_bindings() || query.sums_floats() || std::ranges::any_of(query.aggregates, is_extreme) ||
-      std::ranges::any_of(query.conditions, &Condition::comes_last))
-    return std::nullopt;
-  Query relaxed = query;
-  std::vector<VariablePair> pairs = take_inequations(relaxed);
-  // Too many are taken a variable at a time, since each term is rewritten in turn.
-  const bool has_too_many = pairs.size() > input.model.most_inequations;
-  for (VariableId v = 0; has_too_many && v < query.variables; ++v) {
-    pairs = take_inequations(relaxed = query, v);
-    if (pairs.size() <= input.model.most_inequations && frees_a_variable(input, relaxed, pairs)) break;
-    pairs.clear();
-  }
-  if (pairs.empty() || !input.is_costly()) return std::nullopt;
-  const bool has_one_group = listed(group_variables(query)).empty();
-  const auto is_tuned = [&](const Query& body) {
-    std::string refusal;
-    return body_shape(body).cyclic && find_pattern(body, input.inputs, refusal);
-  };
-  // Without groups, a cycle is counted through its paths.
-  const bool gains = input.model.least_work == 0 || (has_one_group && body_shape(relaxed).cyclic) ||
-                     frees_a_variable(input, relaxed, pairs) || (is_tuned(relaxed) && !is_tuned(query)) ||
-                     aggregate_range(input.on(relaxed)) ||
-                     4 * order_cost(relaxed, input.inputs) < order_cost(query, input.inputs);
-  if (!gains) return std::nullopt;
+  return query.counts_bindings() && !query.sums_floats() && std::ranges::none_of(query.aggregates, is_extreme) &&
+         std::ranges::none_of(query.conditions, &Condition::comes_last);
+}
 
-  // The last column counts the bindings, since a group that has none must have no row.
-  relaxed.head.push_back(Term::constant(1));
-  relaxed.kinds.push_back(Kind::Unsigned);
-  relaxed.aggregates.push_back(Aggregate::Sum);
-  std::vector<std::pair<Query, Value>> terms;
-  for (std::size_t subset = 0; subset < std::size_t{1} << pairs.size(); ++subset) {
-    const std::optional<Query> term = where_equal(relaxed, pairs, subset, input.inputs);
-    if (!term) continue;
-    auto known = std::ranges::find_if(terms, [&](const auto& other) {
-      return other.first.head == term->head && same_literals(other.first, *term, input.inputs);
-    });
-    if (known == terms.end()) known = terms.insert(known, {*term, 0});
-    known->second += std::popcount(subset) % 2 == 0 ? 1 : ~Value{0};
-  }
+// The last column counts the bindings, since a group that has none must have no row.
+Query counting(Query query) {
+  query.head.push_back(Term::constant(1));
+  query.kinds.push_back(Kind::Unsigned);
+  query.aggregates.push_back(Aggregate::Sum);
+  return query;
+}
 
-  QueryRewrite result{"inclusion and exclusion of the bindings with equal values", {{}}};
+// The query as a sum of `counting` ones, each with its coefficient.
+std::optional<QueryRewrite> signed_sum(const RewriteInput& input, std::vector<std::pair<Query, Value>> terms,
+                                       const char* method) {
+  const Query& query = input.query;
+  QueryRewrite result{method, {{}}};
   for (auto& [term, coefficient] : terms) {
     for (std::size_t c = 0; c < term.head.size(); ++c) {
       if (term.aggregates[c] != Aggregate::Sum || coefficient == 1) continue;
@@ -139,6 +112,73 @@ std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input) {
                                  Expression::constant(0, Kind::Unsigned)}},
                  .variables = count + 1};
   return result;
+}
+
+}  // namespace
+
+std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input) {
+  const Query& query = input.query;
+  if (!only_sums_integers(query)) return std::nullopt;
+  Query relaxed = query;
+  std::vector<VariablePair> pairs = take_inequations(relaxed);
+  // Too many are taken a variable at a time, since each term is rewritten in turn.
+  const bool has_too_many = pairs.size() > input.model.most_inequations;
+  for (VariableId v = 0; has_too_many && v < query.variables; ++v) {
+    pairs = take_inequations(relaxed = query, v);
+    if (pairs.size() <= input.model.most_inequations && frees_a_variable(input, relaxed, pairs)) break;
+    pairs.clear();
+  }
+  if (pairs.empty() || !input.is_costly()) return std::nullopt;
+  const bool has_one_group = listed(group_variables(query)).empty();
+  const auto is_tuned = [&](const Query& body) {
+    std::string refusal;
+    return body_shape(body).cyclic && find_pattern(body, input.inputs, refusal);
+  };
+  // Without groups, a cycle is counted through its paths.
+  const bool gains = input.model.least_work == 0 || (has_one_group && body_shape(relaxed).cyclic) ||
+                     frees_a_variable(input, relaxed, pairs) || (is_tuned(relaxed) && !is_tuned(query)) ||
+                     aggregate_range(input.on(relaxed)) ||
+                     4 * order_cost(relaxed, input.inputs) < order_cost(query, input.inputs);
+  if (!gains) return std::nullopt;
+
+  relaxed = counting(std::move(relaxed));
+  std::vector<std::pair<Query, Value>> terms;
+  for (std::size_t subset = 0; subset < std::size_t{1} << pairs.size(); ++subset) {
+    const std::optional<Query> term = where_equal(relaxed, pairs, subset, input.inputs);
+    if (!term) continue;
+    auto known = std::ranges::find_if(terms, [&](const auto& other) {
+      return other.first.head == term->head && same_literals(other.first, *term, input.inputs);
+    });
+    if (known == terms.end()) known = terms.insert(known, {*term, 0});
+    known->second += std::popcount(subset) % 2 == 0 ? 1 : ~Value{0};
+  }
+
+  return signed_sum(input, std::move(terms), "inclusion and exclusion of the bindings with equal values");
+}
+
+std::optional<QueryRewrite> exclude_ended_intervals(const RewriteInput& input) {
+  const std::vector<Condition>& conditions = input.query.conditions;
+  if (!only_sums_integers(input.query)) return std::nullopt;
+  for (const Condition& start : conditions) {
+    for (const Condition& end : conditions) {
+      if (std::min(start.comparison, end.comparison) < Comparison::Less || start.right != end.left) continue;
+      const Condition is_proper{std::min(start.comparison, end.comparison), start.left, end.right};
+      const auto holds_ends = [&](const Atom& atom) {
+        const std::vector<bool> own = variables_of(atom, input.query.variables);
+        return all_bound(is_proper, own) && !touches(Condition{.left = end.left}, own);
+      };
+      if (std::ranges::none_of(input.query.atoms, holds_ends)) continue;
+      Query begun = counting(input.query);
+      std::ranges::replace(begun.conditions, end, is_proper);
+      Query ended = begun;
+      const Comparison opposite = end.comparison == Comparison::Less ? Comparison::LessEqual : Comparison::Less;
+      std::ranges::replace(ended.conditions, start, Condition{opposite, end.right, end.left});
+      if (aggregate_range(input.on(begun)) && aggregate_range(input.on(ended)))
+        return signed_sum(input, {{begun, 1}, {ended, ~Value{0}}},
+                          "the intervals that have begun, less those that have ended");
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace xlog

@@ -55,6 +55,11 @@ std::optional<QueryRewrite> count_twins(const RewriteInput& input);
 // Inclusion and exclusion: the bindings with x != y are all of them, less those with x = y.
 std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input);
 
+// The intervals that hold a point are those that have begun, less those that have ended. Each of the two is a range:
+//
+//   count : { s(a, b), a <= t, t < b }    is    count : { s(a, b), a < b, a <= t } - count : { s(a, b), a < b, b <= t }
+std::optional<QueryRewrite> exclude_ended_intervals(const RewriteInput& input);
+
 // Where comparisons only pick one of a pattern's symmetric copies, any order of the nodes gives the same count. The
 // order by degree makes the lists that are intersected short.
 std::optional<QueryRewrite> order_by_degree(const RewriteInput& input);
@@ -91,7 +96,7 @@ std::optional<QueryRewrite> aggregate_range(const RewriteInput& input);
 //   r(s, sum w) :- a(s), b(t, u), c(u, w), t < s.    gains   part(t, sum w) :- b(t, u), c(u, w).
 //   r(s) :- a(s), b(t, u), c(u, w), t < s.           gains   part(min t) :- b(t, u), c(u, w).
 std::optional<QueryRewrite> join_before_range(const RewriteInput& input);
-// The second takes what the group fixes out of the term:
+// The second takes what one atom fixes out of the term:
 //
 //   r(s, min t - s) :- a(s), b(t), s < t.    becomes   part(s, min t) :- ...    r(s, min t - s) :- part(s, t).
 std::optional<QueryRewrite> separate_term(const RewriteInput& input);

@@ -1,5 +1,6 @@
 // The rewrites that leave an inequality between single atoms, for a range of an index to answer.
 #include <algorithm>
+#include <cmath>
 
 #include "planner/plan/order.hpp"
 #include "planner/plan/rewrites/body_branch.hpp"
@@ -46,16 +47,19 @@ class TiedJoin {
   }
 
   std::optional<QueryRewrite> rewrite(const RewriteInput& input) {
-    if (branch_.body.atoms.size() < 2 || ties_.empty() || !stands_alone_ || !branch_.can_be_aggregated())
+    if (branch_.body.atoms.size() < 2 || ties_.empty() || !stands_alone_ ||
+        touches(Atom{0, listed(group_variables(input.query))}, branch_.inside))
       return std::nullopt;
     const bool only_matches = !input.query.counts_bindings() && !branch_.gives_a_term();
-    const std::vector<Term> columns = only_matches ? keep_best_witness() : keep_tied_columns();
+    const std::vector<Term> columns = only_matches                  ? keep_best_witness()
+                                      : branch_.can_be_aggregated() ? keep_tied_columns()
+                                                                    : keep_bindings();
     if (columns.empty() || !input.is_costly() ||
         (input.model.least_work != 0 &&
          4 * order_cost(branch_.body, input.inputs) > order_cost(input.query, input.inputs)))
       return std::nullopt;
     std::ranges::copy(ties_, std::back_inserter(branch_.rest.conditions));
-    return with_part(input, branch_, "a join that inequalities tie to the rest is aggregated first", columns);
+    return with_part(input, branch_, "a join that inequalities tie to the rest is stored first", columns);
   }
 
  private:
@@ -63,6 +67,13 @@ class TiedJoin {
     for (const Condition& tie : ties_)
       for_each_variable(tie, [&](VariableId v) { branch_.keys[v] = branch_.keys[v] || branch_.inside[v]; });
     return branch_.aggregate();
+  }
+
+  // For a sum of floats, which must not be taken in two steps.
+  std::vector<Term> keep_bindings() {
+    branch_.body.head = listed(variables_of_body(branch_.body));
+    branch_.body.kinds.assign(branch_.body.head.size(), Kind::Unsigned);
+    return branch_.body.head;
   }
 
   std::vector<Term> keep_best_witness() {
@@ -93,17 +104,17 @@ class TiedJoin {
   bool stands_alone_ = false;
 };
 
-// A term as `outer`, of which `inner` is the one part that differs within a group.
+// A term as `outer`, of which `inner` is the one part that the `fixed` variables leave open.
 struct LinearTerm {
   Expression outer;
   Expression* inner = nullptr;
   bool is_negated = false;
 
-  LinearTerm(Expression term, const std::vector<bool>& groups, bool may_multiply) : outer(std::move(term)) {
+  LinearTerm(Expression term, const std::vector<bool>& fixed, bool may_multiply) : outer(std::move(term)) {
     for (inner = &outer;
          inner->op == Op::Add || inner->op == Op::Subtract || (may_multiply && inner->op == Op::Multiply);) {
-      const bool is_second = all_bound(inner->operands[0], groups);
-      if (is_second == all_bound(inner->operands[1], groups)) break;
+      const bool is_second = all_bound(inner->operands[0], fixed);
+      if (is_second == all_bound(inner->operands[1], fixed)) break;
       is_negated = is_negated != (is_second && inner->op == Op::Subtract);
       inner = &inner->operands[is_second ? 1 : 0];
     }
@@ -115,6 +126,54 @@ struct LinearTerm {
     return outer;
   }
 };
+
+// Rounding keeps the order of floats, as long as no NaN arises.
+bool keeps_order(const Expression& term, const BoundsInference& bounds) {
+  const auto is_finite = [&](const Expression& operand) {
+    return std::isfinite(to_float(bounds.of(operand).low)) && std::isfinite(to_float(bounds.of(operand).high));
+  };
+  return term.kind == Kind::Float ? std::ranges::all_of(term.operands, is_finite) : is_far_from_overflow(term, bounds);
+}
+
+// `untermed` lacks the definition of the term in that column. With the fixed variables, the term is a * x + b, so n of
+// its values add up to its value at their sum of x, and n - 1 times b.
+std::optional<QueryRewrite> separated(const RewriteInput& input, Query untermed, VariableId column,
+                                      LinearTerm& linear) {
+  const Query& query = input.query;
+  const Kind kind = query.kinds[column];
+  const bool sums = query.aggregates[column] == Aggregate::Sum;
+  const Expression value = to_expression(query.head[column], kind);
+  Query& part = untermed;
+  part.conditions.push_back(equality(value, *linear.inner));
+  if (!sums && linear.is_negated)
+    part.aggregates[column] = query.aggregates[column] == Aggregate::Min ? Aggregate::Max : Aggregate::Min;
+  const auto add_column = [&](Term term, Kind its_kind, Aggregate how) {
+    part.head.push_back(term);
+    part.kinds.push_back(its_kind);
+    part.aggregates.push_back(how);
+  };
+  Expression total = linear.at(value);
+  total.for_each_variable([&](VariableId v) {
+    if (!mentions(part.head, v)) add_column(Term::variable(v), Kind::Unsigned, Aggregate::None);
+  });
+  Query rest{.head = query.head,
+             .kinds = query.kinds,
+             .aggregates = query.aggregates,
+             .atoms = {{input.input_of_part(0), part.head}},
+             .variables = query.variables};
+  if (sums) {
+    const Expression one = lowering::small_number(1, kind);
+    add_column(Term::constant(one.value), kind, Aggregate::Sum);
+    const Expression count = to_expression(rest.atoms[0].terms.emplace_back(Term::variable(rest.variables++)), kind);
+    const Expression others = apply_to(
+        Op::Multiply, kind, {apply_to(Op::Subtract, kind, {count, one}), linear.at(lowering::small_number(0, kind))});
+    total = apply_to(Op::Add, kind, {total, others});
+  }
+  rest.head[column] = Term::variable(rest.variables++);
+  rest.conditions.push_back(equality(to_expression(rest.head[column], kind), total));
+  if (!aggregate_range(input.on(part)) && !join_before_range(input.on(part))) return std::nullopt;
+  return QueryRewrite{"what one atom fixes is taken out of the term", {{part}}, rest};
+}
 
 }  // namespace
 
@@ -141,46 +200,26 @@ std::optional<QueryRewrite> join_before_range(const RewriteInput& input) {
   return std::nullopt;
 }
 
-// The term is a * x + b within a group, so its n values add up to its value at their sum of x, and n - 1 times b.
 std::optional<QueryRewrite> separate_term(const RewriteInput& input) {
   const Query& query = input.query;
   const auto is_aggregated = [](Aggregate how) { return how != Aggregate::None; };
   if (std::ranges::count_if(query.aggregates, is_aggregated) != 1 || !may_aggregate_early(query)) return std::nullopt;
   const auto column =
       static_cast<VariableId>(std::ranges::find_if(query.aggregates, is_aggregated) - query.aggregates.begin());
-  const Kind kind = query.kinds[column];
   const bool sums = query.aggregates[column] == Aggregate::Sum;
-  Query part = query;
+  Query untermed = query;
   const std::optional<Expression> term =
-      take_definition(part, query.head[column], {Op::Add, Op::Subtract, Op::Multiply});
-  if (!term || kind > Kind::Unsigned || (!sums && !is_far_from_overflow(*term, BoundsInference(query, input.known))))
+      take_definition(untermed, query.head[column], {Op::Add, Op::Subtract, Op::Multiply});
+  if (!term || (sums ? term->kind == Kind::Float : !keeps_order(*term, BoundsInference(query, input.known))))
     return std::nullopt;
-  LinearTerm linear(*term, group_variables(query), sums);
-  if (linear.inner == &linear.outer) return std::nullopt;
-
-  const Expression value = to_expression(query.head[column], kind);
-  part.conditions.push_back(equality(value, *linear.inner));
-  if (!sums && linear.is_negated)
-    part.aggregates[column] = query.aggregates[column] == Aggregate::Min ? Aggregate::Max : Aggregate::Min;
-  Query rest{.head = query.head,
-             .kinds = query.kinds,
-             .aggregates = query.aggregates,
-             .atoms = {{input.input_of_part(0), query.head}},
-             .variables = query.variables};
-  Expression total = linear.at(value);
-  if (sums) {
-    part.head.push_back(Term::constant(lowering::small_number(1, kind).value));
-    part.kinds.push_back(kind);
-    part.aggregates.push_back(Aggregate::Sum);
-    const Expression count = to_expression(rest.atoms[0].terms.emplace_back(Term::variable(rest.variables++)), kind);
-    const Expression others = apply_to(Op::Subtract, kind, {count, lowering::small_number(1, kind)});
-    total = apply_to(Op::Add, kind,
-                     {total, apply_to(Op::Multiply, kind, {others, linear.at(lowering::small_number(0, kind))})});
+  for (const Atom& anchor : query.atoms) {
+    std::vector<bool> fixed = group_variables(query);
+    for_each_variable(anchor.terms, [&](VariableId v) { fixed[v] = true; });
+    LinearTerm linear(*term, fixed, sums);
+    if (linear.inner == &linear.outer) continue;
+    if (std::optional<QueryRewrite> rewrite = separated(input, untermed, column, linear)) return rewrite;
   }
-  rest.head[column] = Term::variable(rest.variables++);
-  rest.conditions.push_back(equality(to_expression(rest.head[column], kind), total));
-  if (!aggregate_range(input.on(part)) && !join_before_range(input.on(part))) return std::nullopt;
-  return QueryRewrite{"what the group fixes is taken out of the term", {{part}}, rest};
+  return std::nullopt;
 }
 
 }  // namespace xlog
