@@ -1,6 +1,7 @@
 // Flat rule bodies, and which of their parts can be evaluated.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -82,6 +83,11 @@ class Variables {
   std::vector<bool> present_;
   std::vector<VariableId> list_;
 };
+
+template <class Item>
+bool one_atom_holds(const std::vector<Atom>& atoms, const Item& item) {
+  return std::ranges::any_of(atoms, [&](const Atom& atom) { return Variables::of(atom).covers(item); });
+}
 
 // Whether a condition with an integer division that may fail takes part.
 enum class Divisions : bool { Skip, Allow };

@@ -101,14 +101,7 @@ std::optional<BitmapRoute> find_route(const Query& query, const Order& order, st
   return is_cheap || work_from(order, 1) >= regroup_cost ? std::optional(route) : std::nullopt;
 }
 
-}  // namespace
-
-bool mentions(const Condition& condition, VariableId variable) {
-  bool found = false;
-  for_each_variable(condition, [&](VariableId other) { found = found || other == variable; });
-  return found;
-}
-
+// Into the head, whose sink takes words of the variable. It may also stand in filters, which then work on the words.
 std::optional<BitmapRoute> route_to_sink(const Query& query, const Order& order, std::span<const InputProfile> inputs,
                                          VariableId variable) {
   const Term term = Term::variable(variable);
@@ -121,6 +114,8 @@ std::optional<BitmapRoute> route_to_sink(const Query& query, const Order& order,
   return order.size() > 1 && std::ranges::any_of(order.back().variables, is_in_head) ? route : std::nullopt;
 }
 
+// For a variable of a large bit matrix, whose words no sink takes. At the end they are counted, or only have to hold a
+// member, or are taken apart for the head.
 std::optional<BitmapRoute> route_through_body(const Query& query, const Order& order,
                                               std::span<const InputProfile> inputs) {
   if (std::ranges::none_of(inputs, &InputProfile::is_probed_by_bit) || order.empty() || !query.uncounted.empty() ||
@@ -141,6 +136,29 @@ std::optional<BitmapRoute> route_through_body(const Query& query, const Order& o
     if (!mentions(query.head, v) || spares_joins || !route->asked.empty()) best = route;
   }
   return best;
+}
+
+}  // namespace
+
+bool mentions(const Condition& condition, VariableId variable) {
+  bool found = false;
+  for_each_variable(condition, [&](VariableId other) { found = found || other == variable; });
+  return found;
+}
+
+std::optional<BitmapRoute> choose_route(const Query& query, const Order& order, std::span<const InputProfile> inputs,
+                                        Term taken) {
+  const auto is_from_matrix = [&](const BitmapRoute& route) {
+    return inputs[query.atoms[route.atom].relation].is_probed_by_bit();
+  };
+  std::optional<BitmapRoute> to_sink;
+  if (taken.is_variable()) to_sink = route_to_sink(query, order, inputs, taken.id());
+  if (to_sink) to_sink->reaches_sink = true;
+  if (to_sink && is_from_matrix(*to_sink)) return to_sink;
+  // The words of another relation may hold one member each, and would leave a matrix to be read row by row.
+  const std::optional<BitmapRoute> through = route_through_body(query, order, inputs);
+  const bool is_better = through && is_from_matrix(*through) && !mentions(query.head, through->variable);
+  return to_sink && !is_better ? to_sink : through;
 }
 
 }  // namespace xlog

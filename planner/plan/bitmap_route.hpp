@@ -10,16 +10,12 @@ struct BitmapRoute {
   std::size_t atom = 0;
   bool regroups = false;  // The atom is not read as it is, but through an index or a root that is sorted into words.
   std::vector<const Atom*> asked;  // The other atoms and the negations that answer for a whole word from their bitmaps.
+  bool reaches_sink = false;
 };
 
-// Into the head, whose sink takes words of the variable. It may also stand in filters, which then work on the words.
-std::optional<BitmapRoute> route_to_sink(const Query& query, const Order& order, std::span<const InputProfile> inputs,
-                                         VariableId variable);
-
-// For a variable of a large bit matrix, whose words no sink takes. At the end they are counted, or only have to hold a
-// member, or are taken apart for the head.
-std::optional<BitmapRoute> route_through_body(const Query& query, const Order& order,
-                                              std::span<const InputProfile> inputs);
+// `taken` is the term of which the head's sink takes words, or a wildcard.
+std::optional<BitmapRoute> choose_route(const Query& query, const Order& order, std::span<const InputProfile> inputs,
+                                        Term taken);
 
 bool mentions(const Condition& condition, VariableId variable);
 

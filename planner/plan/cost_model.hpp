@@ -53,6 +53,7 @@ struct CostModel {
     double work_per_streamed_id = 0.125;  // In the tuned join of triangles.
     double bytes_per_part_row = 256;      // Such a part is held whole, and its size is only an estimate.
     bool keeps_best_values = true;        // Subsumption by one value runs as a min or a max.
+    double rows_per_asked_row = 32;  // With fewer, storing the questions costs more than the words of a matrix save.
   } rewrites;
 
   // A query that has much work measures other orders on samples of their roots.

@@ -165,10 +165,9 @@ class Compiler {
   }
 
   void choose_carried(Term taken) {
-    std::optional<BitmapRoute> route;
-    if (taken.is_variable()) route = route_to_sink(query_, order_, inputs_, taken.id());
-    plan_.drops_words = !route && (route = route_through_body(query_, order_, inputs_));
+    const std::optional<BitmapRoute> route = choose_route(query_, order_, inputs_, taken);
     if (!route) return;
+    plan_.drops_words = !route->reaches_sink;
     carried_ = Term::variable(route->variable);
     plan_.readers[reader_of_[route->atom]].index.is_bitmap = route->regroups;
     if (reader_of_[route->atom] == 0 && route->regroups) finish_index(0);
@@ -179,6 +178,14 @@ class Compiler {
 
   bool on_word(const Condition& condition) const {
     return carried_.is_variable() && mentions(condition, carried_.id());
+  }
+
+  // Each value of a variable that the head drops may let other members through, so its first match is not enough.
+  template <class Filter>
+  void note_word_filter(const Filter& filter) {
+    for_each_variable(filter, [&](VariableId variable) {
+      if (in_row_[carried_.id()] && !in_row_[variable]) plan_.deciding_levels = plan_.levels.size();
+    });
   }
 
   void narrow_word(Step step) {
@@ -193,6 +200,7 @@ class Compiler {
     const bool left = is_member(condition.left);
     const Expression& other = left ? condition.right : condition.left;
     if ((!left && !is_member(condition.right)) || on_word({.left = other})) return false;
+    note_word_filter(condition);
     narrow_word({.action = left ? Step::Action::MembersLeft : Step::Action::MembersRight,
                  .comparison = condition.comparison,
                  .b = evaluate(other)});
@@ -203,10 +211,7 @@ class Compiler {
     plan_.readers[reader].index.is_bitmap = true;
     finish_index(reader);
     plan_.accesses.push_back(search(reader));
-    // Each value of a variable that the head drops may let other members through.
-    for_each_variable(uses_[reader].atom->terms, [&](VariableId variable) {
-      if (in_row_[carried_.id()] && !in_row_[variable]) plan_.deciding_levels = plan_.levels.size();
-    });
+    note_word_filter(uses_[reader].atom->terms);
     narrow_word({.action = uses_[reader].negated ? Step::Action::MembersLacking : Step::Action::MembersHeld,
                  .b = static_cast<Register>(plan_.accesses.size() - 1)});
   }

@@ -252,8 +252,8 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
   note_compact_inputs(statistics, model);
   plan.rewrite = narrowed_negation(plan.query, statistics);
   if (plan.rewrite || plan_rewrite(plan, statistics, model,
-                                   {sum_as_integers, drop_unread_labels, fold_common_label, count_guarded_twins,
-                                    order_by_degree, exclude_equal_pairs, aggregate_atom_first}))
+                                   {narrow_atom, sum_as_integers, drop_unread_labels, fold_common_label,
+                                    count_guarded_twins, order_by_degree, exclude_equal_pairs, aggregate_atom_first}))
     return plan;
   plan_pattern(plan, statistics, model);
   if (plan.pattern && !plan.pattern->is_whole_body && plan_rewrite(plan, statistics, model, {aggregate_branch_first})) {

@@ -161,8 +161,8 @@ Program lower(checked::Program program, const CompileOptions& options, Diagnosti
   if (mirror_steps(workspace)) schedule(workspace.program, results);
   if (link_through_hubs(workspace)) schedule(workspace.program, results);
   if (bound_by_nearest_witnesses(workspace, results)) schedule(workspace.program, results);
+  if (answer_from_steps(workspace, results)) schedule(workspace.program, results);
   if (unfold_pair_views(workspace, results)) schedule(workspace.program, results);
-  if (answer_from_steps(workspace)) schedule(workspace.program, results);
   if (apply_magic_sets(workspace, results)) schedule(workspace.program, results);
   if (make_squares_linear(workspace)) schedule(workspace.program, results);
   if (share_joins(workspace)) schedule(workspace.program, results);

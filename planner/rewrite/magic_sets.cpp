@@ -6,8 +6,9 @@
 
 #include "planner/ir/body.hpp"
 #include "planner/ir/expressions.hpp"
-#include "planner/rewrite/closure_readers.hpp"
 #include "planner/rewrite/magic_rules.hpp"
+#include "planner/rewrite/transitive_closure.hpp"
+#include "planner/rewrite/views.hpp"
 
 namespace xlog::lowering {
 namespace {
@@ -52,7 +53,9 @@ class MagicSets {
   bool run() {
     const std::vector<Group> groups = candidates();
     for (auto group = groups.rbegin(); group != groups.rend(); ++group) {
-      if (!restrict_together(*group) && group->size() == 1) restrict_in_copies(group->front());
+      if (restrict_together(*group) || group->size() != 1) continue;
+      restrict_in_copies(group->front());
+      restrict_to_rows(group->front());
     }
     for (auto& [id, rules] : rules_) {
       for (Rule& rule : rules) {
@@ -207,9 +210,9 @@ class MagicSets {
         const Relation& relation = program_.relations[start];
         const bool is_plain = group.size() == 1 && relation.aggregates.empty() && relation.facts.empty() &&
                               !workspace_.drafts[start].has_input;
-        std::optional<std::vector<Rule>> steps = is_plain ? transitive_steps(rules) : std::nullopt;
-        if (!steps) continue;
-        rules_[start] = closure_carrying(std::move(*steps), column);
+        std::optional<TransitiveClosure> closure = is_plain ? as_transitive_closure(rules) : std::nullopt;
+        if (!closure || !closure->starts.empty()) continue;
+        rules_[start] = closure_carrying(std::move(closure->steps), column);
         guard(group, {{{start, column}}}, seeds);
       } else if (!is_carried && group.size() == 1 && can_reverse(program_, rules, column)) {
         reverse(start, column, seeds);
@@ -246,6 +249,35 @@ class MagicSets {
     }
     rules_[id].clear();
     changed_ = true;
+  }
+
+  // A semijoin: where a join is asked only about the rows of one atom, that atom joins it too.
+  //
+  //   r(x, z) :- e(x, z), !two(x, z).    gives   two(x, z) :- e(x, y), e(y, z), e(x, z).
+  void restrict_to_rows(RelationId id) {
+    const std::vector<Reader> readers = readers_of({id});
+    if (readers.size() != 1 || read_by_[id].contains(id) || !program_.relations[id].aggregates.empty()) return;
+    const auto [reader, literal] = readers[0];
+    const std::vector<VariableId> asked = Variables::of(*literal).list();
+    // The rows of a recursion may be held in a form that an index would blow up.
+    const auto guard = std::ranges::find_if(reader->atoms, [&](const Atom& atom) {
+      return atom.relation != id && atom.relation < above_recursion_.size() && !above_recursion_[atom.relation] &&
+             !in_loops_.contains(atom.relation) && !program_.relations[atom.relation].mirrors_records &&
+             Variables::of(atom).covers(asked);
+    });
+    if (asked.size() != literal->terms.size() || guard == reader->atoms.end()) return;
+    for (Rule& rule : rules_[id]) {
+      if (one_atom_holds(rule.atoms, rule.head) || !is_movable(program_, rule) || rule.atoms.size() < 2) continue;
+      std::map<Term, Term> names;
+      for (std::size_t c = 0; c < asked.size(); ++c) names[literal->terms[c]] = rule.head.terms[c];
+      Atom atom = *guard;
+      for (Term& term : atom.terms) {
+        if (term.is_variable()) term = names.contains(term) ? names[term] : names[term] = add_variable(rule);
+      }
+      read_by_[atom.relation].insert(id);
+      rule.atoms.push_back(std::move(atom));
+      changed_ = true;
+    }
   }
 
   RelationId copy_of(RelationId id) {

@@ -97,7 +97,8 @@ class Rewriter {
   void unfold_pairs(Rule& rule, bool is_counted) const {
     for (std::size_t a = 0; a < rule.atoms.size() && rule.atoms.size() < most_unfolded_atoms;) {
       const Rule* view = views_.of(rule.atoms[a].relation);
-      const bool unfolds = view != nullptr && lists_pairs(*view) && (!is_counted || keeps_variables(*view));
+      const bool unfolds =
+          view != nullptr && lists_pairs(*view) && (!is_counted || keeps_variables(workspace_.program, *view));
       unfolds ? views_.unfold(rule, a) : void(++a);
     }
   }

@@ -24,7 +24,7 @@ bool reduces(const Program& program, const Rule& reader, const Rule& view) {
     return false;
   if (negation != reader.negations.end()) return std::ranges::count(negation->terms, Term{}) != 0;
   const Relation& head = program.relations[reader.head.relation];
-  if (has_sum(head)) return keeps_variables(view);
+  if (has_sum(head)) return keeps_variables(program, view);
   const std::vector<std::uint32_t> uses = count_occurrences(reader);
   return !head.aggregates.empty() ||
          std::ranges::any_of(atom->terms, [&](Term term) { return term.is_variable() && uses[term.id()] == 1; });
@@ -65,9 +65,9 @@ bool unfold_pair_views(Workspace& workspace, const std::vector<RelationId>& resu
   bool changed = false;
   for (const auto& [id, rules] : readers) {
     const Rule* view = views.of(id);
-    if (view == nullptr || stored.contains(id) || program.relations[id].auxiliary || !lists_pairs(*view) ||
-        view->atoms.size() > most_pair_atoms || rules.size() > most_pair_readers ||
-        !std::ranges::all_of(rules, [&](const Rule* reader) {
+    if (view == nullptr || stored.contains(id) || program.relations[id].auxiliary ||
+        !(lists_pairs(*view) || lists_siblings(*view)) || view->atoms.size() > most_pair_atoms ||
+        rules.size() > most_pair_readers || !std::ranges::all_of(rules, [&](const Rule* reader) {
           return plain.contains(reader->head.relation) && reduces(program, *reader, *view);
         }))
       continue;

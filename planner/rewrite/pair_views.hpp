@@ -1,5 +1,5 @@
-// A view that lists the pairs under an inequality gives way to its body, where each reader only aggregates it or asks
-// for some of its columns. An index can then answer those without the pairs.
+// A view that lists the pairs under an inequality, or those that share a key, gives way to its body, where each reader
+// only aggregates it or asks for some of its columns. An index can then answer those without the pairs.
 //
 //   less(x, y) :- n(x), n(y), x < y.
 //   rank(y, sum 1) :- less(x, y).         becomes   rank(y, sum 1) :- n(x), n(y), x < y.

@@ -79,15 +79,34 @@ bool is_movable(const Program& program, const Rule& rule) {
 }
 
 bool lists_pairs(const Rule& rule) {
-  const auto one_atom_holds = [&](const auto& item) {
-    return std::ranges::any_of(rule.atoms, [&](const Atom& atom) { return Variables::of(atom).covers(item); });
-  };
-  return !one_atom_holds(rule.head) && std::ranges::any_of(rule.conditions, [&](const Condition& c) {
-    return c.comparison >= Comparison::Less && !one_atom_holds(c);
+  return !one_atom_holds(rule.atoms, rule.head) && std::ranges::any_of(rule.conditions, [&](const Condition& c) {
+    return c.comparison >= Comparison::Less && !one_atom_holds(rule.atoms, c);
   });
 }
 
-bool keeps_variables(const Rule& rule) { return Variables::of(rule.head).covers(rule.atoms); }
+bool lists_siblings(const Rule& rule) {
+  return rule.atoms.size() == 2 && rule.atoms[0].relation == rule.atoms[1].relation &&
+         !one_atom_holds(rule.atoms, rule.head) &&
+         std::ranges::equal(rule.atoms[0].terms, rule.atoms[1].terms, [&](Term a, Term b) {
+           return a == b || (!Variables::of(rule.atoms[0]).meets(Atom{0, {b}}) &&
+                             !Variables::of(rule.atoms[1]).meets(Atom{0, {a}}));
+         });
+}
+
+bool keeps_variables(const Program& program, const Rule& rule) {
+  Variables fixed = Variables::of(rule.head);
+  for (const Atom& atom : rule.atoms) {
+    const Relation& relation = program.relations[atom.relation];
+    const bool is_components = relation.host && relation.host->action == HostStep::Action::StrongComponents;
+    Atom key = atom;
+    for (std::size_t c = 0; c < relation.aggregates.size(); ++c) {
+      if (relation.aggregates[c] != Aggregate::None) key.terms[c] = {};
+    }
+    if (is_components) key.terms[1] = {};
+    if (fixed.covers(key)) fixed.add(atom);
+  }
+  return fixed.covers(rule.atoms);
+}
 
 Views::Views(const Workspace& workspace) : program_(workspace.program) {
   for (const RelationId id : outside_recursions(program_)) {

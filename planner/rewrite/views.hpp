@@ -17,8 +17,10 @@ bool is_movable(const Program& program, const Rule& rule);
 
 // Whether an inequality joins two of its atoms, so that it may have the square of their rows.
 bool lists_pairs(const Rule& rule);
+// Whether it pairs the rows of one relation that share a key.
+bool lists_siblings(const Rule& rule);
 // Whether each binding gives a row of its own, so that a sum over its rows may be taken over its body.
-bool keeps_variables(const Rule& rule);
+bool keeps_variables(const Program& program, const Rule& rule);
 
 class Views {
  public:

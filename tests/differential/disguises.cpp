@@ -162,13 +162,47 @@ std::size_t closure_of_computed_nodes(Sketch& s) {
   return path;
 }
 
+// Paths that may be empty, begin at some nodes only, and go along the edges or against them.
+std::size_t reflexive_closure(Sketch& s) {
+  const std::size_t path = s.declare(2);
+  const std::size_t edge = s.graph();
+  const bool begins_with_steps = s.random.percent(50);
+  if (!begins_with_steps || s.random.percent(50))
+    s.rule(s.at(path, "xx"), {s.at(s.subset(s.random.one_of({10, 100})), "x")});
+  const bool is_left = s.random.percent(50);
+  do {
+    const std::size_t table = s.random.percent(70) ? edge : s.graph();
+    const auto step = [&, is_turned = s.random.percent(30)](char from, char to) {
+      return s.at(table, is_turned ? std::string{to, from} : std::string{from, to});
+    };
+    if (s.random.percent(begins_with_steps ? 90 : 10)) s.rule(s.at(path, "xz"), {step('x', 'z')});
+    s.rule(s.at(path, "xz"), is_left == s.random.percent(90) ? Body{s.at(path, "xy"), step('y', 'z')}
+                                                             : Body{step('x', 'y'), s.at(path, "yz")});
+  } while (s.random.percent(40));
+  return path;
+}
+
+// The pairs that share a neighbour, or the least of their neighbours.
+std::size_t siblings(Sketch& s) {
+  std::size_t group = s.graph();
+  if (s.random.percent(50)) {
+    const Literal edge = s.at(group, "xk");
+    group = s.declare(2);
+    s.rule(atom(group, {s.var('x'), fold("min", s.var('k'))}), {edge});
+  }
+  const std::size_t same = s.declare(2);
+  s.filtered_rule(s.at(same, "xy"), {s.at(group, "xk"), s.at(group, "yk")}, "xy", 30);
+  return same;
+}
+
 }  // namespace
 
 Program disguised_program(Random& random, std::size_t nodes) {
   Sketch sketch(random, nodes);
   const auto make = random.one_of({best_labels, best_labels, joined_paths, joined_paths, best_with_witness,
                                    best_with_witness, closure_through_copies, closure_in_triples, closed_under_paths,
-                                   rules_with_a_common_join, closure_of_computed_nodes, symmetric_closure});
+                                   rules_with_a_common_join, closure_of_computed_nodes, symmetric_closure,
+                                   reflexive_closure, reflexive_closure, reflexive_closure, siblings});
   sketch.add_readers(make(sketch));
   return sketch.finish();
 }

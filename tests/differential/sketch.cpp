@@ -112,6 +112,7 @@ void Sketch::add_reader(std::size_t result) {
   const std::string pair = has_pairs ? random.one_of({"xy", "yx"}) : "x";
   const std::string single = has_pairs ? random.one_of({"x", "_x"}) : "x";
   if (has_pairs && random.percent(35)) return add_word_reader(result);
+  if (has_pairs && random.percent(25)) return add_end_reader(result);
   switch (random.below(has_pairs ? 13 : 4)) {
     case 0: return rule(at(declare(1), "x"), {at(result, single)});
     case 1: return rule(at(declare(1), "x"), {at(subset(60), "x"), negation(at(result, single))});
@@ -144,6 +145,24 @@ void Sketch::add_reader(std::size_t result) {
   if (!is_integer(key)) return rule(atom(declare(1), {fold("max", var('y'))}), {at(result, pair)});
   const Term scaled = call("*", key, {var('x'), constant(Datum::integer(key, 7919))});
   rule(at(declare(1), "s"), {aggregate(var('s'), "sum", call("bxor", key, {scaled, var('y')}), {at(result, pair)})});
+}
+
+// What hangs on `y` matters to the rest through a label, an extreme, an inequality or not at all.
+void Sketch::add_end_reader(std::size_t result) {
+  Body body{at(result, random.one_of({"xy", "yx"}))};
+  const bool goes_on = random.percent(65);
+  if (goes_on) body.push_back(at(random.percent(75) ? graph() : result, random.one_of({"yz", "zy"})));
+  const char far = goes_on ? 'z' : 'y';
+  if (random.percent(50)) body.push_back(filter(goes_on ? "yz" : "y"));
+  const bool has_own = random.percent(30);
+  if (has_own) body.push_back(at(graph(), "xw"));
+  if (random.percent(40))
+    body.push_back(compare(var(far), random.one_of({"<", "<=", ">", ">="}), var(has_own ? 'w' : 'x')));
+  switch (random.below(4)) {
+    case 0: return rule(at(declare(2), std::string{'x', far}), body);
+    case 1: return rule(atom(declare(2), {var('x'), fold(random.one_of({"min", "max"}), var(far))}), body);
+    default: return filtered_rule(at(declare(1), "x"), body, "xy", 15);
+  }
 }
 
 // Any of its variables may travel as words: into the head, into a count, or only as far as its filters.

@@ -49,6 +49,7 @@ class Sketch {
   std::size_t input(std::vector<Type> columns, std::vector<Row> facts);
   std::vector<Row> edge_rows();
   void add_reader(std::size_t result);
+  void add_end_reader(std::size_t result);
   void add_word_reader(std::size_t result);
 
   Row nodes_;

@@ -135,6 +135,44 @@ TEST_CASE("the best value beyond a closure's end flows along its steps") {
   CHECK(total(", y > x + 1", false) == single(800 - (pairs_of(10) - 1)));
 }
 
+TEST_CASE("what hangs on a closure's end goes back along its steps") {
+  const auto rows = [](const std::string& rules, const std::string& role, bool is_taken = true) {
+    const Query query{reach + ".decl v(x: number, n: number)  v(y, y % 4) :- e(_, y).\n" +
+                          ".decl r(x: number, n: number) .printsize r\n" + rules,
+                      {{"e", chain_edges(10)}}};
+    return query.expect(role, is_taken).sizes.at("r");
+  };
+  CHECK(rows("r(x, 0) :- reach(x, y), v(y, 3).", "@leads") == 7);
+  CHECK(rows("r(x, 0) :- reach(x, y), reach(y, z), z < 5.", "@leads") == 3);
+  CHECK(rows("r(x, n) :- reach(x, y), v(y, n).", "@leads") == 6 * 4 + 3 + 2 + 1);
+  CHECK(rows("r(x, n) :- v(x, n), reach(x, y), v(y, m), n < m.", "@best") == 6);
+  CHECK(rows("r(x, n) :- e(x, 8), reach(x, y), v(y, n).", "@leads", false) == 2);
+  CHECK(rows("r(x, n) :- v(x, n), reach(x, y), v(y, n).", "@leads", false) == 5);
+}
+
+TEST_CASE("a closure with empty paths is answered from its steps, for the nodes where it begins") {
+  const auto total = [](const std::string& rules, bool is_taken = true) {
+    const Query query{".decl p(x: number, y: number)  p(x, x) :- e(x, _), x % 3 = 0.\n" + rules +
+                          ".decl m(x: number, y: number)  m(x, max(y)) :- p(x, y).\n"
+                          ".decl r(n: number) .output r  r(sum(y)) :- m(_, y).",
+                      {{"e", chain_edges(10)}}};
+    return query.expect("@best", is_taken).outputs.at("r");
+  };
+  CHECK(total("p(x, z) :- p(x, y), e(y, z).") == single(3 * 9));
+  CHECK(total("p(x, z) :- e(x, y), p(y, z).") == single(7 * 6));
+  CHECK(total("p(x, z) :- p(x, y), e(z, y).  p(x, z) :- p(x, y), e(y, z).") == single(3 * 9));
+  CHECK(total("p(x, y) :- e(x, y).  p(x, z) :- p(x, y), e(y, z).") == single(9 * 9));
+  CHECK(total("p(x, z) :- p(x, y), e(z, y).  p(x, z) :- e(x, y), p(y, z).", false) == single(7 * 6));
+}
+
+TEST_CASE("the pairs of a strong component are not listed to be counted") {
+  const Query query{reach +
+                        ".decl same(x: number, y: number)  same(x, y) :- reach(x, y), reach(y, x).\n"
+                        ".decl r(n: number) .output r  r(count(x)) :- same(x, _).",
+                    chain_of_rings(10)};
+  CHECK(query.expect("same(", false).outputs.at("r") == single(160));
+}
+
 TEST_CASE("the most probable paths are searched in order of value, unless a factor is negative") {
   const auto at_the_end = [](const std::string& factor, bool is_searched) {
     const Query query{".decl w(x: number, y: number, q: float)  w(x, y, " + factor + ") :- e(x, y).\n" +

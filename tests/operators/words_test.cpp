@@ -42,6 +42,24 @@ TEST_CASE("a word that no head takes only has to keep a member") {
   CHECK(pairs_where("e(x, y), reach(z, x), reach(z, y), !reach(x, z)") == 5 * rings - 6);
 }
 
+TEST_CASE("each value that a word is compared with lets its own members through") {
+  // Only the step out of a ring, which is not a node's first, leads beyond the last node of that ring.
+  CHECK(pairs_where("reach(w, x), e(w, z), x < z, y = 0") == 4 * rings - 1);
+  CHECK(pairs_where("reach(x, y), e(x, z), y < z") == (1 + 2 + 3) * rings + 4 * (rings - 1));
+}
+
+TEST_CASE("a closure is scanned for the pairs that a small join asks about") {
+  const std::string program = edge_input("e") + R"(
+    .decl step(x: number, y: number)  step(x, y) :- e(x, y).  step(x, x + 5) :- e(x, _), x % 10 = 0.
+    .decl reach(x: number, y: number) .printsize reach  reach(x, y) :- e(x, y).  reach(x, z) :- reach(x, y), e(y, z).
+    .decl implied(x: number, z: number)  implied(x, z) :- step(x, y), reach(y, z).
+    .decl needed(x: number, y: number) .printsize needed  needed(x, y) :- step(x, y), !implied(x, y).)";
+  const Outcome outcome = run(program, {{"e", chain_edges(200)}}, {.tuning = {{"bit-closure", "rewrites"}, 64, 64}});
+  CHECK(outcome.sizes.at("needed") == 199);
+  const auto implied = std::ranges::find(outcome.statistics.relations, "implied", &RelationStatistics::name);
+  CHECK(implied->rows == 20);
+}
+
 TEST_CASE("words are counted after their filters") {
   const std::uint64_t reached = 16 * (pairs_of(rings) + rings);
   CHECK(count_of("reach(x, y), x != y") == single(reached - 4 * rings));

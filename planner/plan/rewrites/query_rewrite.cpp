@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "planner/ir/body.hpp"
 #include "planner/plan/literals.hpp"
 #include "planner/plan/order.hpp"
 #include "planner/plan/parts.hpp"
@@ -29,26 +30,26 @@ double RewriteInput::most_terms() const {
   return terms;
 }
 
-QueryRewrite narrow_negation(const Query& query, std::size_t negation, std::size_t inputs) {
-  Atom negated = query.negations[negation];
+namespace {
+
+QueryRewrite narrowed(const Query& query, std::vector<Atom> Query::*literals, std::size_t place, std::size_t inputs) {
+  Atom scanned = (query.*literals)[place];
   Query found{.variables = query.variables, .root = 0};
-  for (Term& term : negated.terms) {
+  for (Term& term : scanned.terms) {
     if (term.is_variable() && !mentions(found.head, term.id())) found.head.push_back(term);
     if (term.form == Term::Form::Wildcard) term = Term::variable(found.variables++);
   }
-  found.atoms = {negated, {static_cast<RelationId>(inputs), found.head}};
+  found.atoms = {scanned, {static_cast<RelationId>(inputs), found.head}};
 
   Query asked = query;
   asked.head = found.head;
   asked.aggregates.clear();
   asked.float_weight.reset();
-  asked.negations.erase(asked.negations.begin() + static_cast<std::ptrdiff_t>(negation));
+  (asked.*literals).erase((asked.*literals).begin() + static_cast<std::ptrdiff_t>(place));
   Query rest = query;
-  rest.negations[negation] = {static_cast<RelationId>(inputs + 1), found.head};
-  return {"the negated relation is scanned for the rows that the body can ask about", {{asked}, {found}}, rest};
+  (rest.*literals)[place] = {static_cast<RelationId>(inputs + 1), found.head};
+  return {"the compact relation is scanned for the rows that the body can ask about", {{asked}, {found}}, rest};
 }
-
-namespace {
 
 // Whether a condition lets the `others` narrow an index of the atom.
 bool is_limited(const Query& query, const Atom& atom, const std::vector<bool>& others) {
@@ -78,6 +79,27 @@ const Atom* holder_of_key(const Query& query, const Condition& condition, const 
 }
 
 }  // namespace
+
+QueryRewrite narrow_negation(const Query& query, std::size_t negation, std::size_t inputs) {
+  return narrowed(query, &Query::negations, negation, inputs);
+}
+
+std::optional<QueryRewrite> narrow_atom(const RewriteInput& input) {
+  const Query& query = input.query;
+  for (std::size_t a = 0; a < query.atoms.size(); ++a) {
+    const InputProfile& profile = input.inputs[query.atoms[a].relation];
+    if (!profile.stays_compact || !query.uncounted.empty()) continue;
+    QueryRewrite rewrite = narrowed(query, &Query::atoms, a, input.inputs.size());
+    const Query& asked = rewrite.parts[0][0];
+    if (lowering::one_atom_holds(asked.atoms, query.atoms[a]) ||
+        !lowering::Variables::of(asked.atoms).covers(query.atoms[a]))
+      continue;
+    if (input.model.least_work == 0 ||
+        input.model.rows_per_asked_row * order_cost(asked, input.inputs) < static_cast<double>(profile.rows))
+      return rewrite;
+  }
+  return std::nullopt;
+}
 
 std::optional<QueryRewrite> store_computed_key(const RewriteInput& input) {
   const Query& query = input.query;

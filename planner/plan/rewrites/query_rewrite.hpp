@@ -42,6 +42,8 @@ using Rewriter = std::optional<QueryRewrite> (*)(const RewriteInput&);
 
 // An index would expand a compact relation whole. It is scanned instead, for the rows that the body can ask about.
 QueryRewrite narrow_negation(const Query& query, std::size_t negation, std::size_t inputs);
+// The same for an atom whose variables a small join of the others binds.
+std::optional<QueryRewrite> narrow_atom(const RewriteInput& input);
 
 // Variables that play the same part, and must ascend or differ, are counted once. Of n values, there are C(n, k) ways
 // to choose them in order:
