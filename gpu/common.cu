@@ -2,6 +2,7 @@
 // kernels run or not, which is as long as all the work of a small query. So large and rare kernels stay out.
 #include "gpu/join.cu"
 #include "gpu/loops.cu"
+#include "gpu/mailbox.cu"
 #include "gpu/merge.cu"
 #include "gpu/sort.cu"
 #include "gpu/triangle_counts.cu"

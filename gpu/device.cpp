@@ -1,7 +1,6 @@
 #include "gpu/device.hpp"
 
 #include <chrono>
-#include <cstring>
 
 namespace xlog::gpu {
 namespace {
@@ -57,11 +56,6 @@ Device::Device(Backend& backend)
       multiprocessors_(attribute(cudaDevAttrMultiProcessorCount)),
       most_shared_bytes_(attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)) {}
 
-Device::~Device() {
-  cudaStreamSynchronize(stream());
-  cudaFreeHost(mailbox_);
-}
-
 std::uint32_t Device::blocks_for(std::uint64_t items, std::uint32_t items_per_block,
                                  std::uint32_t per_multiprocessor) const {
   return std::clamp<std::uint64_t>(divide_up(items, items_per_block), 1,
@@ -70,38 +64,36 @@ std::uint32_t Device::blocks_for(std::uint64_t items, std::uint32_t items_per_bl
 
 void Device::clear(void* data, std::uint64_t bytes) const { check(cudaMemsetAsync(data, 0, bytes, stream())); }
 
-// Pinned memory makes a small download quicker, but takes as long to get as some hundreds of them save.
-void* Device::mailbox() const {
-  if (++downloads_ == 128) check(cudaMallocHost(&mailbox_, mailbox_bytes));
-  return mailbox_;
+void Device::copy_back(void* to, const void* from, std::uint64_t bytes, std::span<Value> cleared) const {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream()));
+  check(cudaStreamSynchronize(stream()));
+  if (!cleared.empty()) clear(cleared.data(), cleared.size_bytes());
 }
 
-void Device::download(void* to, const void* from, std::uint64_t bytes) const {
+void Device::download(void* to, const void* from, std::uint64_t bytes, std::span<Value> cleared) const {
   if (bytes == 0) return;
   backend_.note_wait();
-  const bool small = bytes <= mailbox_bytes && mailbox() != nullptr;
-  check(cudaMemcpyAsync(small ? mailbox_ : to, from, bytes, cudaMemcpyDeviceToHost, stream()));
-  check(cudaStreamSynchronize(stream()));
-  if (small) std::memcpy(to, mailbox_, bytes);
+  mailbox_.post(from, bytes, cleared) ? mailbox_.take(to) : copy_back(to, from, bytes, cleared);
 }
 
-Control Device::finish(Control* control, const std::function<void(const Control&)>& watch) const {
+Control Device::finish(Control* control, const std::function<void(const Control&)>& watch,
+                       std::span<Value> cleared) const {
   using Clock = std::chrono::steady_clock;
   backend_.note_wait();
   Control result;
-  void* pinned = mailbox();
-  if (pinned != nullptr) check(cudaMemcpyAsync(pinned, control, sizeof result, cudaMemcpyDeviceToHost, stream()));
-  for (auto seen = Clock::now(); cudaStreamQuery(stream()) == cudaErrorNotReady && !backend_.stopping();) {
+  const bool is_posted = mailbox_.post(control, sizeof result, cleared);
+  const auto is_running = [&] {
+    return is_posted ? !mailbox_.has_arrived() : cudaStreamQuery(stream()) == cudaErrorNotReady;
+  };
+  for (auto seen = Clock::now(); is_running() && !backend_.stopping();) {
     if (!watch || Clock::now() - seen < std::chrono::milliseconds(100)) continue;
     copy_beside(&result, control, sizeof result);
     watch(result);
     seen = Clock::now();
   }
   if (backend_.stopping()) copy_beside(&control->stop, &Control::cancelled, sizeof control->stop);
-  if (pinned == nullptr) check(cudaMemcpyAsync(&result, control, sizeof result, cudaMemcpyDeviceToHost, stream()));
-  check(cudaStreamSynchronize(stream()));
+  is_posted ? mailbox_.take(&result) : copy_back(&result, control, sizeof result, cleared);
   backend_.poll();
-  if (pinned != nullptr) std::memcpy(static_cast<void*>(&result), pinned, sizeof result);
   return result;
 }
 

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "engine/backend/backend.hpp"
+#include "gpu/mailbox.hpp"
 
 namespace xlog::gpu {
 
@@ -43,7 +44,6 @@ class Device {
   explicit Device(Backend& backend);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
-  ~Device();
 
   Backend& backend() const { return backend_; }
   const Stream& queue() const { return stream_; }
@@ -60,20 +60,19 @@ class Device {
 
   Array<Control> new_control() const { return backend_.allocate<Control>(1, Backend::Fill::Zero); }
   void clear(void* data, std::uint64_t bytes) const;
-  void download(void* to, const void* from, std::uint64_t bytes) const;
+  // Here and below, `cleared` is zeroed once it has been read.
+  void download(void* to, const void* from, std::uint64_t bytes, std::span<Value> cleared = {}) const;
   // Waits for the kernels that share the control block, and raises its flag if the evaluation is to stop.
   // Meanwhile `watch` sees the block about ten times a second.
-  Control finish(Control* control, const std::function<void(const Control&)>& watch = {}) const;
+  Control finish(Control* control, const std::function<void(const Control&)>& watch = {},
+                 std::span<Value> cleared = {}) const;
 
  private:
-  static constexpr std::uint64_t mailbox_bytes = 1 << 14;
-
-  void* mailbox() const;
+  void copy_back(void* to, const void* from, std::uint64_t bytes, std::span<Value> cleared) const;
 
   Backend& backend_;
   Stream stream_;
-  mutable void* mailbox_ = nullptr;
-  mutable std::uint64_t downloads_ = 0;
+  mutable Mailbox mailbox_{stream_.get()};
   std::uint32_t multiprocessors_;
   std::uint32_t most_shared_bytes_;
 };

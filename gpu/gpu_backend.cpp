@@ -36,15 +36,16 @@ class GpuBackend final : public Backend {
       check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, ready().stream()));
   }
   void wait() override { check(cudaStreamSynchronize(ready().stream())); }
-  void use_lane(const void* lane) override { lanes_.use(lane); }
+  void enter_lane(const void* name) override { lanes_.enter(name); }
+  void leave_lane() override { lanes_.leave(); }
+  void join_lanes() override { ready(); }
 
   // Rows of several words are sorted by a permutation, least significant word first.
   void sort(Array<Value>& rows, std::uint64_t count, std::uint32_t stride,
             std::span<const std::uint32_t> bits) override {
-    const bool is_small = count <= RankRows::most_tiles * model().kernels.ranked_tile;
-    if (stride == 1 && !(is_small && lanes_.in_use())) return sort_keys(ready(), rows, count, bits[0]);
     const RowsView view{rows.get(), count, static_cast<std::uint32_t>(bits.size()), stride};
-    if (is_small) return sort_by_rank(rows, view);
+    if (count <= RankRows::most_tiles * model().kernels.ranked_tile) return sort_by_rank(rows, view);
+    if (stride == 1) return sort_keys(ready(), rows, count, bits[0]);
     Array<Value> order = allocate(count);
     Array<Value> keys = allocate(count);
     for (std::uint32_t word = view.words; word-- > 0;) {
@@ -72,7 +73,7 @@ class GpuBackend final : public Backend {
   }
 
   void for_each(std::uint64_t items, MapKernel kernel) override {
-    if (!lanes_.hold(items, kernel)) gpu::for_each(ready(), items, kernel);
+    if (items != 0 && !lanes_.hold(items, kernel)) gpu::for_each(ready(), items, kernel);
   }
   Counted count(std::uint64_t items, ExpandKernel kernel) override { return gpu::count(ready(), items, kernel); }
   void count_each(const std::vector<Counting*>& countings) override { gpu::count_each(ready(), countings); }
@@ -121,7 +122,7 @@ class GpuBackend final : public Backend {
     std::shared_ptr<void> block(data, [this, bytes](void* freed) {
       lanes_.holds_work() ? retired_.push_back({freed, bytes}) : pool_.free(freed, bytes);
     });
-    if (fill == Fill::Zero) device_.clear(data, bytes);
+    if (fill == Fill::Zero && !lanes_.hold_copy(data, nullptr, bytes)) device_.clear(data, bytes);
     return block;
   }
 

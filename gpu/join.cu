@@ -14,7 +14,7 @@ bool fits_shared_memory(const Device& device, const JoinView& join) {
   return join.registers <= most_shared_registers && bank_bytes(join) + 8192 <= device.most_shared_bytes();
 }
 
-// One launch of one join, with the memory that it needs.
+// One launch of one join, with the memory that it needs. The counter of its queue is zeroed whenever the host reads it.
 struct Pass {
   JoinLaunch launch;
   Shape shape{};
@@ -44,7 +44,8 @@ struct Pass {
     out.counter = join.sink.control->scheduling;
     out.stride = Queue::header + join.registers;
     const std::uint64_t most = divide_up(model.most_deferred, std::min(divide_up(sharers, 4), std::uint64_t{32}));
-    const std::uint64_t wanted = std::min(std::max<std::uint64_t>(2 * items.size(), 1024), most);
+    const std::uint64_t few = std::min<std::uint64_t>(8 * items.size() + 32, 1024);
+    const std::uint64_t wanted = std::min(std::max(2 * items.size(), few), most);
     out.size = levels == 0 ? 0 : std::min(wanted, backend.available() / 256 / out.stride + 4);
     out.tasks = (tasks = backend.allocate(std::uint64_t{out.size} * out.stride)).get();
   }
@@ -64,7 +65,6 @@ Control run_alone(const Device& device, const Pass& pass);
 Control run_queue(const Device& device, const Pass& filler, Queue queue, std::uint64_t items, Control control) {
   const JoinView& join = filler.launch.join;
   for (std::uint64_t at = 0; at < items && control.stop == 0; at += most_queued_items) {
-    device.clear(join.sink.control->scheduling, sizeof control.scheduling);
     control =
         run_alone(device, Pass(device, join, {at, std::min(at + most_queued_items, items)}, queue, filler.levels - 1));
   }
@@ -74,18 +74,16 @@ Control run_queue(const Device& device, const Pass& filler, Queue queue, std::ui
 Control run_alone(const Device& device, const Pass& pass) {
   pass.spilled ? launch_spilled(device, pass.shape, pass.launch)
                : launch(device, walk_bindings<true>, pass.shape, pass.launch);
-  const Control control = device.finish(pass.launch.join.sink.control);
+  const Control control = device.finish(pass.launch.join.sink.control, {}, {pass.launch.out.counter, 2});
   const auto [queue, items] = pass.deferred(control.scheduling);
   return run_queue(device, pass, queue, items, control);
 }
 
-// The first passes count their queues in the group's results, so that one download brings all. Returns whether that
-// was the end of the joins.
-bool run_together(const Device& device, std::vector<Pass> passes, const JoinGroup* group = nullptr) {
-  Backend& backend = device.backend();
+// The passes count their queues in the group's results, so that one download brings all. Returns whether the last one
+// brought what the joins have left.
+bool run_together(const Device& device, std::vector<Pass> passes, const JoinGroup& group) {
   const std::size_t words = 2 * passes.size();
-  const Array<Value> own = group == nullptr ? backend.allocate(words, Backend::Fill::Zero) : nullptr;
-  Value* const counters = own ? own.get() : group->results + group->received.size() - words;
+  Value* const counters = group.results + group.received.size() - words;
   std::vector<JoinLaunch> launches;
   Shape shape{0, join_threads};
   for (Pass& pass : passes) {
@@ -95,24 +93,21 @@ bool run_together(const Device& device, std::vector<Pass> passes, const JoinGrou
     shape.shared_bytes = std::max(shape.shared_bytes, pass.shape.shared_bytes);
   }
   launch_together(device, shape, launches);
-  if (!own) backend.download(group->received.data(), group->results, group->received.size_bytes());
-  const std::vector<Value> counts =
-      own ? backend.to_host(counters, words) : std::vector(group->received.end() - words, group->received.end());
-  bool ended = true;
-  backend.poll();
+  device.download(group.received.data(), group.results, group.received.size_bytes(), {counters, words});
+  device.backend().poll();
 
+  bool is_current = true;
   std::vector<Pass> next;
   for (std::size_t i = 0; i < passes.size(); ++i) {
-    const auto [queue, items] = passes[i].deferred(&counts[2 * i]);
-    ended = ended && items == 0;
+    const auto [queue, items] = passes[i].deferred(&group.received.last(words)[2 * i]);
     if (items > 1 << 18) {
       run_queue(device, passes[i], queue, items, {});
+      is_current = false;
     } else if (items != 0) {
       next.emplace_back(device, launches[i].join, Range{0, items}, queue, passes[i].levels - 1, passes.size());
     }
   }
-  if (!next.empty()) run_together(device, std::move(next));
-  return ended;
+  return next.empty() ? is_current : run_together(device, std::move(next), group);
 }
 
 }  // namespace
@@ -127,11 +122,10 @@ Control run(const Device& device, const JoinGroup& group) {
     if (fits_shared_memory(device, join.view)) {
       passes.emplace_back(device, join.view, join.root, Queue{}, join.view.level_count - 1, group.joins.size());
     } else {
-      device.clear(join.view.sink.control->scheduling, sizeof(Control::scheduling));
       run(device, join);
     }
   }
-  if (passes.empty() || !run_together(device, std::move(passes), &group))
+  if (passes.empty() || !run_together(device, std::move(passes), group))
     device.download(group.received.data(), group.results, group.received.size_bytes());
   return {};
 }

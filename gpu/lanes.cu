@@ -14,12 +14,41 @@ struct CopyWords {
   const Value* from = nullptr;
   Value* out = nullptr;
 
-  XLOG_INLINE void operator()(std::uint64_t word) const { out[word] = from[word]; }
+  XLOG_INLINE void operator()(std::uint64_t word) const { out[word] = from != nullptr ? from[word] : 0; }
 };
 
 template <class Kernel>
 __device__ __forceinline__ void run_item(const Kernel& kernel, std::uint32_t item) {
   kernel(item);
+}
+
+// Of the rows from `first` on, a team apart, those that go before the own one. It compares a word of many rows at a
+// time, so that their loads overlap.
+__device__ __forceinline__ std::uint32_t count_before(RowsView rows, std::uint32_t own, std::uint32_t first,
+                                                      std::uint32_t end) {
+  constexpr std::uint32_t team = RankRows::threads_per_row;
+  constexpr std::uint32_t at_once = 16;
+  std::uint32_t before = 0;
+  for (; first < end; first += at_once * team) {
+    const auto below = [&](std::uint32_t row) {
+      return (1U << least((greatest(row, first) - first + team - 1) / team, at_once)) - 1;
+    };
+    std::uint32_t tied = below(end);
+    for (std::uint32_t word = 0; word < rows.words && tied != 0; ++word) {
+      const Value mine = rows[own][word];
+      Value others[at_once];
+#pragma unroll
+      for (std::uint32_t k = 0; k < at_once; ++k)
+        others[k] = (tied >> k & 1) != 0 ? rows[first + k * team][word] : mine;
+#pragma unroll
+      for (std::uint32_t k = 0; k < at_once; ++k) {
+        before += others[k] < mine ? 1 : 0;
+        tied &= others[k] != mine ? ~(1U << k) : ~0U;
+      }
+    }
+    before += __popc(tied & below(own));
+  }
+  return before;
 }
 
 // Equal rows keep their order.
@@ -42,9 +71,7 @@ __device__ __forceinline__ void run_item(const RankRows& pass, std::uint32_t ite
     for (std::uint32_t at = member * tile; at < count; at += team * tile)
       before += search(at, least(at + tile, count), goes_before) - at;
   } else {
-#pragma unroll 4
-    for (std::uint32_t row = start + member; row < least(start + tile, count); row += team)
-      before += goes_before(row) ? 1 : 0;
+    before = count_before(rows, own, start + member, least(start + tile, count));
   }
   const std::uint32_t members = ((1U << team) - 1) << (lane() - member);
   for (std::uint32_t step = team / 2; step > 0; step /= 2) before += __shfl_xor_sync(members, before, step);

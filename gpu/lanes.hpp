@@ -35,12 +35,18 @@ class Lanes {
   Lanes& operator=(const Lanes&) = delete;
   ~Lanes() { cudaFree(buffer_); }
 
-  void use(const void* lane) { current_ = lane; }
+  void enter(const void* lane) {
+    if (nesting_++ == 0) current_ = lane;
+  }
+  void leave() {
+    if (--nesting_ == 0) current_ = nullptr;
+  }
   bool in_use() const { return current_ != nullptr; }
   bool holds_work() const { return !depths_.empty(); }
 
   // False if the work is not held back. The caller must then flush() before it does it.
   bool hold(std::uint64_t items, MapKernel kernel);
+  // From null, it writes zeros.
   bool hold_copy(void* to, const void* from, std::uint64_t bytes);
   // Outside a lane, the caller must flush() before and after.
   void hold(const RankRows& pass);
@@ -56,6 +62,7 @@ class Lanes {
 
   const Device& device_;
   const void* current_ = nullptr;
+  std::uint32_t nesting_ = 0;
   LaneCommand* buffer_ = nullptr;  // Outside the pool, since a flush is how a full pool gets its blocks back.
   std::unordered_map<const void*, std::size_t> depths_;  // How many commands each lane has.
   std::vector<std::vector<LaneCommand>> steps_;          // By their place in their lanes.

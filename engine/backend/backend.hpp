@@ -132,7 +132,9 @@ class Backend {
   virtual void count_each(const std::vector<Counting*>& countings) = 0;
   virtual void write(std::uint64_t items, ExpandKernel kernel, const Counted& counted) = 0;
   // See Lane.
-  virtual void use_lane(const void* /*lane*/) {}
+  virtual void enter_lane(const void* /*name*/) {}
+  virtual void leave_lane() {}
+  virtual void join_lanes() {}
 
   // Returns the control block as the kernel left it.
   virtual Control launch(ScheduledKernel kernel) = 0;
@@ -156,17 +158,28 @@ class Backend {
 };
 
 // While it lives, the calls concern only tables that no other lane writes. A GPU holds such work back until some other
-// call comes, and then shares each launch among all lanes.
+// call comes, and then shares each launch among all lanes. One that begins inside another is a part of that.
 class Lane {
  public:
-  Lane(Backend& backend, const void* name) : backend_(backend) { backend.use_lane(name); }
+  Lane(Backend& backend, const void* name) : backend_(backend) { backend.enter_lane(name); }
   Lane(const Lane&) = delete;
   Lane& operator=(const Lane&) = delete;
-  ~Lane() { backend_.use_lane(nullptr); }
+  ~Lane() { backend_.leave_lane(); }
 
  private:
   Backend& backend_;
 };
+
+// Each item gets a lane. Those may read what earlier lanes wrote, and later ones what they write.
+template <class Items, class Work>
+void in_lanes(Backend& backend, Items& items, const Work& work) {
+  backend.join_lanes();
+  for (auto& item : items) {
+    const Lane lane(backend, &item);
+    work(item);
+  }
+  backend.join_lanes();
+}
 
 // What an expanding kernel wrote: `count` entries of `stride` words.
 struct Expanded {

@@ -42,6 +42,12 @@ bool holds_for_any_rows(const QueryPlan& plan, const IndexedRows& root) {
          (!plan.split || static_cast<double>(root.size()) < plan.least_split_roots);
 }
 
+// In a lane, all the sinks of a step are cleared by one launch.
+void make_room(Backend& backend, Sink& sink) {
+  const Lane lane(backend, &sink);
+  sink.expect(0);
+}
+
 Query filtering_query(std::size_t arity, bool negated) {
   Query query = copying_query(std::vector(arity, Kind::Unsigned));
   (negated ? query.negations : query.atoms).push_back({1, query.head});
@@ -211,16 +217,19 @@ void Joiner::fulfil(std::span<Request> requests) {
     }
     if (due[r].empty()) continue;
     sinks[r] = sink_for(due[r]);
+    make_room(backend(), *sinks[r]);
     run_tasks(r, batches() ? &batch : nullptr);
   }
   const bool is_done = batch.run().done();
   for (std::size_t r = 0; r < requests.size(); ++r) {
     if (!is_done && sinks[r] && sinks[r]->takes_repeats()) run_tasks(r, nullptr);
-    const std::unique_ptr<Sink> sink = std::move(sinks[r]);
-    requests[r].rows = sink && sink->publish().rows != 0
-                           ? row_set(backend(), sink->rows()->tables(backend()), requests[r].usual)
-                           : no_table(requests[r].usual);
   }
+  in_lanes(backend(), requests, [&](Request& request) {
+    const std::unique_ptr<Sink> sink = std::move(sinks[&request - requests.data()]);
+    request.rows = sink && sink->publish().rows != 0
+                       ? row_set(backend(), sink->rows()->tables(backend()), request.usual)
+                       : no_table(request.usual);
+  });
 }
 
 Table Joiner::collect(std::span<const Task> tasks, const RowBounds& usual) {
@@ -252,16 +261,16 @@ Table Joiner::filter(const Table& rows, const SharedVersion& version, bool negat
   return collect({&task, 1}, rows.layout->bounds());
 }
 
+Table Joiner::only_in(const SharedVersion& one, const SharedVersion& other) {
+  LayeredQuery query(filtering_query(one->bounds().size(), true), {0, 1});
+  const View view = [&](Slot slot) { return slot == 0 ? one : other; };
+  const Task task{&query, nullptr, &view};
+  return collect({&task, 1}, other->bounds());
+}
+
 Edit Joiner::compare(const SharedVersion& before, const SharedVersion& after) {
-  RowBounds bounds = before->bounds();
-  const auto only_in = [&](const SharedVersion& one, const SharedVersion& other) {
-    LayeredQuery query(filtering_query(bounds.size(), true), {0, 1});
-    const View view = [&](Slot slot) { return slot == 0 ? one : other; };
-    const Task task{&query, nullptr, &view};
-    return collect({&task, 1}, bounds);
-  };
   const Table gained = only_in(after, before);
-  return {gained, before->size() + gained.count == after->size() ? no_table(bounds) : only_in(before, after)};
+  return {gained, before->size() + gained.count == after->size() ? no_table(before->bounds()) : only_in(before, after)};
 }
 
 }  // namespace xlog::live

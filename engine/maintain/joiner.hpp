@@ -67,6 +67,7 @@ class Joiner {
   // Of the rows, those that the version has, and those that it lacks.
   Table present(const Table& rows, const SharedVersion& version) { return filter(rows, version, false); }
   Table absent(const Table& rows, const SharedVersion& version) { return filter(rows, version, true); }
+  Table only_in(const SharedVersion& one, const SharedVersion& other);
   // What leads from the one to the other.
   Edit compare(const SharedVersion& before, const SharedVersion& after);
 

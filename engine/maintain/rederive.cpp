@@ -100,6 +100,18 @@ class Rederivation {
     change = {after, change.edit ? change.edit->then(backend_, edit) : edit};
   }
 
+  // Only its version follows each round. The net change is put together once, at the end.
+  void apply_stamped(RelationId id, const Edit& edit) {
+    own_[member(id).slot].after = current(member(id).slot)->edited(edit, joiner_.settings().flat_rows);
+    stamped_edits_[id].push_back(edit);
+  }
+
+  Table all_stamped(RelationId id, Table Edit::*side) const {
+    std::vector<Table> parts;
+    for (const Edit& edit : stamped_edits_.at(id)) parts.push_back(edit.*side);
+    return row_set(backend_, parts, current(member(id).slot)->bounds());
+  }
+
   Edit replacing(const Table& old_rows, const Table& new_rows) const {
     return {difference(backend_, new_rows, old_rows), difference(backend_, old_rows, new_rows)};
   }
@@ -186,28 +198,35 @@ class Rederivation {
     // A row may be spared by a derivation that has a new premise from below, and must not outlive its other premises.
     bool spares_anew = false;
     for_each_due(rules_.gaining, sides.gained, sides.lost, [&](const auto&...) { spares_anew = rules_.has_stamps; });
-    Tables doubted;
     Tasks losses;
     add_due(losses, rules_.losing, sides.lost, sides.gained, before_);
     const bool is_tight =
         !losses.empty() && has_tight_derivations(database_.program(), rules_.scc, database_.context(), before_);
     while (!losses.empty()) {
-      const Tables suspected = suspects(std::exchange(losses, {}), is_tight);
+      Tables suspected = suspects(std::exchange(losses, {}), is_tight);
       Tasks supports;
       for (const auto& [id, rows] : suspected)
         supports[id] = tasks_on(member(id).supports, indexed(backend_, rows), now_);
       const Tables spared = collect_each(std::move(supports), true);
       Deltas next;
-      for (const auto& [id, all] : suspected) {
-        const Slot slot = member(id).slot;
+      std::erase_if(suspected, [&](const auto& entry) {
+        return spared.contains(entry.first) && spared.at(entry.first).count == entry.second.count;
+      });
+      in_lanes(backend_, suspected, [&](const auto& entry) {
+        const auto& [id, all] = entry;
         const Table rows = spared.contains(id) ? difference(backend_, all, spared.at(id)) : all;
-        if (rows.count == 0) continue;
-        apply(slot, {no_table(rows.layout->bounds()), rows});
-        doubted[id] = own_.at(slot).edit->lost;
-        next[slot] = indexed(backend_, rows);
-      }
+        const Edit edit{no_table(rows.layout->bounds()), rows};
+        rules_.has_stamps ? apply_stamped(id, edit) : apply(id, edit);
+        next[member(id).slot] = indexed(backend_, rows);
+      });
       add_due(losses, rules_.losing, next, {}, before_);
       if (spares_anew) add_due(losses, rules_.losing, next, {}, with_new_inputs_);
+    }
+    Tables doubted;
+    for (const auto& entry : rules_.members) {
+      if (own_.contains(entry.second.slot))
+        doubted[entry.first] =
+            rules_.has_stamps ? all_stamped(entry.first, &Edit::lost) : own_.at(entry.first).edit->lost;
     }
     return doubted;
   }
@@ -223,7 +242,7 @@ class Rederivation {
         for (auto [entry, end] = rules_.host_steps.equal_range(source); entry != end; ++entry)
           derived[entry->second] = host_rows(entry->second, *rows);
       }
-      gained = add_rows(std::move(derived));
+      gained = rules_.has_stamps ? add_stamped_rows(derived) : add_rows(derived);
       add_due(tasks, rules_.gaining, gained, {}, now_);
     }
   }
@@ -233,35 +252,36 @@ class Rederivation {
     return row_set(backend_, {&rows, 1}, current(id)->bounds());
   }
 
-  Deltas add_rows(Tables derived) {
-    if (rules_.has_stamps) {
-      Tasks lookups;
-      for (const auto& [id, rows] : derived) lookups[id] = {{member(id).unknown, indexed(backend_, rows), &now_}};
-      derived = collect_each(std::move(lookups), false);
-      last_stamp_ = next_exact_stamp(last_stamp_);
-    }
+  Deltas add_rows(const Tables& derived) {
     Deltas gained;
     for (const auto& [id, rows] : derived) {
       if (rows.count == 0) continue;
-      const Table added = rules_.has_stamps               ? add_stamped(id, rows)
-                          : member(id).aggregates.empty() ? add_absent(id, rows)
-                                                          : add_better(id, rows);
+      const Table added = member(id).aggregates.empty() ? add_absent(id, rows) : add_better(id, rows);
       if (added.count != 0) gained[id] = indexed(backend_, added);
     }
     return gained;
   }
 
-  // These three return the rows that they have added.
+  Deltas add_stamped_rows(const Tables& derived) {
+    Tasks lookups;
+    for (const auto& [id, rows] : derived) lookups[id] = {{member(id).unknown, indexed(backend_, rows), &now_}};
+    const Tables unknown = collect_each(std::move(lookups), false);
+    last_stamp_ = next_exact_stamp(last_stamp_);
+    Deltas gained;
+    in_lanes(backend_, unknown, [&](const auto& entry) {
+      const auto& [id, rows] = entry;
+      const RowBounds usual = current(member(id).slot)->bounds();
+      apply_stamped(id, {with_stamp(backend_, rows, last_stamp_, usual), no_table(usual), true});
+      gained[id] = indexed(backend_, rows);
+    });
+    return gained;
+  }
+
+  // These two return the rows that they have added.
   Table add_absent(RelationId id, const Table& derived) {
     Table added = joiner_.absent(derived, current(id));
     apply(id, {added, no_table(added.layout->bounds())});
     return added;
-  }
-
-  Table add_stamped(RelationId id, const Table& unknown) {
-    const RowBounds usual = current(member(id).slot)->bounds();
-    apply(member(id).slot, {with_stamp(backend_, unknown, last_stamp_, usual), no_table(usual), true});
-    return unknown;
   }
 
   Table add_better(RelationId id, const Table& derived) {
@@ -276,12 +296,12 @@ class Rederivation {
 
   // A row that was derived again has only changed its stamp.
   void drop_stamps() {
-    for (const auto& [id, rules] : rules_.members) {
-      const auto found = own_.find(rules.slot);
-      if (found != own_.end())
-        apply(id, replacing(without_stamps(backend_, found->second.edit->lost),
-                            without_stamps(backend_, found->second.edit->gained)));
-    }
+    in_lanes(backend_, stamped_edits_, [&](const auto& entry) {
+      const RelationId id = entry.first;
+      const Edit& edit =
+          own_.at(member(id).slot).edit.emplace(all_stamped(id, &Edit::gained), all_stamped(id, &Edit::lost));
+      apply(id, replacing(without_stamps(backend_, edit.lost), without_stamps(backend_, edit.gained)));
+    });
   }
 
   void check_divisions(Sides sides) {
@@ -300,6 +320,7 @@ class Rederivation {
   const Changes& below_;
   Value& last_stamp_;
   Changes own_;
+  std::map<RelationId, std::vector<Edit>> stamped_edits_;
   const View with_new_inputs_ = [this](Slot slot) {
     const auto found = below_.find(slot);
     return found != below_.end() ? found->second.after : before_(slot);

@@ -74,6 +74,7 @@ class Resident {
   bool is_sweeping(const Change& change) const;
   bool try_to_maintain(Part& part, Draft& draft);
   void replace(Part& part, Draft& draft, bool compares);
+  void keep_stamped_bases(const Part& part, const std::map<RelationId, SharedVersion>& stamped, Draft& draft);
   bool has_thick_layers(const Version& version, std::uint64_t more = 0) const;
   void drop_indexes();
 

@@ -7,20 +7,18 @@
 namespace xlog::live {
 namespace {
 
-// A column that comes from nowhere has the low end of its bounds.
-Table appending(Backend& backend, const Table& rows, Value stamp) {
-  RowBounds bounds = rows.layout->bounds();
+// The bounds have the stamp's column.
+Table appending(Backend& backend, const Table& rows, Value stamp, RowBounds bounds) {
   Columns from = first_columns(bounds.size());
-  bounds.push_back({stamp, stamp});
-  from.push_back(no_column);
-  return gather_tables(backend, {&rows, 1}, make_layout(std::move(bounds)), false, from);
+  from.back() = no_column;
+  return gather_tables(backend, {&rows, 1}, make_layout(std::move(bounds)), false, from, stamp);
 }
 
 class StampedRows final : public Rows {
  public:
   using Parts = std::vector<std::pair<std::shared_ptr<const Rows>, Value>>;
 
-  explicit StampedRows(Parts parts) : parts_(std::move(parts)) {
+  StampedRows(Parts parts, RowBounds bounds) : parts_(std::move(parts)), bounds_(std::move(bounds)) {
     for (const auto& part : parts_) size_ += part.first->size();
   }
 
@@ -28,7 +26,7 @@ class StampedRows final : public Rows {
 
   void scan(Backend& backend, const TableVisitor& visit) const override {
     for (const auto& part : parts_)
-      part.first->scan(backend, [&](const Table& rows) { visit(appending(backend, rows, part.second)); });
+      part.first->scan(backend, [&](const Table& rows) { visit(appending(backend, rows, part.second, bounds_)); });
   }
 
   // They are sorted into an index before any plan asks.
@@ -36,6 +34,7 @@ class StampedRows final : public Rows {
 
  private:
   Parts parts_;
+  RowBounds bounds_;
   std::uint64_t size_ = 0;
 };
 
@@ -43,11 +42,13 @@ class StampedRows final : public Rows {
 
 Table with_stamp(Backend& backend, const Table& rows, Value stamp, RowBounds usual) {
   if (rows.count == 0) return no_table(usual);
-  Table stamped = appending(backend, rows, stamp);
-  stamped.sorted = true;
+  RowBounds bounds = rows.layout->bounds();
   // With room for later stamps, the tables of many rounds are packed alike.
-  if (stamp > usual.back().high) usual.back() = {0, low_bits(bit_length(stamp) + 2)};
-  return row_set(backend, {&stamped, 1}, std::move(usual));
+  bounds.push_back(stamp > usual.back().high ? Bounds{0, low_bits(bit_length(stamp) + 2)} : usual.back());
+  widen(usual, bounds);
+  Table stamped = appending(backend, rows, stamp, std::move(usual));
+  stamped.sorted = true;
+  return stamped;
 }
 
 Table without_stamps(Backend& backend, const Table& rows) {
@@ -88,9 +89,10 @@ std::map<RelationId, SharedVersion> DeltaHistory::stamped(const std::map<Relatio
   for (const auto& [id, version] : members) {
     if (!is_whole) parts[id] = {{version->base().shared_rows(), 1}};
     RowBounds bounds = version->bounds();
-    bounds.push_back({0, is_whole ? last_stamp() : 1});
+    // What is computed from stamps then lies within their bounds, without being measured.
+    bounds.push_back({0, is_whole ? low_bits(bit_length(last_stamp())) : 1});
     result[id] =
-        Version::of(version->base().backend(), std::move(bounds), std::make_shared<StampedRows>(std::move(parts[id])));
+        Version::of(version->base().backend(), bounds, std::make_shared<StampedRows>(std::move(parts[id]), bounds));
   }
   return result;
 }

@@ -128,6 +128,7 @@ void Resident::replace(Part& part, Draft& draft, bool compares) {
   const Recomputer::Result result = recompute(part, draft.changes);
   draft.depends_on_order[&part - parts_.data()] = result.depends_on_order;
   for (const auto& [id, rows] : result.stamped) draft.changes[stamps_slot(program_, id)] = {rows};
+  if (compares) keep_stamped_bases(part, result.stamped, draft);
   for (const auto& [id, after] : result.members) {
     const SharedVersion& before = versions_[id];
     const bool is_bulk = is_bulky(*before) || is_bulky(*after);
@@ -142,6 +143,26 @@ void Resident::replace(Part& part, Draft& draft, bool compares) {
     const bool keeps_base =
         !is_bulk && before->base().size() > settings_.flat_rows && !has_thick_layers(*before, edit.size());
     draft.changes[id] = {keeps_base ? before->edited(edit, settings_.flat_rows) : after, edit};
+  }
+}
+
+// Their indexes take longer to build than maintenance may, so a stratum that lost them each time that it is given up
+// could never be maintained again. After a small change, most rows have the stamps that they had.
+void Resident::keep_stamped_bases(const Part& part, const std::map<RelationId, SharedVersion>& stamped, Draft& draft) {
+  const Deadline deadline(backend_, std::max(settings_.least_seconds, settings_.comparing_share * part.seconds), 0);
+  try {
+    for (const auto& [id, after] : stamped) {
+      const SharedVersion& before = versions_[stamps_slot(program_, id)];
+      if (before->base().size() <= settings_.flat_rows || before->base().index_bytes().empty()) continue;
+      const Table gained = joiner_.only_in(after, before);
+      if (has_thick_layers(*before, gained.count)) continue;
+      const Edit edit{gained, joiner_.only_in(before, after)};
+      if (has_thick_layers(*before, edit.size())) continue;
+      draft.changes[stamps_slot(program_, id)] = {before->edited(edit, settings_.flat_rows)};
+      backend_.options().log(fmt::format("{} keeps its indexes", program_.relations[id].name));
+    }
+  } catch (const Interrupted&) {
+    backend_.options().log(fmt::format("comparing {} takes too long", program_.relations[part.members[0]].name));
   }
 }
 

@@ -174,7 +174,7 @@ void IndexedRows::catch_up(GrowingIndex& index, const IndexKey& key, bool in_run
   Table recent = sorted_copy(*backend_, index.pending, large.layout, large.is_bitmap);
   const double added = static_cast<double>(recent.count) + 256;
   if (index.runs.size() > 1) recent = merge(*backend_, index.runs[1].table(), recent);
-  const bool apart = in_runs && large.count > backend_->model().tables.small_rows &&
+  const bool apart = in_runs && large.count * large.stride() > backend_->model().tables.small_rows &&
                      static_cast<double>(recent.count) < std::sqrt(2 * added * static_cast<double>(large.count)) &&
                      recent.count < large.count / 8;
   std::vector<Index> runs;

@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::uint64_t sample_size = 512;
 
-void repack_into(Backend& backend, const Table& part, const Table& result, std::uint64_t at, const Columns& from) {
+void repack_into(Backend& backend, const Table& part, const Table& result, std::uint64_t at, const Columns& from,
+                 std::optional<Value> filler) {
   Value* out = result.data.get() + at * result.stride();
   if (from.empty() && part.is_bitmap == result.is_bitmap && part.layout->packs_like(*result.layout)) {
     return backend.copy(out, part.data.get(), part.count * part.stride() * sizeof(Value));
@@ -19,7 +20,7 @@ void repack_into(Backend& backend, const Table& part, const Table& result, std::
   for (const std::uint32_t column : result.layout->order()) {
     const std::uint32_t source = from.empty() ? column : from[column];
     const Field to = result.field(column);
-    moves.push_back({source == no_column ? Field{to.low} : part.field(source), to});
+    moves.push_back({source == no_column ? Field{filler.value_or(to.low)} : part.field(source), to});
   }
   Repack kernel{.rows = part.view(), .out = out, .words = result.layout->words(), .to_bitmaps = result.is_bitmap};
   const auto spilled = fill_small_array(backend, kernel.moves, moves);
@@ -56,7 +57,7 @@ Table allocate_table(Backend& backend, SharedLayout layout, std::uint64_t count,
 }
 
 Table gather_tables(Backend& backend, std::span<const Table> parts, const SharedLayout& layout, bool is_bitmap,
-                    const Columns& from) {
+                    const Columns& from, std::optional<Value> filler) {
   std::vector<Table> ready;
   std::uint64_t count = 0;
   for (const Table& part : parts) {
@@ -67,7 +68,7 @@ Table gather_tables(Backend& backend, std::span<const Table> parts, const Shared
   Table result = allocate_table(backend, layout, count, is_bitmap);
   std::uint64_t at = 0;
   for (const Table& part : ready) {
-    repack_into(backend, part, result, at, from);
+    repack_into(backend, part, result, at, from, filler);
     at += part.count;
   }
   return result;

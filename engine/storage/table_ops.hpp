@@ -11,10 +11,10 @@ namespace xlog {
 Table allocate_table(Backend& backend, SharedLayout layout, std::uint64_t count, bool is_bitmap = false);
 
 // All the parts as one new table in the given layout. Column c of the result is column `from[c]` of the parts, or the
-// same column if `from` is empty. The field of a `no_column` stays zero.
+// same column if `from` is empty. A `no_column` has the `filler`, or else its field stays zero.
 inline constexpr std::uint32_t no_column = UINT32_MAX;
 Table gather_tables(Backend& backend, std::span<const Table> parts, const SharedLayout& layout, bool is_bitmap = false,
-                    const Columns& from = {});
+                    const Columns& from = {}, std::optional<Value> filler = {});
 
 // Sorts and removes repeats. The table's data must not be shared, since it is used as scratch space.
 Table sort_owned(Backend& backend, Table table, bool may_repeat = true);

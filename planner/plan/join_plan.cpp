@@ -497,10 +497,11 @@ class Compiler {
               .b = member});
   }
 
+  // The head must need nothing that the level binds, not even under another name.
   void count_last_level() {
     Level& level = plan_.levels.back();
     level.counts = level.form == Level::Form::Intersect && level.steps == 0 && query_.counts_bindings() &&
-                   !query_.visits_every_binding() && !in_row_[order_.back().variables[0]];
+                   !query_.visits_every_binding() && plan_.deciding_levels < plan_.levels.size();
     if (level.counts) weights_.push_back(level.own);
   }
 

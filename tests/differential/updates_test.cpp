@@ -51,6 +51,7 @@ xlog::LiveOptions random_options(Random& random) {
   options.evaluation.tuning.checks_order = true;
   options.maintenance.time_share = 0;
   options.maintenance.least_seconds = random.one_of({1e9, 1e9, 1e9, 1e9, 1e9, 0.0, 1e-4, 1e-3});
+  options.maintenance.comparing_share = random.one_of({1e9, 1e9, 0.0});
   options.maintenance.flat_rows = random.one_of<std::uint64_t>({0, 0, 0, 4, 512});
   options.maintenance.layered_share = random.one_of({1e9, 1.0, 0.25});
   if (random.percent(15)) options.maintenance.least_sweeping_rows = 2;

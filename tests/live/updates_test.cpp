@@ -153,6 +153,22 @@ TEST_CASE("maintenance that takes too long is given up for an evaluation") {
   CHECK(db.size("path") == 60 * 59 / 2);
 }
 
+TEST_CASE("a recursion that is given up keeps its indexes, if there is time to compare") {
+  const auto keeps_indexes = [](double comparing_share) {
+    bool keeps = false;
+    LiveOptions options = patient_options();
+    options.evaluation.tuning.operators = {"sparse-delta"};
+    options.evaluation.log = [&](const std::string& line) { keeps = keeps || line == "path keeps its indexes"; };
+    options.maintenance = {.time_share = 0, .least_seconds = 0, .comparing_share = comparing_share};
+    LiveDatabase db = open_database(paths_program, chain(60), options);
+    CHECK(db.update({}, clauses("edge(59, 60).")).statistics.given_up == 1);
+    CHECK(db.size("path") == 60 * 59 / 2);
+    return keeps;
+  };
+  CHECK(keeps_indexes(1e9));
+  CHECK_FALSE(keeps_indexes(0));
+}
+
 TEST_CASE("a stratum that is always given up rests, and is then tried again") {
   LiveOptions options = patient_options();
   options.maintenance = {.time_share = 0, .least_seconds = 0, .losses_before_rest = 2};

@@ -110,6 +110,15 @@ TEST_CASE("a sum of products gives each branch its own factors") {
   CHECK(query.expect("aggregated").outputs.at("r") == single(2 * pairs_of(n) * pairs_of(n) * n * n * n));
 }
 
+TEST_CASE("a factor that a branch binds last is summed, and not counted") {
+  const std::string term = GENERATE("z * u", "y * v", "z * v", "y * u");
+  CAPTURE(term);
+  const Query query{
+      ".decl r(n: number) .output r\nr(sum(" + term + ")) :- e(x, y), e(y, z), e(x, z), e(x, u), e(u, v), e(x, v).",
+      {{"e", edges_where(n, [](auto, auto) { return true; })}}};
+  CHECK(query.expect("aggregated").outputs.at("r") == single(pairs_of(n) * pairs_of(n) * n * n * n));
+}
+
 TEST_CASE("comparisons of texts that only break a symmetry give way to degrees") {
   const std::string given =
       ".decl s(x: symbol, y: symbol) .input s .decl r(n: number) .output r\n"

@@ -50,7 +50,9 @@ class FaultyBackend : public Accelerator {
     void for_each(std::uint64_t items, MapKernel kernel) override { real_->for_each(items, kernel); }
     Counted count(std::uint64_t items, ExpandKernel kernel) override { return real_->count(items, kernel); }
     void count_each(const std::vector<Counting*>& countings) override { real_->count_each(countings); }
-    void use_lane(const void* lane) override { real_->use_lane(lane); }
+    void enter_lane(const void* name) override { real_->enter_lane(name); }
+    void leave_lane() override { real_->leave_lane(); }
+    void join_lanes() override { real_->join_lanes(); }
     void write(std::uint64_t items, ExpandKernel kernel, const Counted& counted) override {
       real_->write(items, kernel, counted);
     }
