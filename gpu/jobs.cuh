@@ -8,7 +8,7 @@
 
 namespace xlog::gpu {
 
-// A Job has `blocks`, which follow those of the job before it.
+// A Job has `blocks`, which follow those of the job before it, or are the same.
 template <class Job>
 struct Jobs {
   // As many as the parameters of a launch hold, which spares them a transfer.
@@ -28,19 +28,25 @@ struct Jobs {
     }
   }
 
-  // A copy in shared memory. The whole block must reach it.
-  __device__ __forceinline__ const Job& own() const {
-    const Job* jobs = uploaded != nullptr ? uploaded : carried;
+  // The whole block must reach these two. The first gives the place of the last job that has the block.
+  __device__ __forceinline__ std::uint32_t own() const {
     std::uint32_t begun = 0;
     for (std::uint32_t job = threadIdx.x; job - threadIdx.x < count; job += blockDim.x)
-      begun += __syncthreads_count(job < count && jobs[job].blocks.first <= blockIdx.x);
+      begun += __syncthreads_count(job < count && all()[job].blocks.first <= blockIdx.x);
+    return begun - 1;
+  }
+
+  // A copy in shared memory, in place of the one before.
+  __device__ __forceinline__ const Job& load(std::uint32_t job) const {
     constexpr std::uint32_t words = sizeof(Job) / sizeof(Value);
     __shared__ Value copy[words];
     for (std::uint32_t word = threadIdx.x; word < words; word += blockDim.x)
-      copy[word] = reinterpret_cast<const Value*>(jobs + begun - 1)[word];
+      copy[word] = reinterpret_cast<const Value*>(all() + job)[word];
     __syncthreads();
     return *reinterpret_cast<const Job*>(copy);
   }
+
+  __device__ __forceinline__ const Job* all() const { return uploaded != nullptr ? uploaded : carried; }
 };
 
 }  // namespace xlog::gpu

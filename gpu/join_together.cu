@@ -7,7 +7,7 @@ namespace {
 
 __global__ void __launch_bounds__(join_threads, most_resident)
     walk_together(const __grid_constant__ Jobs<JoinLaunch> joins) {
-  walk<true>(joins.own());
+  walk<true>(joins.load(joins.own()));
 }
 
 }  // namespace

@@ -9,6 +9,10 @@ namespace {
 
 constexpr std::uint32_t lane_threads = 256;
 constexpr std::size_t most_commands = 512;  // In one launch.
+constexpr std::uint16_t longest_chain = 32;
+
+// One block takes less time for so many than the host does for a launch.
+bool is_tiny(std::uint64_t items) { return items <= 3 * lane_threads; }
 
 struct CopyWords {
   const Value* from = nullptr;
@@ -83,7 +87,7 @@ __device__ __forceinline__ void run_item(const RankRows& pass, std::uint32_t ite
 template <class... Kernels>
 struct KernelList {
   template <class Kernel>
-  static constexpr std::uint32_t kind_of() {
+  static constexpr std::uint16_t kind_of() {
     constexpr bool is_it[] = {std::is_same_v<Kernel, Kernels>...};
     return std::ranges::find(is_it, true) - is_it;
   }
@@ -108,7 +112,11 @@ struct KernelList {
 using LaneKernels = KernelList<CopyWords, Repack, RankRows, Merge, FillDirectory, SpreadBitmaps>;
 
 __global__ void __launch_bounds__(lane_threads) run_commands(const __grid_constant__ Jobs<LaneCommand> commands) {
-  LaneKernels::run(commands.own());
+  const std::uint32_t last = commands.own();
+  for (std::uint32_t next = last - commands.all()[last].earlier; next <= last; ++next) {
+    LaneKernels::run(commands.load(next));
+    __syncthreads();
+  }
 }
 
 }  // namespace
@@ -117,11 +125,18 @@ template <class Kernel>
 void Lanes::add(std::uint64_t items, const Kernel& kernel) {
   static_assert(sizeof kernel <= sizeof LaneCommand::kernel);
   if (items == 0) return;
-  const std::size_t depth = depths_[current_]++;
-  if (depth == steps_.size()) steps_.emplace_back();
-  LaneCommand& command = steps_[depth].emplace_back(LaneCommand{{0, device_.blocks_for(items, lane_threads, 8)},
-                                                                LaneKernels::kind_of<Kernel>(),
-                                                                static_cast<std::uint32_t>(items)});
+  std::size_t& depth = depths_[current_];
+  const bool is_same_lane = std::exchange(last_, current_) == current_ && depth != 0;
+  const LaneCommand* before = is_same_lane ? &steps_[depth - 1].back() : nullptr;
+  const bool is_chained =
+      before != nullptr && is_tiny(items) && is_tiny(before->items) && before->earlier < longest_chain;
+  const std::uint16_t earlier = is_chained ? before->earlier + 1 : 0;
+  if (!is_chained && depth++ == steps_.size()) steps_.emplace_back();
+  LaneCommand& command =
+      steps_[depth - 1].emplace_back(LaneCommand{{0, is_tiny(items) ? 1 : device_.blocks_for(items, lane_threads, 8)},
+                                                 LaneKernels::kind_of<Kernel>(),
+                                                 earlier,
+                                                 static_cast<std::uint32_t>(items)});
   std::memcpy(command.kernel, &kernel, sizeof kernel);
 }
 
@@ -143,7 +158,11 @@ void Lanes::hold(const RankRows& pass) { add(pass.rows.count * RankRows::threads
 
 void Lanes::launch_commands(std::span<LaneCommand> commands) {
   std::uint32_t blocks = 0;
-  for (LaneCommand& command : commands) command.blocks.first = std::exchange(blocks, blocks + command.blocks.count);
+  for (LaneCommand& command : commands) {
+    command.earlier = std::min<std::ptrdiff_t>(command.earlier, &command - commands.data());
+    if (command.earlier == 0) blocks += command.blocks.count;
+    command.blocks.first = blocks - command.blocks.count;
+  }
   const auto upload = [&] {
     if (buffer_ == nullptr) check(cudaMalloc(&buffer_, most_commands * sizeof(LaneCommand)));
     check(cudaMemcpyAsync(buffer_, commands.data(), commands.size_bytes(), cudaMemcpyHostToDevice, device_.stream()));

@@ -23,7 +23,8 @@ struct RankRows {
 
 struct LaneCommand {
   Blocks blocks;
-  std::uint32_t kind = 0;
+  std::uint16_t kind = 0;
+  std::uint16_t earlier = 0;  // So many commands before it run first, on the same one block.
   std::uint32_t items = 0;
   Value kernel[sizeof(Repack) / sizeof(Value)];
 };
@@ -51,7 +52,8 @@ class Lanes {
   // Outside a lane, the caller must flush() before and after.
   void hold(const RankRows& pass);
 
-  // One launch for the first command of every chain, one for the second, and so on.
+  // One launch for the first step of every lane, one for the second, and so on. A step is one command, or several tiny
+  // ones.
   void flush();
 
  private:
@@ -62,9 +64,10 @@ class Lanes {
 
   const Device& device_;
   const void* current_ = nullptr;
+  const void* last_ = nullptr;  // The lane of the last command.
   std::uint32_t nesting_ = 0;
   LaneCommand* buffer_ = nullptr;  // Outside the pool, since a flush is how a full pool gets its blocks back.
-  std::unordered_map<const void*, std::size_t> depths_;  // How many commands each lane has.
+  std::unordered_map<const void*, std::size_t> depths_;  // How many steps each lane has.
   std::vector<std::vector<LaneCommand>> steps_;          // By their place in their lanes.
 };
 

@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::uint64_t alignment = 256;
 constexpr std::uint64_t mebibyte = 1 << 20;
+constexpr std::uint64_t largest_usual_slab = 128 * mebibyte;
+constexpr std::uint64_t large_pool = 4096 * mebibyte;
 
 std::uint32_t size_class_of(std::uint64_t bytes) { return std::bit_width(std::max(bytes, alignment) - 1); }
 
@@ -58,12 +60,23 @@ void MemoryPool::give_back_spares() noexcept {
   spare_bytes_ = 0;
 }
 
+// A small block would keep a large slab from going back to the driver. Only a large pool can afford the calls for
+// another.
+MemoryPool::FreeSet::iterator MemoryPool::best_fit(std::uint64_t bytes) {
+  const auto first = free_.lower_bound({bytes, nullptr});
+  if (reserved_ < large_pool) return first;
+  return std::find_if(first, free_.end(), [&](const auto& block) {
+    return slabs_.at(blocks_.at(block.second).slab) <= std::max(largest_usual_slab, bytes + bytes / 4);
+  });
+}
+
 void* MemoryPool::cut(std::uint64_t bytes) {
   if (bytes > available()) return nullptr;
-  const auto fits = [&] { return free_.lower_bound({bytes, nullptr}) != free_.end(); };
-  if (!fits()) give_back_spares();
-  if (!fits() && !add_slab(bytes)) return nullptr;
-  const auto [size, data] = free_.extract(free_.lower_bound({bytes, nullptr})).value();
+  if (best_fit(bytes) == free_.end()) give_back_spares();
+  auto best = best_fit(bytes);
+  if (best == free_.end()) best = add_slab(bytes) ? best_fit(bytes) : free_.lower_bound({bytes, nullptr});
+  if (best == free_.end()) return nullptr;
+  const auto [size, data] = free_.extract(best).value();
   Block& block = blocks_.at(data);
   block = {bytes, block.slab, false};
   if (size > bytes) {
@@ -97,9 +110,9 @@ void MemoryPool::join_next(BlockMap::iterator block) {
 // Each call to the driver costs far more than a kernel, so slabs grow with the pool.
 bool MemoryPool::add_slab(std::uint64_t bytes) {
   const std::uint64_t usual =
-      std::min(std::clamp(reserved_ / 8, 32 * mebibyte, 128 * mebibyte), budget_ / 16 / alignment * alignment);
+      std::min(std::clamp(reserved_ / 8, 32 * mebibyte, largest_usual_slab), budget_ / 16 / alignment * alignment);
   std::uint64_t size = exact_ ? bytes : std::max(bytes, usual);
-  release_idle_slabs(std::min(budget_ - std::min(budget_, size), used_ + used_ / 8 + 128 * mebibyte));
+  release_idle_slabs(std::min(budget_ - std::min(budget_, size), used_ + used_ / 16 + 128 * mebibyte));
   if (reserved_ + size > budget_) size = bytes;
   if (reserved_ + size > budget_) return false;
   void* data = nullptr;

@@ -37,10 +37,12 @@ class MemoryPool {
     bool free = true;
   };
   using BlockMap = std::map<char*, Block>;
+  using FreeSet = std::set<std::pair<std::uint64_t, char*>>;  // By size.
 
   static constexpr std::uint32_t size_classes = 18;
 
   bool is_small(std::uint64_t bytes) const;
+  FreeSet::iterator best_fit(std::uint64_t bytes);
   void* cut(std::uint64_t bytes);
   void give_back(void* data) noexcept;
   void give_back_spares() noexcept;
@@ -51,7 +53,7 @@ class MemoryPool {
   std::uint64_t budget_;
   bool exact_;
   BlockMap blocks_;
-  std::set<std::pair<std::uint64_t, char*>> free_;
+  FreeSet free_;
   std::map<char*, std::uint64_t> slabs_;
   std::array<std::vector<void*>, size_classes> spares_;  // Of 2^i bytes. They count as used.
   std::uint64_t spare_bytes_ = 0;

@@ -5,6 +5,7 @@
 // was.
 #pragma once
 
+#include <array>
 #include "engine/maintain/recompute.hpp"
 #include "engine/maintain/rederive.hpp"
 
@@ -48,6 +49,11 @@ class Resident {
   std::vector<std::pair<RelationId, const char*>> recomputed_strata();
 
  private:
+  struct Streak {
+    std::uint32_t losses = 0;  // How often in a row maintenance was given up.
+    std::uint32_t rests = 0;   // So many updates go by before it is tried again.
+  };
+
   struct Part {
     Scc scc;
     std::vector<RelationId> members;
@@ -58,9 +64,8 @@ class Resident {
     bool depends_on_order = false;      // On the values that it was last computed for.
     double seconds = 0;                 // That that took.
     std::size_t number = 0;
-    Value last_stamp = 0;      // No row has a later one. It may count updates that failed.
-    std::uint32_t losses = 0;  // How often in a row maintenance was given up.
-    std::uint32_t rests = 0;   // So many updates go by before it is tried again.
+    Value last_stamp = 0;           // No row has a later one. It may count updates that failed.
+    std::array<Streak, 2> streaks;  // For changes that only add rows, which cost far less, and for the others.
   };
 
   View view_with(const Changes& changes);

@@ -96,8 +96,13 @@ bool Resident::try_to_maintain(Part& part, Draft& draft) {
       recomputer_.depends_on_order(part.scc, view_with(draft.changes)))
     return false;
 
-  if (part.rests != 0) {
-    --part.rests;
+  const auto has_lost_rows = [&](Slot slot) {
+    const auto found = draft.changes.find(slot);
+    return found != draft.changes.end() && found->second.edit->lost.count != 0;
+  };
+  Streak& streak = part.streaks[std::ranges::any_of(part.reads, has_lost_rows) ? 1 : 0];
+  if (streak.rests != 0) {
+    --streak.rests;
     return false;
   }
 
@@ -111,12 +116,12 @@ bool Resident::try_to_maintain(Part& part, Draft& draft) {
     deadline.invest([&] { sort_bases(part); });
     draft.changes.merge(
         maintain(*part.rules, joiner_, recomputer_.database(), view_with(none), draft.changes, part.last_stamp));
-    part.losses = 0;
+    streak.losses = 0;
     return true;
   } catch (const Interrupted&) {
     recomputer_.forget_mirrors();
     ++draft.statistics.given_up;
-    if (++part.losses >= settings_.losses_before_rest) part.rests = std::min(part.losses, settings_.most_rests);
+    if (++streak.losses >= settings_.losses_before_rest) streak.rests = std::min(streak.losses, settings_.most_rests);
     backend_.options().log(fmt::format("maintaining {} takes too long", program_.relations[part.members[0]].name));
     return false;
   }

@@ -87,8 +87,14 @@ Status QueryRunner::run_sealing(const Table& rows, const Inputs& inputs, Output 
     const Table slice = rows.slice({at, next_key(backend, rows, at + 1 + static_cast<std::uint64_t>(step))});
     IndexedRows piece(backend, inputs[root]->bounds(), std::make_shared<TableRows>(slice));
     sliced[root] = &piece;
-    if (const Status status = fill([&] { return run_plan(sliced, out); }); !status.done()) return status;
-    step = static_cast<double>(slice.count) * std::min(4.0, wanted / static_cast<double>(out.sink.seal() + 1));
+    // A table that fills loses only this slice. A half that is given up loses the sealed ones too.
+    const std::uint64_t sealed = out.sink.sealed();
+    Status status = run_plan(sliced, out);
+    while (status.asks_for(Status::Redo::AllQueries) && out.sink.sealed() == sealed) status = run_plan(sliced, out);
+    if (!status.done()) return status;
+    out.sink.seal();
+    const auto groups = static_cast<double>(out.sink.sealed() - sealed);
+    step = static_cast<double>(slice.count) * std::min(4.0, wanted / (groups + 1));
     at += slice.count;
     workload.advance(slice.count);
   }

@@ -143,14 +143,15 @@ class AggregateSink final : public Sink {
            capacity() >= least_slices * backend_.model().sinks.sealed_groups;
   }
 
-  std::uint64_t seal() override {
-    if (!cells_) return 0;
+  std::uint64_t sealed() const override { return sealed_.size(); }
+
+  void seal() override {
+    if (!cells_) return;
     const Table groups = cells().rows(backend_, group_changed);
     sealed_.add(groups, groups.count);
     last_capacity_ = std::min(2 * backend_.model().sinks.sealed_groups, 8 * groups.count);
     cells_ = nullptr;
     table_.reset();
-    return groups.count;
   }
 
   bool begin_private_groups(std::uint32_t key_column) override {

@@ -132,7 +132,7 @@ InputProfile IndexedRows::profile() {
                        .compact = rows_->compact(),
                        .bitmap_column = rows_->bitmap_column()};
   for (const auto& [key, index] : indexes_) {
-    if (!key.order.empty()) profile.indexed.push_back(key.order[0]);
+    if (!key.order.empty()) profile.indexes.push_back(&key);
   }
   std::uint32_t bits = 6;
   for (const Bounds& column : bounds_) bits += std::max(1U, bit_length(column.high - column.low));

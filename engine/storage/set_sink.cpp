@@ -67,7 +67,9 @@ class SetSink final : public Sink {
       return is_worked_hard() && change_form() ? Status::full(Status::Redo::Query) : Status{};
     const std::uint64_t wanted = std::max<std::uint64_t>(model_.growth * table_->capacity(),
                                                          recurs_ ? 0 : std::min(hint_, model_.most_hinted_rows));
-    return make_room(table_->bytes_for(wanted) < backend_.available() / 16 ? wanted : 2 * table_->capacity());
+    const std::uint64_t most_bytes =
+        std::min(backend_.available() / 16, recurs_ ? model_.most_grown_bytes : UINT64_MAX);
+    return make_room(table_->bytes_for(wanted) < most_bytes ? wanted : 2 * table_->capacity());
   }
 
   std::uint64_t collected() const override {

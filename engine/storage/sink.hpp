@@ -34,10 +34,11 @@ class Sink {
   // Whether a row may come twice. If not, a join that was given up needs discard(), and then all queries run again.
   virtual bool takes_repeats() const { return true; }
   virtual void discard() {}
-  // Whether it gains by seal(), which tells it that the groups so far will get nothing more, and returns how many those
-  // are. Only discard() loses them then.
+  // Whether it gains by seal(), which tells it that the groups so far will get nothing more. Only discard() loses them
+  // then.
   virtual bool seals() const { return false; }
-  virtual std::uint64_t seal() { return 0; }
+  virtual void seal() {}
+  virtual std::uint64_t sealed() const { return 0; }
   // Offers it all its rows from one join, whose root is sorted by that column of the key. If it accepts, it starts
   // empty and seals the groups of each value by itself, until end_private_groups().
   virtual bool begin_private_groups(std::uint32_t /*key_column*/) { return false; }

@@ -52,6 +52,8 @@ enum class EdgeShape : std::uint8_t {
   Ascending,  // x < y in each (x, y).
 };
 
+struct IndexKey;
+
 // One input of a query, as the planner sees it.
 struct InputProfile {
   const Cardinality* cardinality = nullptr;  // It may be from when there were half or twice as many rows.
@@ -59,7 +61,7 @@ struct InputProfile {
   bool compact = false;  // The rows take far less room than an index of them would.
 
   double index_cost = 1;  // For each row, to build an index that is not there yet. A step of a join costs 1.
-  Columns indexed;        // The first columns of the indexes that are there.
+  std::vector<const IndexKey*> indexes;        // Those that are there, until its rows change.
   std::optional<std::uint32_t> bitmap_column;  // A scan yields it as words of 64 bits.
   bool stays_compact = false;                  // It is too large to expand, and no round changes it.
   bool outlasts_loop = false;                  // Its indexes will serve every iteration.

@@ -85,6 +85,7 @@ struct CostModel {
         1 << 18;                      // An overflow bears an estimate out, and a few megabytes are worth the bet.
     std::uint32_t quarters_full = 3;  // A CPU finds the next slots in the same cache line.
     std::uint32_t growth = 2;         // Of a full hash table, while memory is plentiful.
+    std::uint64_t most_grown_bytes = 1 << 29;  // Past this, those of a recursion only double, since it may have many.
     double most_matrix_bytes = 1e15;
     double free_matrix_bytes = 1 << 18;     // A bit matrix this small costs nothing worth counting.
     double matrix_bytes_per_row = 256;      // A larger one replaces a hash set once it takes no more.

@@ -11,6 +11,7 @@
 #include "planner/ir/equalities.hpp"
 #include "planner/plan/fixed_columns.hpp"
 #include "planner/plan/holders.hpp"
+#include "planner/plan/join_plan.hpp"
 
 namespace xlog {
 namespace {
@@ -421,7 +422,8 @@ class Search {
       if (!is_open(a, state)) for_each_variable(terms, [&](VariableId variable) { ++trial.settled_uses[variable]; });
       const bool is_root = state.is_start() && a == proposer;
       const auto first = static_cast<std::uint32_t>(std::ranges::find_if(terms, is_new) - terms.begin());
-      if (!is_root && !state.touched[a] && std::ranges::find(input(a).indexed, first) == input(a).indexed.end())
+      const auto starts_there = [&](const IndexKey* index) { return index->order[0] == first; };
+      if (!is_root && !state.touched[a] && std::ranges::none_of(input(a).indexes, starts_there))
         trial.cost += input(a).cardinality->rows() * input(a).index_cost;
       const double hit = trial.hits.emplace_back(a, is_root ? 1 : chance_of_hit(a, state)).second;
       if (a != proposer) share *= std::min(1.0, hit / state.hit[a]);

@@ -6,6 +6,7 @@
 #include "planner/plan/bit_matrix.hpp"
 #include "planner/plan/body_shape.hpp"
 #include "planner/plan/literals.hpp"
+#include "planner/plan/shared_indexes.hpp"
 
 namespace xlog {
 namespace {
@@ -220,6 +221,7 @@ void plan_general_join(QueryPlan& plan, QueryStatistics& statistics, const CostM
     plan.bindings_per_root *= move.bindings;
     if (move.atoms.size() > 1) plan.op = Operator::Wcoj;
   }
+  share_indexes(plan.join, plan.query, statistics.inputs);
   hash_levels(plan, statistics, model.joins);
   plan_split(plan, statistics, model);
 }

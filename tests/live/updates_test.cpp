@@ -178,6 +178,8 @@ TEST_CASE("a stratum that is always given up rests, and is then tried again") {
     given_up[x] = db.update({}, clauses(fmt::format("edge({}, {}).", x, x + 1))).statistics.given_up;
   CHECK(given_up == std::vector<std::uint64_t>{1, 1, 0, 0, 1});
   CHECK(db.size("path") == 56 * 55 / 2);
+  // Insertions have a record of their own.
+  CHECK(db.update(clauses("edge(4, 5).")).statistics.given_up == 1);
 }
 
 TEST_CASE("rows that a transitive rule has doubled its way to go with their edges") {

@@ -166,6 +166,33 @@ TEST_CASE("a join that is stopped loses no row in a body that is cut twice") {
     CHECK(run(program, inputs, {.tuning = {.hash_slots = 1, .slice_work = work}}).sizes.at("found") == found.size());
 }
 
+TEST_CASE("a sum whose second half is stopped keeps the groups of its earlier slices") {
+  constexpr std::uint64_t nodes = 56;
+  const auto scattered = [](std::uint64_t node) { return (37 * node + 25) % nodes; };
+  std::vector<std::set<std::uint64_t>> next(nodes);
+  for (std::uint64_t spoke = 0; spoke < nodes; ++spoke) {
+    if (spoke % 5 != 1) next[scattered(0)].insert(scattered(spoke));
+    if (spoke % 5 != 2) next[scattered(spoke)].insert(scattered(0));
+  }
+  std::set<std::pair<std::uint64_t, std::uint64_t>> groups;
+  for (std::uint64_t a = 0; a < nodes; ++a) {
+    for (const std::uint64_t b : next[a]) {
+      if (std::ranges::none_of(next[a], [&](std::uint64_t t) { return next[b].contains(t); })) continue;
+      for (const std::uint64_t c : next[b]) {
+        const bool returns = std::ranges::any_of(next[c], [&](std::uint64_t d) { return next[d].contains(a); });
+        if (returns && std::to_string(c) < std::to_string(a)) groups.emplace(a, c);
+      }
+    }
+  }
+  const std::string program = R"(
+    .decl e(x: symbol, y: symbol) .input e
+    .decl houses(a: symbol, c: symbol, n: number) .printsize houses
+    houses(a, c, count(b)) :- e(b, c), e(b, t), e(a, t), e(a, b), e(d, a), e(c, d), c < a.)";
+  const Relations inputs{{"e", edges_where(nodes, [&](auto from, auto to) { return next[from].contains(to); })}};
+  for (std::uint64_t work = 20; work <= 160; work += 20)
+    CHECK(run(program, inputs, {.tuning = {.hash_slots = 4, .slice_work = work}}).sizes.at("houses") == groups.size());
+}
+
 TEST_CASE("rows that lie close together in a passing column are hashed as bitmaps") {
   const std::string program = edge_input("next") + R"(
     .decl holds(at: number, context: number, value: number) .printsize holds
