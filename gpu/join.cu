@@ -44,7 +44,11 @@ struct Pass {
     out.counter = join.sink.control->scheduling;
     out.stride = Queue::header + join.registers;
     const std::uint64_t most = divide_up(model.most_deferred, std::min(divide_up(sharers, 4), std::uint64_t{32}));
-    const std::uint64_t few = std::min<std::uint64_t>(8 * items.size() + 32, 1024);
+    // A root whose first levels are too short to defer has many ranges below them. One that finds no room leaves a
+    // single thread with all its work, which no other can hide where roots are few.
+    constexpr std::uint64_t tasks_per_root = 36;
+    const std::uint64_t few =
+        std::min<std::uint64_t>(tasks_per_root * items.size() + 32, std::max(model.most_deferred / 2 / sharers, 1024U));
     const std::uint64_t wanted = std::min(std::max(2 * items.size(), few), most);
     out.size = levels == 0 ? 0 : std::min(wanted, backend.available() / 256 / out.stride + 4);
     out.tasks = (tasks = backend.allocate(std::uint64_t{out.size} * out.stride)).get();

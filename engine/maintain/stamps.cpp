@@ -25,8 +25,12 @@ class StampedRows final : public Rows {
   std::uint64_t size() const override { return size_; }
 
   void scan(Backend& backend, const TableVisitor& visit) const override {
-    for (const auto& part : parts_)
-      part.first->scan(backend, [&](const Table& rows) { visit(appending(backend, rows, part.second, bounds_)); });
+    std::vector<Table> tables;
+    in_lanes(backend, parts_, [&](const auto& part) {
+      part.first->scan(backend,
+                       [&](const Table& rows) { tables.push_back(appending(backend, rows, part.second, bounds_)); });
+    });
+    for (const Table& table : tables) visit(table);
   }
 
   // They are sorted into an index before any plan asks.

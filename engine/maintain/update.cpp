@@ -159,6 +159,7 @@ void Resident::keep_stamped_bases(const Part& part, const std::map<RelationId, S
     for (const auto& [id, after] : stamped) {
       const SharedVersion& before = versions_[stamps_slot(program_, id)];
       if (before->base().size() <= settings_.flat_rows || before->base().index_bytes().empty()) continue;
+      after->sort_base();
       const Table gained = joiner_.only_in(after, before);
       if (has_thick_layers(*before, gained.count)) continue;
       const Edit edit{gained, joiner_.only_in(before, after)};
