@@ -233,7 +233,9 @@ std::optional<Rewritten> linearized(Database& database, const Scc& scc) {
 }
 
 std::optional<Rewritten> unfolded(Database& database, const Scc& scc, RelationId member) {
-  if (!may_unfold(database, scc, member)) return std::nullopt;
+  // Two copies of its body may have partial results with more columns than the member itself.
+  const auto reads_twice = [&](const Rule& rule) { return count_reads(rule, member) > 1; };
+  if (!may_unfold(database, scc, member) || std::ranges::any_of(scc.rules, reads_twice)) return std::nullopt;
   Rewritten result{database.fork(scc.relations()), {{scc.stratum}, {{{{member}}}}}};
   std::erase(result.steps[0].stratum.stages[0], member);
   std::vector<Rule> waiting;
