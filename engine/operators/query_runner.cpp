@@ -196,7 +196,8 @@ const QueryPlan& QueryRunner::plan(const Inputs& inputs, const Sink& out) {
     halves_ = std::make_unique<Halves>(
         Halves{QueryRunner(context_, split->first, incremental_), QueryRunner(context_, split->second, incremental_)});
     for (QueryRunner* half : {&halves_->first, &halves_->second}) {
-      half->remembers_ = remembers_;
+      // A sum that starts again needs all its bindings again, also from a half that is itself a set.
+      half->remembers_ = remembers_ && !query_.counts_bindings();
       half->may_try_ = may_try_;
       half->may_merge_sets_ = may_merge_sets_;
       half->is_trial_ = is_trial_;

@@ -193,6 +193,24 @@ TEST_CASE("a sum whose second half is stopped keeps the groups of its earlier sl
     CHECK(run(program, inputs, {.tuning = {.hash_slots = 4, .slice_work = work}}).sizes.at("houses") == groups.size());
 }
 
+TEST_CASE("a growing count that starts a round again gets the stored bindings of its other rules again") {
+  const std::string program = R"(
+    .decl child(x: number, y: number, w: number)
+    .decl marked(x: number, y: number)
+    .decl reached(x: number)
+    .decl hits(x: number, n: number) .output hits
+    child(x, y, x + y) :- x = range(0, 30), y = range(2 * x + 1, 2 * x + 3).
+    marked(x, x + 1) :- x = range(0, 30), x % 7 = 0.
+    reached(0).
+    reached(x) :- hits(x, _).
+    hits(y, count(w)) :- marked(y, z), child(x, y, w), reached(x).
+    hits(y, count(w)) :- child(x, y, w), reached(x).)";
+  Rows expected;
+  for (std::uint64_t y = 1; y <= 60; ++y) expected.push_back(row(y, y < 30 && y % 7 == 0 ? 2 : 1));
+  const Tuning tuning{.operators = {"unfused", "pairwise"}, .hash_slots = 4, .slice_work = 150};
+  CHECK(run(program, {}, {.tuning = tuning}).outputs.at("hits") == expected);
+}
+
 TEST_CASE("rows that lie close together in a passing column are hashed as bitmaps") {
   const std::string program = edge_input("next") + R"(
     .decl holds(at: number, context: number, value: number) .printsize holds
