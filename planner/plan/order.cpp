@@ -360,6 +360,13 @@ class Search {
     return std::clamp(cardinality.keys(columns).distinct / (largest * std::pow(product / largest, 0.75)), 1e-9, 1.0);
   }
 
+  // The last atom shares no variable with the others, and only has to have some row that passes the conditions.
+  bool needs_one_match(const Move& move, const State& state) const {
+    return !state.is_start() && state.open.size() == 1 && !state.touched[move.atoms[0]] && !query_.counts_bindings() &&
+           move.variables.size() == needed_in_[move.atoms[0]].size() &&
+           std::ranges::all_of(query_.head, [&](Term term) { return !term.is_variable() || state.bound[term.id()]; });
+  }
+
   // Binds the move's variables in the state, and unbinds them again.
   Trial attempt(State& state, std::size_t parent, Move move) const {
     std::vector<Columns> known;
@@ -368,6 +375,7 @@ class Search {
     const int sides = state.is_start()       ? 0
                       : move.scans_intervals ? 2
                                              : limited_sides(move.variables[0], state.bound).count();
+    const bool stops_early = needs_one_match(move, state);
     Trial trial{state, parent};
     trial.fresh = holders_.bind(move.variables, state.bound);
     std::ranges::sort(trial.fresh);
@@ -388,6 +396,10 @@ class Search {
     }
     note_domains(proposer, state, trial, move.bindings * state.bindings);
     move.bindings *= filter_by_atoms(proposer, state, trial) * filter_by_conditions(state, trial);
+    if (stops_early && move.bindings > 1) {
+      move.work = 1 + move.work / move.bindings;
+      move.bindings = 1;
+    }
     trial.cost += state.bindings * move.work;
     trial.bindings = std::min({state.bindings * move.bindings, live_combinations(state, trial), 1e200});
     move.merged = state.bindings * move.bindings / std::max(trial.bindings, 1.0);

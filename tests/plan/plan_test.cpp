@@ -106,6 +106,13 @@ TEST_CASE("a triangle takes the tuned join only on large inputs with dense value
   CHECK(triangle.plan_rule(100, 30, {.joins = {.pairwise = true}}).op == Operator::Pairwise);
 }
 
+TEST_CASE("an atom that only has to hold some other value comes last") {
+  const QueryPlan plan = Planned(edges + "p(x, y) :- e(z, _), e(x, y), z != x.", 1000).plan_rule(100'000, 1000);
+  REQUIRE(plan.order.size() == 2);
+  CHECK(plan.order[1].atoms == std::vector<std::size_t>{0});
+  CHECK(plan.join.deciding_levels == 1);
+}
+
 TEST_CASE("a chain is split where a variable is done with, once there is work enough") {
   const Planned chain(edges + "p(x, w) :- e(x, y), e(y, z), e(z, w).", 1000);
   const QueryPlan large = chain.plan_rule(100'000, 1000);
