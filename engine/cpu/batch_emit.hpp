@@ -37,6 +37,27 @@ XLOG_INLINE void append_rows(const SinkView& sink, const BatchKeys& keys, Value 
   }
 }
 
+inline bool sums_one_float(const SinkView& sink) {
+  return sink.form == SinkView::Form::DenseGroups && sink.accumulator_count == 1 &&
+         sink.accumulators[0].aggregate == Aggregate::Sum && !sink.accumulators[0].is_plain();
+}
+
+// A thread that is alone adds the usual terms without atomic instructions. Returns the other rows.
+XLOG_INLINE Value add_own_floats(const SinkView& sink, const BatchKeys& keys, const Batch& batch, Value rows) {
+  const Value* terms = &batch.at(sink.accumulators[0].reg, 0);
+  Value others = 0;
+  if (sink.weight_reg != no_register)
+    others = rows & mask_where([&](std::size_t i) { return batch.at(sink.weight_reg, i) != 1; });
+  for_each_row(rows & ~others, [&](std::uint32_t i) {
+    const std::optional<exact_sum::Limbs> limbs = exact_sum::limbs_of(sink.window, terms[i]);
+    if (!limbs) return static_cast<void>(others |= Value{1} << i);
+    Value* sum = sink.cells + keys.at(i) * sink.cell_words + sink.accumulators[0].offset;
+    exact_sum::add_alone(sum, sink.window, *limbs);
+    flag_group(sink, keys.at(i), true);
+  });
+  return others;
+}
+
 XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows,
                            bool is_alone) {
   using Form = SinkView::Form;
@@ -55,6 +76,7 @@ XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, con
   }
   for_each_row(sink.form == Form::DenseGroups ? rows : 0,
                [&](std::uint32_t i) { __builtin_prefetch(sink.cells + keys.at(i) * sink.cell_words, 1); });
+  if (is_alone && sums_one_float(sink)) rows = add_own_floats(sink, keys, batch, rows);
   if (sink.words == 1)
     return for_each_row(rows, [&](std::uint32_t i) { emitter.emit_key(keys.at(i), RowOf<Batch>{batch, i}); });
   for_each_row(rows, [&](std::uint32_t i) {

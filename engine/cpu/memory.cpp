@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
 
 #include "engine/base/machine.hpp"
 
@@ -24,6 +25,9 @@ void* map_pages(std::uint64_t bytes) {
   void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   return data != MAP_FAILED ? with_huge_pages(data, bytes) : nullptr;
 }
+
+// Most pages of a large block of zeros may never be touched. A small one is quicker to clear than to fault in.
+bool stays_lazy(std::uint64_t bytes, bool zeroed) { return zeroed && bytes > 8 * huge_page; }
 
 }  // namespace
 
@@ -64,17 +68,19 @@ void Memory::unmap_spares(std::uint64_t bytes_left) {
 }
 
 void* Memory::map(std::uint64_t bytes, bool zeroed) {
-  const std::lock_guard lock(mutex_);
-  void* data = zeroed ? nullptr : take_spare(bytes);
+  std::unique_lock lock(mutex_);
+  const bool is_lazy = stays_lazy(bytes, zeroed);
+  void* const spare = is_lazy ? nullptr : take_spare(bytes);
   const std::uint64_t filled = filled_bytes_ + bytes;
-  unmap_spares(zeroed ? 0 : std::min(available() - bytes, most_filled_bytes_ - std::min(most_filled_bytes_, filled)));
-  if (data == nullptr) data = map_pages(bytes);
-  if (data != nullptr && !zeroed) most_filled_bytes_ = std::max(most_filled_bytes_, filled_bytes_ = filled);
-  return data;
+  unmap_spares(is_lazy ? 0 : std::min(available() - bytes, most_filled_bytes_ - std::min(most_filled_bytes_, filled)));
+  void* data = spare != nullptr ? spare : map_pages(bytes);
+  if (data != nullptr && !is_lazy) most_filled_bytes_ = std::max(most_filled_bytes_, filled_bytes_ = filled);
+  lock.unlock();
+  return zeroed && spare != nullptr ? std::memset(data, 0, bytes) : data;
 }
 
 void Memory::unmap(void* data, std::uint64_t bytes, bool zeroed) {
-  if (zeroed) return static_cast<void>(munmap(data, bytes));
+  if (stays_lazy(bytes, zeroed)) return static_cast<void>(munmap(data, bytes));
   const std::lock_guard lock(mutex_);
   filled_bytes_ -= bytes;
   spares_.emplace(bytes, data);

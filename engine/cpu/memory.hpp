@@ -37,7 +37,7 @@ class Memory {
   std::atomic<std::uint64_t> peak_ = 0;
 
   // Fresh pages must be faulted in and cleared, which costs about as much as a pass of a sort. So freed blocks are
-  // kept, by size, as far as that sets no new peak. Zeroed blocks take no part, since their pages may never be touched.
+  // kept, by size, as far as that sets no new peak. Large blocks of zeros take no part.
   std::mutex mutex_;
   std::multimap<std::uint64_t, void*> spares_;
   std::uint64_t spare_bytes_ = 0;

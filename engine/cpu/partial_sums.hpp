@@ -38,11 +38,9 @@ class PartialSums {
   void flush(Range groups) const {
     for (std::uint64_t group = groups.begin; group < std::min<std::uint64_t>(groups.end, sums_.size()); ++group) {
       if (sums_[group] == 0) continue;
-      Value* at = limbs_of(group) + offset_;
-      const Sum total = (Sum{at[1]} << 64 | at[0]) + sums_[group];
-      at[0] = static_cast<Value>(total);
-      at[1] = static_cast<Value>(total >> 64);
-      total < sums_[group] ? carry(group) : flag_group(sink_, group, true);
+      exact_sum::add_alone(limbs_of(group), sink_.window,
+                           {offset_, static_cast<Value>(sums_[group]), static_cast<Value>(sums_[group] >> 64)});
+      flag_group(sink_, group, true);
     }
   }
 

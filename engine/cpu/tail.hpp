@@ -89,16 +89,22 @@ class Tail {
   XLOG_INLINE void for_each_group(Range range, Value base, Item* items, std::uint64_t stride,
                                   const Visit& visit) const {
     constexpr std::uint64_t ahead = 16;
-    const RowsView rows = rows_;
+    const std::uint64_t lead = std::min(ahead, rows_.count - range.end);
     const FieldMove move = move_;
-    const auto key = [&](std::uint64_t row) {
-      return base | (((move.from.get(rows[row]) - move.to.low) & move.to.mask) << move.to.shift);
+    const Value origin = base + ((move.from.low - move.to.low) << move.to.shift);
+    // With constants for the usual layout, all that the loop needs stays in registers.
+    const auto run = [&](std::uint64_t row_words, std::uint32_t shift) {
+      const auto key = [&](const Value* word) {
+        return origin + ((*word >> move.from.shift & move.from.mask) << shift);
+      };
+      const Value* word = rows_[range.begin] + move.from.word;
+      for (std::uint64_t left = range.size(); left != 0; --left, word += row_words) {
+        __builtin_prefetch(items + key(word + lead * row_words) * stride, 1);
+        const Value group = key(word);
+        visit(group, items + group * stride);
+      }
     };
-    for (std::uint64_t row = range.begin; row < range.end; ++row) {
-      if (row + ahead < rows.count) __builtin_prefetch(items + key(row + ahead) * stride, 1);
-      const Value group = key(row);
-      visit(group, items + group * stride);
-    }
+    rows_.stride == 1 && move.to.shift == 0 && lead == ahead ? run(1, 0) : run(rows_.stride, move.to.shift);
   }
 
   // A float is taken apart only once.

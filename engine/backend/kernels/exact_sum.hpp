@@ -87,6 +87,15 @@ inline void add_limbs(Value* sum, SumWindow window, const Limbs& limbs) {
   add_with_carry(sum + limbs.offset + 1, sum + window.limbs, limbs.high, false);
 }
 
+// Where no other thread writes to the sum.
+inline void add_alone(Value* sum, SumWindow window, const Limbs& limbs) {
+  Value* at = sum + limbs.offset;
+  const bool low_carries = __builtin_add_overflow(at[0], limbs.low, at);
+  const bool high_carries = __builtin_add_overflow(at[1], limbs.high, at + 1);
+  if (__builtin_add_overflow(at[1], Value{low_carries}, at + 1) || high_carries)
+    add_with_carry(at + 2, sum + window.limbs, 1, false);
+}
+
 // Rounds to the nearest double, ties to even.
 XLOG_HD XLOG_OUT_OF_LINE inline Value round(const Value* sum, SumWindow window) {
   const auto encode = [](bool negative, Value bits) { return negative ? ~(bits | sign_bit) : bits | sign_bit; };
