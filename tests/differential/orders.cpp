@@ -54,11 +54,13 @@ class OrderMaker {
     Body inner{s_.at(table, random_.one_of({"gtw", "gtw", "_tw", "htw", "ttw"}))};
     do inner.push_back(relate('t', 's', {"<", "<=", ">", ">="}));
     while (inner.size() < 4 && random_.percent(35));
-    if (random_.percent(15)) inner.push_back(s_.filter("ts"));
+    const bool filters = random_.percent(15);
+    if (filters) inner.push_back(s_.filter("ts"));
     if (random_.percent(30)) inner.push_back(s_.at(s_.graph(), random_.one_of({"tu", "ut", "gt"})));
     if (random_.percent(15)) inner.push_back(compare(s_.var('t'), "!=", s_.var('g')));
     Term term = random_.percent(50) ? s_.var('w', weights[0].type()) : shifted('t');
-    if (term.type == s_.key && is_numeric(s_.key) && random_.percent(40))
+    // A filter may be an atom that binds s, which the target would then have for its own.
+    if (!filters && term.type == s_.key && is_numeric(s_.key) && random_.percent(40))
       term = call(random_.one_of({"-", "-", "+", "*"}), s_.key,
                   random_.percent(50) ? std::vector{term, shifted('s')} : std::vector{shifted('s'), term});
     const char* sum = is_numeric(term.type) ? "sum" : "count";
