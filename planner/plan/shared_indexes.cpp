@@ -5,7 +5,7 @@ namespace {
 
 // The members of a word, and their bits, are read from the end of any order.
 bool is_in_key(const Access::Column& column, const IndexKey& index) {
-  return column.column != bits_column && !(index.is_bitmap && column.column == index.order.back());
+  return column.column != bits_column && (!index.is_bitmap || column.column != index.order.back());
 }
 
 // The columns that are searched must come first in both, and then those that are read.

@@ -124,6 +124,7 @@ class Readers {
   RelationId add_summary(std::size_t far_column, std::vector<Attribute> columns, Aggregate how) {
     Rule passing = copy_of_steps();
     std::vector<Term> read;
+    read.reserve(columns.size());
     for (const Attribute& column : columns) read.push_back(add_variable(passing, column.name));
     columns.insert(columns.begin(), workspace_.relation(id_).columns[1 - far_column]);
     const RelationId id = add_relation(how == Aggregate::None ? "leads" : "best", std::move(columns));

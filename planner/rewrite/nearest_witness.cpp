@@ -52,9 +52,7 @@ bool move_literals(std::vector<Literal>& from, std::vector<Literal>& to, Variabl
 }
 
 // Ranks change when symbols are added, so the symbol itself is the value to keep.
-const Expression& kept_value(const Expression& witness) {
-  return witness.op == Op::Rank ? witness.operands[0] : witness;
-}
+Expression kept_value(const Expression& witness) { return witness.op == Op::Rank ? witness.operands[0] : witness; }
 
 std::optional<Tie> tie_at(const Rule& view, std::size_t place, bool ends_above, VariableId far_end) {
   Tie tie{view.conditions[place], ends_above, {.variables = view.variables}, view};
@@ -166,7 +164,7 @@ class Rewriter {
 
   // The rule where there is a witness, and the one where there is none.
   std::array<Rule, 2> split(const Absence& absence, const Tie& tie) {
-    const Expression& value = kept_value(tie.witness());
+    const Expression value = kept_value(tie.witness());
     Rule nearest = tie.rest;
     std::vector<Attribute> columns;
     for (const Term key : nearest.head.terms) {
