@@ -133,7 +133,7 @@ void Resident::replace(Part& part, Draft& draft, bool compares) {
   const Recomputer::Result result = recompute(part, draft.changes);
   draft.depends_on_order[&part - parts_.data()] = result.depends_on_order;
   for (const auto& [id, rows] : result.stamped) draft.changes[stamps_slot(program_, id)] = {rows};
-  if (compares) keep_stamped_bases(part, result.stamped, draft);
+  if (compares && backend_.model().rounds.batches_stages) keep_stamped_bases(part, result.stamped, draft);
   for (const auto& [id, after] : result.members) {
     const SharedVersion& before = versions_[id];
     const bool is_bulk = is_bulky(*before) || is_bulky(*after);
@@ -151,8 +151,9 @@ void Resident::replace(Part& part, Draft& draft, bool compares) {
   }
 }
 
-// Their indexes take longer to build than maintenance may, so a stratum that lost them each time that it is given up
-// could never be maintained again. After a small change, most rows have the stamps that they had.
+// On a GPU, maintenance needs more time than the building of their indexes leaves it, so a stratum that lost those each
+// time that it is given up could never be maintained again. After a small change, most rows have the stamps that they
+// had.
 void Resident::keep_stamped_bases(const Part& part, const std::map<RelationId, SharedVersion>& stamped, Draft& draft) {
   const Deadline deadline(backend_, std::max(settings_.least_seconds, settings_.comparing_share * part.seconds), 0);
   try {

@@ -190,10 +190,12 @@ void IndexedRows::grow(std::shared_ptr<const Rows> rows, const Table& added) {
   for (auto entry = indexes_.begin(); entry != indexes_.end();) {
     GrowingIndex& index = entry->second;
     // An index that has fallen this far behind is quicker to build anew, if anyone still wants it. One that has long
-    // been idle mostly belongs to a plan that is gone, so it goes sooner.
+    // been idle mostly belongs to a plan that is gone, so it goes sooner, and a large one in any case.
     const std::uint64_t idle_rounds = index.pending.size();
-    const bool forgotten = index.runs.empty() || (idle_rounds > 1 && index.pending_entries * (idle_rounds < 8 ? 1 : 8) >
-                                                                         index.runs[0].table().count);
+    const std::uint64_t entries = index.runs.empty() ? 0 : index.runs[0].table().count;
+    const bool is_behind = idle_rounds > 1 && index.pending_entries * (idle_rounds < 8 ? 1 : 8) > entries;
+    const bool forgotten =
+        index.runs.empty() || is_behind || (idle_rounds >= 12 && entries > backend_->model().tables.most_idle_entries);
     index.pending.push_back(added);
     index.pending_entries += added.count;
     entry = forgotten ? indexes_.erase(entry) : std::next(entry);

@@ -111,6 +111,7 @@ struct CostModel {
   } sinks;
 
   struct Tables {
+    std::uint64_t most_idle_entries = 1 << 23;      // A larger index that no rule has read for many rounds is dropped.
     std::uint64_t slice_rows = 1 << 21;             // To hold at once, where rows are made only to be read.
     std::uint64_t small_rows = 1 << 12;             // A pass over so few costs no more than its launch.
     std::uint64_t least_streamed_rows = unlimited;  // An input this large is sorted while it travels to a device.

@@ -153,11 +153,12 @@ TEST_CASE("maintenance that takes too long is given up for an evaluation") {
   CHECK(db.size("path") == 60 * 59 / 2);
 }
 
-TEST_CASE("a recursion that is given up keeps its indexes, if there is time to compare") {
+TEST_CASE("a recursion that a GPU gives up keeps its indexes, if there is time to compare") {
   const auto keeps_indexes = [](double comparing_share) {
     bool keeps = false;
     LiveOptions options = patient_options();
     options.evaluation.tuning.operators = {"sparse-delta"};
+    options.evaluation.tuning.gpu_model = true;
     options.evaluation.log = [&](const std::string& line) { keeps = keeps || line == "path keeps its indexes"; };
     options.maintenance = {.time_share = 0, .least_seconds = 0, .comparing_share = comparing_share};
     LiveDatabase db = open_database(paths_program, chain(60), options);
