@@ -69,6 +69,20 @@ TEST_CASE("values outside every earlier range, new symbols and new records") {
   CHECK(update.statistics.recomputed == 0);
 }
 
+TEST_CASE("a closure leaves out a negated pair whose key fills its word with ones") {
+  LiveOptions options = patient_options();
+  options.evaluation.tuning.operators = {"bit-closure"};
+  LiveDatabase db = open_database(R"(
+    .decl edge, barred, reach(x: number, y: number) .input edge, barred .output reach
+    reach(x, x) :- edge(x, _).
+    reach(x, z) :- reach(x, y), edge(y, z), !barred(x, z).)",
+                                  Facts()
+                                      .add_text("edge", "0\t9223372036854775807\n0\t-9223372036854775808\n")
+                                      .add_text("barred", "0\t9223372036854775807\n"),
+                                  options);
+  CHECK(rows(db.read("reach")) == Rows{"0\t-9223372036854775808", "0\t0"});
+}
+
 TEST_CASE("a plan that relied on the earlier range of the values is not used beyond it") {
   LiveDatabase db = open_database(R"(
     .decl start, end(t: number) .input start, end

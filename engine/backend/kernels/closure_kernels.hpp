@@ -64,7 +64,8 @@ struct RejectPairs {
     for (std::uint32_t side = 0; side < 2; ++side) {
       const KeysView& keys = sides[side];
       for (std::uint32_t i = 0; i < keys.moves.size; ++i) {
-        if (bits_or_outside(keys.moves[i].to, keys.moves[i].from.get(keys.rows[row])) == outside) return;
+        const FieldMove& move = keys.moves[i];
+        if (move.from.get(keys.rows[row]) - move.to.low > move.to.mask) return;
       }
       const Value key = keys[row];
       ids[side] =
