@@ -72,8 +72,11 @@ MemoryPool::FreeSet::iterator MemoryPool::best_fit(std::uint64_t bytes) {
 
 void* MemoryPool::cut(std::uint64_t bytes) {
   if (bytes > available()) return nullptr;
-  if (best_fit(bytes) == free_.end()) give_back_spares();
   auto best = best_fit(bytes);
+  if (best == free_.end()) {
+    give_back_spares();
+    best = best_fit(bytes);
+  }
   if (best == free_.end()) best = add_slab(bytes) ? best_fit(bytes) : free_.lower_bound({bytes, nullptr});
   if (best == free_.end()) return nullptr;
   const auto [size, data] = free_.extract(best).value();

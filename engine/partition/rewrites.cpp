@@ -1,7 +1,5 @@
 #include "engine/partition/rewrites.hpp"
 
-#include <cmath>
-
 #include "engine/eval/scc_bounds.hpp"
 #include "engine/partition/driver.hpp"
 #include "planner/ir/body.hpp"
@@ -68,11 +66,12 @@ bool may_unfold(const Database& database, const Scc& scc, RelationId member) {
   if (scc.is_cut) return false;
   if (!only_grows(database.program(), scc.stratum) || scc.bounds.size() < 2 || database.size(member) != 0) return false;
   const auto defines = [&](const Rule& rule) { return rule.head.relation == member; };
-  const auto definitions = static_cast<double>(std::ranges::count_if(scc.rules, defines));
+  const auto definitions = static_cast<std::size_t>(std::ranges::count_if(scc.rules, defines));
   return std::ranges::none_of(scc.rules, [&](const Rule& rule) {
     const std::size_t reads = count_reads(rule, member);
     if (defines(rule)) return reads != 0 || !division_checks(rule).empty();
-    return std::pow(definitions, static_cast<double>(reads)) > most_unfolded_rules;
+    // Two copies of its body may have partial results with more columns than the member itself.
+    return reads > 1 || reads * definitions > most_unfolded_rules;
   });
 }
 
@@ -233,9 +232,7 @@ std::optional<Rewritten> linearized(Database& database, const Scc& scc) {
 }
 
 std::optional<Rewritten> unfolded(Database& database, const Scc& scc, RelationId member) {
-  // Two copies of its body may have partial results with more columns than the member itself.
-  const auto reads_twice = [&](const Rule& rule) { return count_reads(rule, member) > 1; };
-  if (!may_unfold(database, scc, member) || std::ranges::any_of(scc.rules, reads_twice)) return std::nullopt;
+  if (!may_unfold(database, scc, member)) return std::nullopt;
   Rewritten result{database.fork(scc.relations()), {{scc.stratum}, {{{{member}}}}}};
   std::erase(result.steps[0].stratum.stages[0], member);
   std::vector<Rule> waiting;

@@ -64,8 +64,7 @@ struct RejectPairs {
     for (std::uint32_t side = 0; side < 2; ++side) {
       const KeysView& keys = sides[side];
       for (std::uint32_t i = 0; i < keys.moves.size; ++i) {
-        const FieldMove& move = keys.moves[i];
-        if (move.from.get(keys.rows[row]) - move.to.low > move.to.mask) return;
+        if (!keys.moves[i].to.fits(keys.moves[i].from.get(keys.rows[row]))) return;
       }
       const Value key = keys[row];
       ids[side] =

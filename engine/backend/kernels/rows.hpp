@@ -16,8 +16,9 @@ struct Field {
   std::uint32_t shift = 0;
 
   XLOG_INLINE Value get(const Value* row) const { return low + ((row[word] >> shift) & mask); }
+  XLOG_INLINE bool fits(Value value) const { return value - low <= mask; }
   XLOG_INLINE Value bits_of(Value value) const {
-    XLOG_ASSERT(value - low <= mask);
+    XLOG_ASSERT(fits(value));
     return (value - low) << shift;
   }
   bool operator==(const Field&) const = default;

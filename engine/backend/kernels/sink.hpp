@@ -154,10 +154,11 @@ struct SinkView {
 };
 
 // A row that is yet to be filtered may lie outside the head's bounds. Its key is then this, and it cannot pass.
+// Only for keys that cannot be all ones themselves, such as those of bitmaps.
 inline constexpr Value outside = ~Value{0};
 
 XLOG_INLINE Value bits_or_outside(const Field& field, Value value) {
-  return value - field.low > field.mask ? outside : field.bits_of(value);
+  return field.fits(value) ? field.bits_of(value) : outside;
 }
 
 // Those of the word's bits that a matrix lacks.

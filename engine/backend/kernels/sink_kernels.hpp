@@ -58,7 +58,7 @@ struct CountNeighbours {
   XLOG_INLINE void operator()(std::uint64_t item) const {
     const Value sample = set.log[mix(item / 64 + 1) % rows];
     const Value value = (column.get(&sample) & ~Value{63}) + item % 64;
-    if (value - column.low > column.mask) return;
+    if (!column.fits(value)) return;
     const Value key = (sample & ~(column.mask << column.shift)) | column.bits_of(value);
     for (std::uint64_t at = mix(key), probes = 0; probes < most_probes; ++at, ++probes) {
       const Value seen = set.narrow ? reinterpret_cast<const std::uint32_t*>(set.slots)[at & set.slot_mask]
