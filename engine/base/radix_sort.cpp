@@ -1,5 +1,6 @@
-// Large inputs are split by the highest digit in which they differ, in parallel, until a part fits the cache. There a
-// few remaining digits are sorted from the lowest up, and many by one more split and a pass of insertions.
+// Large inputs are split by the highest digit in which they differ, in parallel, until a part fits the cache and each
+// thread has one. There a few remaining digits are sorted from the lowest up, and many by one more split and a pass of
+// insertions.
 #include "engine/base/radix_sort.hpp"
 
 #include <algorithm>
@@ -18,7 +19,7 @@ namespace {
 
 constexpr std::size_t insertion_rows = 24;
 constexpr std::size_t cached_words = 1 << 16;
-constexpr std::size_t chunk_rows = 1 << 15;
+constexpr std::size_t task_words = 1 << 12;  // Repay the start of a task.
 constexpr int widest_digit = 11;
 
 // `Words` is the length of a row, or zero where only the run knows it.
@@ -27,14 +28,19 @@ class RadixSorter {
  public:
   using Word = std::uint64_t;
 
-  RadixSorter(std::size_t words, const std::function<void()>& checkpoint) : words_(words), checkpoint_(checkpoint) {}
+  RadixSorter(std::size_t words, std::size_t all_words, const std::function<void()>& checkpoint)
+      : words_(words),
+        part_words_(all_words <= task_words || thread_count() == 1
+                        ? cached_words
+                        : std::clamp(all_words / thread_count(), task_words, cached_words)),
+        checkpoint_(checkpoint) {}
 
   // The rows agree on the words before `word`. The result goes to `target`, which is `rows` or `spare`.
   void sort(Word* rows, Word* spare, Word* target, std::size_t count, std::size_t word) const {
     Word differing = 0;
     while (count > insertion_rows && word < words() && (differing = differing_bits(rows, count, word)) == 0) ++word;
     const auto bits = static_cast<int>(std::bit_width(differing));
-    if (differing != 0 && count * words() > cached_words) return split(rows, spare, target, count, word, bits);
+    if (differing != 0 && count * words() > part_words_) return split(rows, spare, target, count, word, bits);
     if (differing == 0) {
       insert_all(rows, count);
     } else if (word + 1 == words() && count > 256 && bits <= 3 * widest_digit) {
@@ -51,12 +57,15 @@ class RadixSorter {
     for (std::size_t w = 0; w < words(); ++w) to[w] = from[w];
   }
 
-  static std::size_t chunks_for(std::size_t count) { return std::min(4 * thread_count(), count / chunk_rows + 1); }
+  std::size_t chunks_for(std::size_t count) const {
+    const std::size_t chunks = count * words() / std::max(task_words, part_words_ / 2);
+    return chunks <= 1 ? 1 : std::min(4 * thread_count(), chunks);
+  }
 
   template <class Visit>
   void for_chunks(std::size_t count, const Visit& visit) const {
-    if (count < chunk_rows) return visit(0, 0, count);
     const std::size_t chunks = chunks_for(count);
+    if (chunks == 1) return visit(0, 0, count);
     for_each_index(chunks, true, [&](std::size_t c) {
       if (checkpoint_) checkpoint_();
       visit(c, count * c / chunks, count * (c + 1) / chunks);
@@ -118,7 +127,8 @@ class RadixSorter {
   }
 
   void split(Word* rows, Word* spare, Word* target, std::size_t count, std::size_t word, int bits) const {
-    const int width = std::min({bits, 8, static_cast<int>(std::bit_width(count * words() / cached_words)) + 3});
+    const int spare_bits = part_words_ == cached_words ? 3 : 1;
+    const int width = std::min({bits, 8, static_cast<int>(std::bit_width(count * words() / part_words_)) + spare_bits});
     const std::size_t buckets = std::size_t{1} << width;
     std::vector<std::array<std::size_t, 256>> next(chunks_for(count));
     const auto for_rows = [&](const auto& visit) {
@@ -144,6 +154,7 @@ class RadixSorter {
   }
 
   std::size_t words_;
+  std::size_t part_words_;  // One thread sorts so many.
   const std::function<void()>& checkpoint_;
 };
 
@@ -152,10 +163,10 @@ class RadixSorter {
 void radix_sort(std::span<std::uint64_t> rows, std::uint64_t* spare, std::size_t words,
                 const std::function<void()>& checkpoint) {
   const auto run = [&](const auto& sorter) { sorter.sort(rows.data(), spare, rows.data(), rows.size() / words, 0); };
-  if (words == 1) return std::ranges::is_sorted(rows) ? void() : run(RadixSorter<1>(words, checkpoint));
-  if (words == 2) return run(RadixSorter<2>(words, checkpoint));
-  if (words == 3) return run(RadixSorter<3>(words, checkpoint));
-  run(RadixSorter<0>(words, checkpoint));
+  if (words == 1) return std::ranges::is_sorted(rows) ? void() : run(RadixSorter<1>(words, rows.size(), checkpoint));
+  if (words == 2) return run(RadixSorter<2>(words, rows.size(), checkpoint));
+  if (words == 3) return run(RadixSorter<3>(words, rows.size(), checkpoint));
+  run(RadixSorter<0>(words, rows.size(), checkpoint));
 }
 
 void radix_sort(std::span<std::uint64_t> rows, std::size_t words) {

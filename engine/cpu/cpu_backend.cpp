@@ -50,7 +50,7 @@ class CpuBackend final : public Backend {
   }
   void copy(void* to, const void* from, std::uint64_t bytes) override {
     if (bytes == 0) return;
-    cpu::in_parallel({0, bytes}, 1 << 21, [&](Range part) {
+    cpu::in_parallel({0, bytes}, 1 << 17, [&](Range part) {
       std::memcpy(static_cast<char*>(to) + part.begin, static_cast<const char*>(from) + part.begin, part.size());
     });
   }

@@ -7,59 +7,64 @@
 #include "engine/cpu/frontier.hpp"
 #include "engine/cpu/operators.hpp"
 #include "engine/cpu/own_groups.hpp"
+#include "engine/cpu/shared_range.hpp"
 #include "engine/cpu/tail.hpp"
 
 namespace xlog::cpu {
 namespace {
 
-constexpr std::int64_t between_polls = 16384;  // Steps.
+// In steps.
+constexpr std::int64_t between_polls = 16384;
+constexpr std::uint64_t between_checkpoints = 4096;
+
+// Such a sink stops a join before it loses a row, so the join can go on from its last checkpoint.
+bool keeps_rows_when_full(const SinkView& sink) {
+  return sink.form == SinkView::Form::KeySet || sink.form == SinkView::Form::WideSet || sink.matrix.hashed;
+}
 
 class Walker {
  public:
-  Walker(const Backend& backend, const JoinView& join, const Tail& tail, std::vector<Value> registers,
-         std::uint64_t share_from)
-      : backend_(backend),
-        join_(join),
-        tail_(tail),
-        bank_(std::move(registers)),
-        share_from_(share_from),
-        emitter_(join.sink) {}
+  Walker(const Backend& backend, const JoinView& join, const Tail& tail, std::vector<Value> registers)
+      : backend_(backend), join_(join), tail_(tail), bank_(std::move(registers)), emitter_(join.sink) {}
 
-  // Waking other threads costs more than a small join. So it takes the first roots alone, which also shows how many are
-  // worth a task.
-  void run_roots(Range roots) {
-    constexpr std::uint64_t trial_steps = 384;
-    constexpr std::uint64_t task_steps = 1024;
-    constexpr std::uint64_t largest_grain = 256;
-    const std::uint64_t first = roots.begin;
-    for (std::uint64_t size = 1; !roots.empty() && steps() < trial_steps && !stopped(); size *= 2) {
-      const Range part{roots.begin, std::min(roots.begin + size, roots.end)};
-      walk(0, part);
-      drain();
-      roots.begin = part.end;
+  // For candidates of one level, under the binding in its registers. `roots` are those of the whole join.
+  void run_pieces(std::uint32_t depth, SharedRange& candidates, const SharedRange& roots) {
+    roots_ = &roots;
+    const bool checkpoints = depth == 0 && keeps_rows_when_full(join_.sink);
+    Range piece = candidates.first_piece();
+    std::uint64_t unsure_from = piece.begin;
+    for (std::uint64_t next_checkpoint = between_checkpoints; !piece.empty() && !stopped();) {
+      const std::uint64_t before = steps();
+      walk(depth, piece);
+      if (before < SharedRange::trial_steps) drain();
+      if (checkpoints && steps() >= next_checkpoint) {
+        flush();
+        if (!stopped()) unsure_from = piece.end;
+        next_checkpoint = steps() + between_checkpoints;
+      }
+      piece = candidates.next_piece(piece, steps() - before, steps() >= SharedRange::trial_steps);
     }
     finish();
-    if (roots.empty() || stopped_) return;
-    const std::uint64_t grain =
-        std::clamp<std::uint64_t>(task_steps * (roots.begin - first) / steps(), 1, largest_grain);
-    // A few roots leave threads idle, so they share shorter ranges. Bitmaps have 64 members, and are never shared.
-    share(0, roots, join_.level_count == 1 ? 4096 : grain, roots.size() <= 64 ? share_from_ : 4096);
+    if (stopped()) candidates.leave_from(unsure_from);
   }
 
   // All their rows are in the sink afterwards.
   void run_alone(Range roots) {
     walk(0, roots);
-    drain();
-    emitter_.finish();
+    flush();
   }
 
   void finish() {
-    drain();
-    emitter_.finish();
+    flush();
     if (!stopped_) note_work(join_, between_polls - patience_);
   }
 
  private:
+  void flush() {
+    drain();
+    emitter_.finish();
+  }
+
   std::uint64_t steps() const { return earlier_steps_ + (between_polls - patience_); }
   bool is_last(std::uint32_t depth) const { return depth + 1 == join_.level_count; }
 
@@ -67,19 +72,18 @@ class Walker {
     return 1 + join_.levels[depth].steps + (is_last(depth) ? 0 : join_.levels[depth + 1].accesses);
   }
 
-  void share(std::uint32_t depth, Range range, std::uint64_t grain, std::uint64_t share_from) {
+  // This walker is in the middle of a batch, so its thread takes its pieces with another.
+  void share(std::uint32_t depth, Range range) {
     earlier_steps_ += range.size();
-    const std::vector<Value> registers(registers_, registers_ + join_.registers);
-    in_parallel(range, grain, [&](Range part) {
-      Walker walker(backend_, join_, tail_, registers, share_from);
-      if (!walker.stopped()) walker.walk(depth, part);
-      walker.finish();
+    SharedRange::run(range, threads_, [this, depth](SharedRange& candidates) {
+      Walker(backend_, join_, tail_, {registers_, registers_ + join_.registers}).run_pieces(depth, candidates, *roots_);
     });
   }
 
+  // The last roots leave threads idle, so they share shorter ranges. Bitmaps have 64 members, and are never shared.
   bool is_shared(std::uint32_t depth, Range range) const {
-    return range.size() >= (is_last(depth) ? 16384 : share_from_) && depth < join_.deciding_levels &&
-           join_.sink.private_groups == nullptr;
+    return range.size() >= 128 && threads_ > 1 && roots_ != nullptr && depth < join_.deciding_levels &&
+           (is_last(depth) ? range.size() >= 8192 : range.size() >= 4096 || roots_->runs_out());
   }
 
   bool stopped() {
@@ -108,7 +112,7 @@ class Walker {
     if (range.empty()) return false;
     if (depth == deepest_call_) return walk_without_calls(depth, range);
     if (!is_shared(depth, range)) return walk(depth, range);
-    share(depth, range, is_last(depth) ? 4096 : 16, 4096);
+    share(depth, range);
     return true;
   }
 
@@ -268,7 +272,8 @@ class Walker {
   std::vector<Value> spare_;
   Value* registers_ = bank_.data();
   std::vector<std::unique_ptr<Frontier>> frontiers_;
-  std::uint64_t share_from_;
+  const SharedRange* roots_ = nullptr;  // Null while it works alone.
+  std::size_t threads_ = tail_.threads();
   bool is_alone_ = works_alone(join_.sink);
   // Each level that is walked by a call takes kilobytes of the stack, and a body may have thousands.
   std::uint32_t deepest_call_ = backend_.model().kernels.deepest_call;
@@ -278,10 +283,15 @@ class Walker {
   Emitter<BatchLog> emitter_;
 };
 
-void walk(const Backend& backend, const Join& join) {
+// Returns how many of the first roots it has finished.
+std::uint64_t walk(const Backend& backend, const Join& join) {
   const Tail tail(backend, join.view, join.root.size());
-  Walker(backend, join.view, tail, make_registers(join.view), 128).run_roots(join.root);
+  const auto work = [&](SharedRange& roots) {
+    Walker(backend, join.view, tail, make_registers(join.view)).run_pieces(0, roots, roots);
+  };
+  const std::uint64_t end = SharedRange::run(join.root, tail.threads(), std::cref(work));
   tail.finish();
+  return end - join.root.begin;
 }
 
 // A value belongs to the part, and to the launch, that has its first root.
@@ -300,7 +310,7 @@ void walk_by_value(Backend& backend, const Join& join) {
   in_parallel(join.root, join.root.size() / 256 / thread_count() + 1, [&](Range part) {
     OwnGroups& groups = all.get(&backend, join.view);
     const Tail tail(backend, groups.join(), 0);
-    Walker walker(backend, groups.join(), tail, make_registers(groups.join()), 0);
+    Walker walker(backend, groups.join(), tail, make_registers(groups.join()));
     for (std::uint64_t at = part.begin == 0 ? 0 : end_of_value(part.begin - 1); at < part.end && !groups.stopped();) {
       const Range alike{at, end_of_value(at)};
       walker.run_alone(alike);
@@ -315,8 +325,14 @@ void walk_by_value(Backend& backend, const Join& join) {
 }  // namespace
 
 Control run(Backend& backend, const Join& join) {
-  join.view.sink.private_groups != nullptr ? walk_by_value(backend, join) : walk(backend, join);
-  return *join.view.sink.control;
+  if (join.view.sink.private_groups != nullptr) {
+    walk_by_value(backend, join);
+    return *join.view.sink.control;
+  }
+  const std::uint64_t roots_done = walk(backend, join);
+  Control control = *join.view.sink.control;
+  if (keeps_rows_when_full(join.view.sink)) control.roots_done = roots_done;
+  return control;
 }
 
 Control run(Backend& backend, const JoinGroup& group) {

@@ -30,7 +30,19 @@ constexpr std::uint64_t tile_of<PoolBitmaps> = 2048;
 template <>
 constexpr std::uint64_t tile_of<Subtract> = 2048;
 template <>
-constexpr std::uint64_t tile_of<FillDirectory> = 4;
+constexpr std::uint64_t tile_of<FillDirectory> = 1;
+template <>
+constexpr std::uint64_t tile_of<Rehash> = 2048;
+template <>
+constexpr std::uint64_t tile_of<EnterIds> = 1024;
+template <>
+constexpr std::uint64_t tile_of<FillMatrix> = 2048;
+template <>
+constexpr std::uint64_t tile_of<PublishBitmaps> = 1024;
+template <>
+constexpr std::uint64_t tile_of<CountNeighbours> = 512;
+template <>
+constexpr std::uint64_t tile_of<MeasureColumn> = 512;
 template <>
 constexpr std::uint64_t tile_of<FillOffsets> = 4;
 template <>
@@ -45,6 +57,17 @@ template <>
 constexpr std::uint64_t tile_of<HashSets> = 128;
 template <>
 constexpr std::uint64_t tile_of<ChooseLeaders> = 128;
+
+// Where it depends on the length of a row.
+template <class Kernel>
+std::uint64_t grain_of(const Kernel& /*kernel*/) {
+  return tile_of<Kernel>;
+}
+std::uint64_t grain_of(const Repack& kernel) {
+  return kernel.rows.stride == 1 && kernel.words == 1 ? tile_of<Repack>
+                                                      : divide_up(tile_of<Repack>, kernel.moves.size + 1);
+}
+std::uint64_t grain_of(const Merge& kernel) { return divide_up(tile_of<Merge>, kernel.a.stride); }
 
 // The kernels are taken by value, so that the compiler knows that their output cannot change them.
 template <class Kernel>
@@ -129,7 +152,8 @@ void for_tiles(const Backend& backend, std::uint64_t items, std::uint64_t tile,
 
 void for_each(const Backend& backend, std::uint64_t items, MapKernel kernel) {
   kernel.visit([&]<class Kernel>(const Kernel& concrete) {
-    in_parallel_until_interrupted(backend, {0, items}, tile_of<Kernel>, [&](Range part) { map_items(concrete, part); });
+    in_parallel_until_interrupted(backend, {0, items}, grain_of(concrete),
+                                  [&](Range part) { map_items(concrete, part); });
   });
 }
 

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "engine/base/machine.hpp"
+#include "engine/base/parallel.hpp"
 
 namespace xlog::cpu {
 namespace {
@@ -28,6 +29,16 @@ void* map_pages(std::uint64_t bytes) {
 
 // Most pages of a large block of zeros may never be touched. A small one is quicker to clear than to fault in.
 bool stays_lazy(std::uint64_t bytes, bool zeroed) { return zeroed && bytes > 8 * huge_page; }
+
+// The caller may hold a lock, or its thread's scratch space.
+void clear(void* data, std::uint64_t bytes) {
+  constexpr std::uint64_t piece = 1 << 18;
+  in_isolation([&] {
+    for_each_index((bytes + piece - 1) / piece, true, [&](std::size_t p) {
+      std::memset(static_cast<char*>(data) + p * piece, 0, std::min(piece, bytes - p * piece));
+    });
+  });
+}
 
 }  // namespace
 
@@ -76,7 +87,8 @@ void* Memory::map(std::uint64_t bytes, bool zeroed) {
   void* data = spare != nullptr ? spare : map_pages(bytes);
   if (data != nullptr && !is_lazy) most_filled_bytes_ = std::max(most_filled_bytes_, filled_bytes_ = filled);
   lock.unlock();
-  return zeroed && spare != nullptr ? std::memset(data, 0, bytes) : data;
+  if (zeroed && spare != nullptr) clear(data, bytes);
+  return data;
 }
 
 void Memory::unmap(void* data, std::uint64_t bytes, bool zeroed) {

@@ -54,6 +54,7 @@ class Tail {
                 [&](Range groups) { partial_sums_->for_each([&](const PartialSums& sums) { sums.flush(groups); }); });
   }
 
+  std::size_t threads() const { return threads_; }
   bool applies() const { return applies_; }
 
   template <class Registers>

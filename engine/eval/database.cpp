@@ -169,8 +169,7 @@ void Database::set(RelationId id, RowBounds bounds, std::shared_ptr<const Rows> 
 }
 
 bool Database::is_resident(const std::vector<RelationId>& ids) const {
-  return std::ranges::none_of(
-      ids, [&](RelationId id) { return dynamic_cast<const PartitionedRows*>(&slots_[id].stored->rows()) != nullptr; });
+  return std::ranges::all_of(ids, [&](RelationId id) { return slots_[id].stored->rows().is_resident(); });
 }
 
 void Database::warn(Location location, const std::string& message) const { host_->warn_once(location, message); }

@@ -92,7 +92,7 @@ bool Database::make_dense(DomainId domain, double dense_share) try {
   std::map<RelationId, std::vector<StagedTable>> staged;
   for (const RelationId id : facts.holders) {
     const Rows& rows = relation(id).rows();
-    if (dynamic_cast<const PartitionedRows*>(&rows) != nullptr) return false;
+    if (!rows.is_resident()) return false;
     if ((rows.compact() || rows.is_bitmap()) && rows.size() > backend().model().tables.slice_rows / 8) return false;
     relation(id).scan([&](const Table& table) {
       const StagedTable& own = staged[id].emplace_back(

@@ -7,7 +7,6 @@
 
 #include "engine/maintain/maintainable.hpp"
 #include "engine/storage/partition_rows.hpp"
-#include "engine/storage/partitioned_rows.hpp"
 #include "planner/ir/print.hpp"
 
 namespace xlog::live {
@@ -16,10 +15,6 @@ namespace {
 Program for_maintenance(Program program) {
   project_negations(program);
   return program;
-}
-
-bool is_partitioned(const Version& version) {
-  return dynamic_cast<const PartitionedRows*>(&version.base().rows()) != nullptr;
 }
 
 // All that decides the SCC's rows beside what it reads. Two programs with one dictionary spell it alike.
@@ -132,7 +127,7 @@ bool Resident::take_over(Part& part, const Resident& earlier, const std::map<std
   for (std::size_t m = 0; m < part.members.size(); ++m) {
     if (program_.relations[part.members[m]].facts != earlier.program_.relations[same.members[m]].facts) return false;
     // Such rows may be made by the earlier program's rules as they are read.
-    if (is_partitioned(*earlier.versions_[same.members[m]])) return false;
+    if (!earlier.versions_[same.members[m]]->base().rows().is_resident()) return false;
   }
   for (std::size_t m = 0; m < part.members.size(); ++m) {
     versions_[part.members[m]] = earlier.versions_[same.members[m]];
@@ -160,7 +155,7 @@ void Resident::sort_bases(const Part& part) {
 bool Resident::is_bulky(const Version& version) {
   constexpr double most_share = 1.0 / 16;
   const Rows& rows = version.base().rows();
-  if (is_partitioned(version)) return true;
+  if (!rows.is_resident()) return true;
   if (rows.compact() && !rows.is_bitmap() && rows.size() > backend_.model().joins.least_narrowed_rows) return true;
   return plain_bytes(version.base()) > most_share * static_cast<double>(recomputer_.database().spills().budget());
 }

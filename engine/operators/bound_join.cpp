@@ -226,6 +226,9 @@ Status run_slices(Backend& backend, Sink& sink, Range range, double step, bool r
       size = most = divide_up(slice.size(), 4);
     } else if (!status.asks_for(Status::Redo::Slice) && (replans || !status.asks_for(Status::Redo::Query))) {
       return status;
+    } else {
+      range.begin += control.roots_done;
+      workload.advance(control.roots_done);
     }
   }
   return {};

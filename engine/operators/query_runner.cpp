@@ -33,16 +33,6 @@ bool same_half(const Query& a, const Query& b) {
 
 }  // namespace
 
-struct QueryRunner::Halves {
-  QueryRunner first;
-  QueryRunner second;
-  std::unique_ptr<Sink> part;
-  RowBounds bounds;
-  double rows = 0;                 // That the second half has taken.
-  std::uint64_t proven_roots = 0;  // A slice of so many has left memory to spare.
-  double bitmaps_per_root = 0;     // In the last slice, if its part was a hash table of them.
-};
-
 QueryRunner::QueryRunner(Context& context, Query query, bool incremental)
     : context_(context),
       query_(std::move(query)),
@@ -63,14 +53,7 @@ void QueryRunner::prepare(const Inputs& inputs, const Sink& out) {
   if (has_empty_input(inputs)) return;
   plan(inputs, out);
   runs_split_ = splits(inputs);
-  prepare_indexes(inputs);
-}
-
-// A half is taken to run as it did last.
-void QueryRunner::prepare_indexes(const Inputs& inputs) const {
-  if (!plan_ || plan_->order.empty() || plan_->pattern) return;
-  if (!runs_split_) return static_cast<void>(indexes_of(inputs));
-  for (const QueryRunner* half : {&halves_->first, &halves_->second}) half->prepare_indexes(inputs);
+  prepare_indexes(inputs, runs_split_);
 }
 
 Status QueryRunner::run(const Inputs& inputs, Output out) {
@@ -232,21 +215,9 @@ bool QueryRunner::takes_pattern(const Inputs& inputs) const {
       *plan_, [&](RelationId input) { return inputs[input]->size(); }, context_.backend().model());
 }
 
-// The join runs once for each choice of runs, so only a few indexes may be read apart. A negation needs all its rows at
-// once, and so does an atom whose match must not count twice.
-QueryRunner::Indexes QueryRunner::indexes_of(const Inputs& inputs) const {
-  const std::vector<Reader>& readers = plan_->join.readers;
-  Indexes indexes;
-  std::size_t apart = incremental_ && (query_.uncounted.empty() || !query_.counts_bindings()) ? 3 : 0;
-  for (std::size_t r = 1; r < readers.size(); ++r) {
-    indexes.push_back(inputs[readers[r].input]->index(readers[r].index, apart != 0 && r < query_.atoms.size()));
-    if (indexes.back().size() > 1) --apart;
-  }
-
-  return indexes;
-}
-
 Status QueryRunner::run_whole(const Inputs& inputs, Output out) {
+  if (plan_->join.readers.size() > 2 && context_.backend().model().rounds.runs_tasks && thread_count() > 1)
+    prepare_indexes(inputs, false);
   const Indexes indexes = indexes_of(inputs);
   const Reader& root = plan_->join.readers[0];
   if (root.input == no_input) return run_root(context_.unit(), indexes, out);

@@ -50,6 +50,7 @@ class QueryRunner {
  private:
   friend class SetMerger;
   struct Halves;
+  struct DueIndex;
   using BitmapColumns = std::vector<std::optional<std::uint32_t>>;
   using Indexes = std::vector<std::vector<Index>>;  // By reader, after the root.
 
@@ -58,8 +59,6 @@ class QueryRunner {
   void review_plan(const Inputs& inputs, const Sink& out);
   bool has_empty_input(const Inputs& inputs) const;
   bool splits(const Inputs& inputs) const;
-  Indexes indexes_of(const Inputs& inputs) const;
-  void prepare_indexes(const Inputs& inputs) const;
   const IndexedRows& root_of(const Inputs& inputs) const { return *inputs[plan_->join.readers[0].input]; }
   Status run_plainly(const Inputs& inputs, Output out);
   Status run_plan(const Inputs& inputs, Output out);
@@ -69,6 +68,12 @@ class QueryRunner {
   void drop_parts();
   Status run_halves(const Inputs& inputs, Output out);
   Status run_halves_on(const Inputs& inputs, Output out);
+
+  // query_indexes.cpp
+  Indexes indexes_of(const Inputs& inputs) const;
+  std::size_t most_apart() const;
+  void add_due_indexes(const Inputs& inputs, bool is_split, std::vector<DueIndex>& due) const;
+  void prepare_indexes(const Inputs& inputs, bool is_split) const;
 
   // group_slices.cpp
   std::optional<std::uint32_t> slicing_column(const Inputs& inputs) const;
@@ -112,6 +117,16 @@ class QueryRunner {
 
   bool may_merge_sets_ = true;
   std::unique_ptr<SetMerger> merger_;
+};
+
+struct QueryRunner::Halves {
+  QueryRunner first;
+  QueryRunner second;
+  std::unique_ptr<Sink> part;
+  RowBounds bounds;
+  double rows = 0;                 // That the second half has taken.
+  std::uint64_t proven_roots = 0;  // A slice of so many has left memory to spare.
+  double bitmaps_per_root = 0;     // In the last slice, if its part was a hash table of them.
 };
 
 // For the first half of a query. Its last column is the one that may travel as bitmaps. Where some `bitmaps` are

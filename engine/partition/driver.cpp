@@ -205,8 +205,7 @@ class Driver {
   bool is_resumable(const Stratum& stratum) const {
     for (RelationId id = 0; id < program_.relations.size(); ++id) {
       const Rows& rows = database_.relation(id).rows();
-      if (dynamic_cast<const ClosureRows*>(&rows) != nullptr || dynamic_cast<const PartitionedRows*>(&rows) != nullptr)
-        return false;
+      if (dynamic_cast<const ClosureRows*>(&rows) != nullptr || !rows.is_resident()) return false;
     }
     return !has_host_step(program_, stratum);
   }

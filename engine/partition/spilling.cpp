@@ -11,7 +11,7 @@ const CostModel::Partitions& model_of(const Database& database) { return databas
 
 bool is_resident(Database& database, RelationId id) {
   const IndexedRows& relation = database.relation(id);
-  return relation.size() != 0 && dynamic_cast<const PartitionedRows*>(&relation.rows()) == nullptr;
+  return relation.size() != 0 && relation.rows().is_resident();
 }
 
 // A mirror of records grows in place, and a host step may be in the middle of reading its source.

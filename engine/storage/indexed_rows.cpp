@@ -146,14 +146,35 @@ InputProfile IndexedRows::profile() {
   return profile;
 }
 
+IndexedRows::GrowingIndex& IndexedRows::entry_of(const IndexKey& key) {
+  const std::lock_guard lock(mutex_);
+  return indexes_[key];
+}
+
 std::vector<Index> IndexedRows::index(const IndexKey& key, bool in_runs) {
-  std::unique_lock<std::mutex> lock(mutex_);
-  GrowingIndex& index = indexes_[key];
-  lock.unlock();
-  lock = std::unique_lock<std::mutex>(index.mutex);
+  GrowingIndex& index = entry_of(key);
+  const std::lock_guard lock(index.mutex);
+  update(index, key, in_runs);
+  return index.runs;
+}
+
+std::uint64_t IndexedRows::index_backlog(const IndexKey& key) {
+  GrowingIndex& index = entry_of(key);
+  const std::unique_lock<std::mutex> lock(index.mutex, std::try_to_lock);
+  if (!lock) return 0;
+  if (index.runs.empty()) return std::max<std::uint64_t>(1, rows_->entries());
+  // Merging a row costs about a sixteenth of sorting one.
+  return index.pending.empty() ? 0 : index.pending_entries + index.runs.back().table().count / 16;
+}
+
+void IndexedRows::prepare_index(const IndexKey& key, bool in_runs) {
+  GrowingIndex& index = entry_of(key);
+  if (const std::unique_lock<std::mutex> lock(index.mutex, std::try_to_lock); lock) update(index, key, in_runs);
+}
+
+void IndexedRows::update(GrowingIndex& index, const IndexKey& key, bool in_runs) {
   if (index.runs.empty() || !index.pending.empty() || (!in_runs && index.runs.size() > 1))
     in_isolation([&] { index.runs.empty() ? build(index, key) : catch_up(index, key, in_runs); });
-  return index.runs;
 }
 
 void IndexedRows::build(GrowingIndex& index, const IndexKey& key) {

@@ -24,6 +24,8 @@ class Rows {
   bool is_bitmap() const { return bitmap_column().has_value(); }
   // Whether the rows take far less room than an index of them would.
   virtual bool compact() const { return false; }
+  // Whether they are in the backend's memory, where any number of threads may scan them.
+  virtual bool is_resident() const { return true; }
   // Of the backend's memory.
   virtual std::uint64_t bytes() const { return 0; }
   // In slices that share no row, in no order.
@@ -92,6 +94,10 @@ class IndexedRows {
 
   // Sorted runs that together hold every row once: one run, or if `in_runs` perhaps a large and a small one.
   std::vector<Index> index(const IndexKey& key, bool in_runs = false);
+  // The entries that index() would have to sort first, unless another thread is at it.
+  std::uint64_t index_backlog(const IndexKey& key);
+  // Does that work, and does not wait for another thread that has begun it.
+  void prepare_index(const IndexKey& key, bool in_runs);
 
   // `rows` are the rows so far and the `added` ones. Indexes catch up only when they are next asked for.
   void grow(std::shared_ptr<const Rows> rows, const Table& added);
@@ -121,6 +127,8 @@ class IndexedRows {
 
   EdgeShape edge_shape();
   bool is_key(const Columns& columns);
+  GrowingIndex& entry_of(const IndexKey& key);
+  void update(GrowingIndex& index, const IndexKey& key, bool in_runs);
   void build(GrowingIndex& index, const IndexKey& key);
   void catch_up(GrowingIndex& index, const IndexKey& key, bool in_runs);
 

@@ -9,6 +9,7 @@ class PartitionedRows : public Rows {
  public:
   std::uint64_t entries() const final { return UINT64_MAX; }
   bool compact() const final { return true; }
+  bool is_resident() const final { return false; }
   void scan(Backend& backend, const TableVisitor& visit) const final;
   // In passes, each of which collects and sorts a range of the first column.
   void scan_sorted(Backend& backend, const RowBounds& bounds, const TableVisitor& visit) const final;

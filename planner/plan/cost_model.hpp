@@ -157,6 +157,9 @@ struct CostModel {
   struct Rounds {
     bool runs_tasks = true;       // The members of a stage, and SCCs that do not read each other, run in parallel.
     bool batches_stages = false;  // The small joins of all the members of a stage share one launch.
+    // The indexes of one query are tasks too, if they have so many values to sort, and no more rows than that.
+    std::uint64_t least_index_task_values = 512;
+    std::uint64_t most_index_task_rows = 1 << 19;
     std::uint64_t most_squared_rows = 0;    // A transitive relation this small is joined with itself, for fewer rounds.
     std::uint64_t thin_rows = 32;           // A round that gains no more is all overhead.
     std::uint64_t thin_rounds = 64;         // After so many in a row, the long tail takes over.

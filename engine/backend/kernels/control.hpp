@@ -13,7 +13,8 @@ struct Control {
   static constexpr Value needs_ids = 16;  // A symbol or a record found no room, or no id within its bounds.
 
   Value stop = 0;             // Any of the above.
-  Value apart[15] = {};       // Everyone reads `stop` and writes `logged`, so they must not share a cache line.
+  Value roots_done = 0;       // After a stop, the sink has all the rows of at least so many of the first roots.
+  Value apart[14] = {};       // Everyone reads `stop` and writes `logged`, so they must not share a cache line.
   Value logged = 0;           // Entries of the log, counting those that found no room.
   Value changed = 0;          // Entries of the list of changed groups.
   Value scheduling[2] = {};   // The backend's own.

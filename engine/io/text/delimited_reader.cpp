@@ -20,7 +20,8 @@ namespace xlog {
 namespace {
 
 // Small enough that a piece and its values stay in a core's cache.
-constexpr std::uint64_t piece_bytes = 1 << 18;
+constexpr std::uint64_t most_piece_bytes = 1 << 18;
+constexpr std::uint64_t least_piece_bytes = 1 << 15;  // Repay a parser of their own.
 constexpr std::size_t pieces_per_thread = 4;
 
 struct Piece {
@@ -93,6 +94,9 @@ class DelimitedReader {
 
   std::size_t cut_wave() {
     const auto access = wave_size_ == 1 ? SymbolBatch::Access::Alone : SymbolBatch::Access::Shared;
+    const std::uint64_t piece_bytes =
+        wave_size_ == 1 ? most_piece_bytes
+                        : std::clamp((end_ - begin_) / thread_count() + 1, least_piece_bytes, most_piece_bytes);
     std::size_t count = 0;
     for (; count < wave_size_ && next_ < end_; ++count) {
       if (count == pieces_.size()) pieces_.emplace_back(layout_, context_.dictionary, access);

@@ -4,6 +4,10 @@
 #include <tbb/parallel_for.h>
 #include <unistd.h>
 
+#include <deque>
+
+#include "engine/base/parallel.hpp"
+#include "engine/base/symbols_batch.hpp"
 #include "engine/operators/functor/range.hpp"
 #include "engine/operators/functor/strings.hpp"
 #include "parser/error.hpp"
@@ -46,11 +50,10 @@ class Evaluation {
       ends[row] = texts[chunk].size();
       present_[row] = calculator.has_value() ? 1 : 0;
     });
-    for (const std::uint64_t row : order) {
+    intern_all(order, [&](std::uint64_t row) {
       const std::size_t begin = row % chunk_rows == 0 ? 0 : ends[row - 1];
-      const std::string_view text = std::string_view(texts[row / chunk_rows]).substr(begin, ends[row] - begin);
-      values_[row] = services_.dictionary.symbols.intern(text);
-    }
+      return std::string_view(texts[row / chunk_rows]).substr(begin, ends[row] - begin);
+    });
     return finish();
   }
 
@@ -151,6 +154,28 @@ class Evaluation {
     };
     if (chunks() == 1) return run(0);
     tbb::parallel_for(std::uint64_t{0}, chunks(), run);
+  }
+
+  // Only a batch that is alone charges its new symbols to the budget.
+  template <class TextOf>
+  void intern_all(const RowNumbers& order, const TextOf& text_of) {
+    const bool is_alone = chunks() == 1 || thread_count() == 1 || services_.options.host_memory != 0;
+    const auto access = is_alone ? SymbolBatch::Access::Alone : SymbolBatch::Access::Shared;
+    SymbolTable& symbols = services_.dictionary.symbols;
+    std::deque<SymbolBatch> batches;
+    std::vector<SymbolBatch*> wave(is_alone ? 1 : std::min<std::size_t>(chunks(), 2 * thread_count()));
+    for (SymbolBatch*& batch : wave) batch = &batches.emplace_back(symbols, values_, access);
+    for (std::uint64_t first = 0; first < order.size(); first += wave.size() * chunk_rows) {
+      stop_if_cancelled();
+      for_each_index(wave.size(), true, [&](std::size_t b) {
+        const std::uint64_t begin = first + b * chunk_rows;
+        wave[b]->clear();
+        for (std::uint64_t at = begin; at < std::min<std::uint64_t>(begin + chunk_rows, order.size()); ++at)
+          wave[b]->add(text_of(order[at]), &values_[order[at]]);
+        wave[b]->look_up();
+      });
+      SymbolBatch::intern(symbols, wave);
+    }
   }
 
   void start() {
