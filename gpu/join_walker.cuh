@@ -1,8 +1,9 @@
 // The general join on the GPU, balanced at every level.
 //
 // Each thread walks bindings depth first, down to the last level's range of candidates. The warp works through those
-// ranges together. A long range at any level is deferred instead, with its binding, to a queue. The next launch spreads
-// the queue's candidates evenly over all threads, and may defer in turn.
+// ranges together. Lanes that have run out of items take over candidates as the others find them. A range that is too
+// long for that is deferred, with its binding, to a queue. The next launch spreads the queue's candidates evenly over
+// all threads, and may defer in turn.
 #pragma once
 
 #include "gpu/worker.cuh"
@@ -53,9 +54,13 @@ class Walker {
 
   __device__ __forceinline__ void run() {
     while (!stopping()) {
-      if (ready_.empty() && !exhausted_) step();
+      const bool has_opened = ready_.empty() && !exhausted_ && step();
+      std::uint32_t idle = __ballot_sync(all_lanes, exhausted_);
+      if (idle != 0 && __any_sync(all_lanes, has_opened)) idle = hand_over(has_opened, idle);
+      if (has_opened) defer_rest();
+      work_ += greatest<std::uint32_t>(launch_.lanes, __popc(~idle));
       const std::uint32_t ready = __ballot_sync(all_lanes, !ready_.empty());
-      if (__popc(ready) < 20 && __any_sync(all_lanes, ready_.empty() && !exhausted_)) continue;
+      if (__popc(ready) < 20 && (ready | idle) != all_lanes) continue;
       if (ready == 0) break;
       drain();
     }
@@ -66,18 +71,18 @@ class Walker {
  private:
   __device__ __forceinline__ bool stopping() {
     if (++ticks_ % 32 != 0) return false;
-    if (ticks_ >= 256) report_work();
+    if (work_ >= 256 * launch_.lanes) report_work();
     return warp_sees_stop(join_.sink.control);
   }
 
-  // A tick is a step of each lane.
   __device__ __forceinline__ void report_work() {
-    if (lane() == 0 && join_.work_limit != UINT64_MAX) note_work(join_, std::uint64_t{ticks_} * launch_.lanes);
-    ticks_ = 0;
+    if (lane() == 0 && join_.work_limit != UINT64_MAX) note_work(join_, work_);
+    work_ = 0;
   }
 
-  // Tries one candidate above the last level.
-  __device__ __forceinline__ void step() {
+  // Tries one candidate above the last level. True if that has opened another such level, whose several candidates
+  // could be tried side by side.
+  __device__ __forceinline__ bool step() {
     std::uint64_t position = 0;
     for (; depth_ > base_; --depth_) {
       const Level& level = join_.levels[depth_];
@@ -87,21 +92,56 @@ class Walker {
       registers_[level.state] = advance(join_, level, registers_, rest);
       break;
     }
-    if (depth_ == base_ && !fetch(position)) return;
-    if (!take(join_, join_.levels[depth_], registers_, position)) return;
+    if (depth_ == base_ && !fetch(position)) return false;
+    if (!take(join_, join_.levels[depth_], registers_, position)) return false;
     const Level& next = join_.levels[depth_ + 1];
-    Range range = open(join_, next, registers_);
-    if (range.empty()) return;
-    if (depth_ + 1 < join_.deciding_levels &&
-        range.size() >= (depth_ + 1 == last_ ? launch_.defer_last : launch_.defer_inner))
-      defer(next, range);
+    const Range range = open(join_, next, registers_);
+    if (range.empty()) return false;
     if (depth_ + 1 == last_) {
       ready_ = range;
-      return;
+      if (last_ < join_.deciding_levels && range.size() >= launch_.defer_last) defer(last_, ready_);
+      return false;
     }
     ++depth_;
     registers_[next.state] = range.begin;
     registers_[next.state + 1] = range.end;
+    return depth_ < join_.deciding_levels && range.size() > 1;
+  }
+
+  // Each of the `idle` lanes takes one candidate from the end of a range that has just been opened. A small join is
+  // bound by the latency of its longest walk, which then has one candidate at each level. Returns the lanes still idle.
+  __device__ __forceinline__ std::uint32_t hand_over(bool has_opened, std::uint32_t idle) {
+    const Register state = join_.levels[depth_].state;
+    const std::uint64_t spare = has_opened ? registers_[state + 1] - registers_[state] - 1 : 0;
+    const std::uint32_t offered = spare < 32 ? spare : 0;
+    const WarpRanges offers(offered);
+    const std::uint32_t taken = least<std::uint32_t>(offers.total(), __popc(idle));
+    if (taken == 0) return idle;
+    const std::uint32_t rank = lanes_below(idle);
+    const std::uint32_t owner = offers.owner_of(least(rank, taken - 1));
+    const std::uint32_t depth = from_lane(depth_, owner);
+    const std::uint32_t from_end = rank - from_lane(offers.start(), owner);
+    __syncwarp();
+    if (exhausted_ && rank < taken) {
+      const Level& level = join_.levels[depth];
+      const Registers<InShared> binding = binding_of(level, owner);
+      for (Register r = 0, end = level.own; r < end; ++r) registers_[r] = binding[r];
+      registers_[level.state] = (registers_[level.state + 1] -= from_end) - 1;
+      depth_ = depth;
+      base_ = depth - 1;
+      exhausted_ = false;
+    }
+    __syncwarp();
+    if (offers.start() < taken && offered != 0) registers_[state + 1] -= least(offered, taken - offers.start());
+    return __ballot_sync(all_lanes, exhausted_);
+  }
+
+  __device__ __forceinline__ void defer_rest() {
+    const Register state = join_.levels[depth_].state;
+    Range rest{registers_[state], registers_[state + 1]};
+    if (rest.size() < launch_.defer_inner) return;
+    defer(depth_, rest);
+    registers_[state] = rest.begin;
   }
 
   // Starts on this thread's next item. False if that leaves no candidate to try above the last level.
@@ -125,10 +165,10 @@ class Walker {
   }
 
   // Leaves in `range` whatever finds no room. The last quarter of the queue is kept for the longest ranges.
-  __device__ __forceinline__ void defer(const Level& level, Range& range) {
+  __device__ __forceinline__ void defer(std::uint32_t depth, Range& range) {
     const Queue& out = launch_.out;
     Value* counter = out.counter;
-    const std::uint32_t grain = depth_ + 1 == last_ ? Queue::last_level_grain : 1;
+    const std::uint32_t grain = depth == last_ ? Queue::last_level_grain : 1;
     while (!range.empty()) {
       const Value seen = atomic_load(counter);
       const std::uint32_t room = range.size() >= 4096 ? out.size : out.size - out.size / 4;
@@ -140,10 +180,10 @@ class Walker {
       if (place >= out.size) return;
       Value* task = out[place];
       task[0] = before & low_bits(Queue::item_bits);
-      task[1] = depth_ + 1;
+      task[1] = depth;
       task[2] = range.begin;
       task[3] = range.begin = end;
-      for (Register r = 0; r < level.own; ++r) task[Queue::header + r] = registers_[r];
+      for (Register r = 0, own = join_.levels[depth].own; r < own; ++r) task[Queue::header + r] = registers_[r];
       if (place + 1 == out.size) counter[1] = task[0] + items;
     }
   }
@@ -170,15 +210,23 @@ class Walker {
     return count;
   }
 
+  // For a launch that leaves warps idle, where the lanes that took over have found too much for this one.
+  __device__ __forceinline__ void defer_crowd() {
+    const std::uint32_t length = ready_.empty() || base_ == last_ ? 0 : least<std::uint64_t>(ready_.size(), 1 << 14);
+    if (WarpRanges(length).total() >= 3 * launch_.defer_last * launch_.lanes && length >= launch_.defer_inner)
+      defer(last_, ready_);
+  }
+
   // The whole warp runs the last level for the lanes that have reached it.
   __device__ __forceinline__ void drain() {
     const Level level = join_.levels[last_];
     const bool first_will_do = join_.deciding_levels <= last_;
+    if (launch_.lanes < 32 && !first_will_do) defer_crowd();
     const auto length = static_cast<std::uint32_t>(ready_.empty() ? 0 : least<std::uint64_t>(ready_.size(), 1 << 14));
     const WarpRanges ranges(length);
     const std::uint64_t origin = ready_.begin - ranges.start();
     const std::uint32_t total = ranges.total();
-    ticks_ += total / 1024 * 32;
+    work_ += total / 1024 * 32 * launch_.lanes;
     std::uint32_t satisfied = 0;
     __syncwarp();
     // Once the matches are counted, each lane has one item: its count.
@@ -218,6 +266,7 @@ class Walker {
   std::uint32_t base_ = 0;  // The level of the current item.
   std::uint32_t depth_ = 0;
   std::uint32_t ticks_ = 0;
+  std::uint32_t work_ = 0;  // Steps of all the lanes, since the last report.
   bool exhausted_ = false;
   Range ready_;  // Candidates of the last level.
   Emitter<WarpLog> emitter_;

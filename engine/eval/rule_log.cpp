@@ -52,8 +52,9 @@ RuleLog::RuleScope::RuleScope(RuleLog& log, std::span<Entry* const> entries, con
   const std::lock_guard lock(log.mutex_);
   log.current_ = &first;
   if (log.profiles()) log.backend_->take_least_available();
-  if (log.accelerator_ != nullptr && !log.backend_->is_host())
-    log.accelerator_->begin_range(fmt::format("{}, line {}", first.head, first.line).c_str());
+  if (log.accelerator_ == nullptr || log.backend_->is_host()) return;
+  if (first.range_name.empty()) first.range_name = fmt::format("{}, line {}", first.head, first.line);
+  log.accelerator_->begin_range(first.range_name.c_str());
 }
 
 // A sum that starts again loses what it had collected.

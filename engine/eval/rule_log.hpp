@@ -29,6 +29,7 @@ class RuleLog {
   struct Entry : RuleStatistics {
     Operator op = Operator::Host;  // The most telling of theirs.
     std::string instance;          // Empty unless they all come from one.
+    std::string range_name;        // For a profiler.
   };
 
   // The accelerator may be null.

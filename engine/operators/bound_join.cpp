@@ -1,7 +1,7 @@
 #include "engine/operators/bound_join.hpp"
 
+#include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "engine/base/monitor.hpp"
 
@@ -11,30 +11,41 @@ namespace {
 // Small arrays that point to each other, gathered so that one transfer carries them all.
 class Parcel {
  public:
-  Parcel(Backend& backend, std::size_t capacity) : backend_(backend), storage_(backend.allocate<char>(capacity)) {
-    bytes_.reserve(capacity);
+  Parcel(Backend& backend, std::size_t capacity)
+      : backend_(backend), storage_(backend.allocate<char>(capacity)), capacity_(capacity) {
+    if (!backend.is_host()) staged_.resize(capacity);
   }
 
-  // Where the items will lie.
+  // Room for items that the host writes, and where they will lie.
+  template <class T>
+  std::pair<T*, T*> reserve(std::size_t count) {
+    const std::size_t at = size_;
+    size_ += divide_up(count * sizeof(T), 8) * 8;
+    XLOG_ASSERT(size_ <= capacity_);
+    char* const written = backend_.is_host() ? storage_.get() : staged_.data();
+    return {reinterpret_cast<T*>(written + at), reinterpret_cast<T*>(storage_.get() + at)};
+  }
+
   template <class T>
   T* add(std::span<const T> items) {
-    const std::size_t at = bytes_.size();
-    bytes_.resize(at + divide_up(items.size_bytes(), 8) * 8);
-    if (!items.empty()) std::memcpy(&bytes_[at], items.data(), items.size_bytes());
-    return reinterpret_cast<T*>(storage_.get() + at);
+    const auto [written, place] = reserve<T>(items.size());
+    std::ranges::copy(items, written);
+    return place;
   }
 
-  std::size_t size() const { return bytes_.size(); }
+  std::size_t size() const { return size_; }
 
   Array<char> send() {
-    backend_.upload(storage_.get(), bytes_.data(), bytes_.size());
+    if (!backend_.is_host()) backend_.upload(storage_.get(), staged_.data(), size_);
     return storage_;
   }
 
  private:
   Backend& backend_;
   Array<char> storage_;
-  std::vector<char> bytes_;
+  std::size_t capacity_;
+  std::size_t size_ = 0;
+  std::vector<char> staged_;
 };
 
 // The control block has cache lines to itself, since every worker writes to it.
@@ -60,17 +71,20 @@ bool needs_ranks(const Query& query, const JoinPlan& plan) {
 }
 
 void add_head(Parcel& parcel, const Query& query, const JoinPlan& plan, const Sink& sink, SinkView& view) {
-  std::vector<Column> key;
   std::vector<Accumulator> accumulators = sink.accumulators();
+  const auto [key, key_place] = parcel.reserve<Column>(plan.head.size());
+  const Layout& layout = sink.key_layout();
+  std::uint32_t keys = 0;
   for (std::size_t c = 0; c < plan.head.size(); ++c) {
     if (query.aggregates.empty() || query.aggregates[c] == Aggregate::None) {
-      key.push_back({sink.key_layout().field(key.size()), plan.head[c]});
+      key[keys] = {layout.field(keys), plan.head[c]};
+      ++keys;
     } else {
-      accumulators[c - key.size()].reg = plan.head[c];
+      accumulators[c - keys].reg = plan.head[c];
     }
   }
-  view.columns = parcel.add<Column>(key);
-  view.key_columns = key.size();
+  view.columns = key_place;
+  view.key_columns = keys;
   view.accumulators = parcel.add<Accumulator>(accumulators);
   view.accumulator_count = accumulators.size();
   view.key_reg = plan.registers;
@@ -79,36 +93,31 @@ void add_head(Parcel& parcel, const Query& query, const JoinPlan& plan, const Si
 }
 
 const AccessView* add_accesses(Parcel& parcel, const JoinPlan& plan, std::span<const Source> sources) {
-  std::vector<AccessView> views;
-  std::vector<Column> columns;
-  for (const Access& access : plan.accesses) {
+  const auto [views, place] = parcel.reserve<AccessView>(plan.accesses.size());
+  for (AccessView* view = views; const Access& access : plan.accesses) {
     const Source& source = sources[access.reader];
-    columns.clear();
-    for (const Access::Column& column : access.columns) {
-      if (source.table != nullptr) columns.push_back({source.table->field(column.column), column.reg});
-    }
-    views.push_back({source.view, parcel.add<Column>(columns), access.prefix,
-                     static_cast<std::uint32_t>(columns.size()), access.limits});
-    if (plan.readers[access.reader].index.hashed_level != access.prefix) views.back().table.hashed = nullptr;
+    const std::uint32_t count = source.table != nullptr ? access.columns.size() : 0;
+    const auto [columns, columns_place] = parcel.reserve<Column>(count);
+    for (std::uint32_t c = 0; c < count; ++c)
+      columns[c] = {source.table->field(access.columns[c].column), access.columns[c].reg};
+    *view = {source.view, columns_place, access.prefix, count, access.limits};
+    if (plan.readers[access.reader].index.hashed_level != access.prefix) view->table.hashed = nullptr;
+    ++view;
   }
-  return parcel.add<AccessView>(views);
+  return place;
 }
 
-}  // namespace
-
-namespace {
-
 // The view has its sink already.
-void add_plan(Parcel& parcel, Context& context, const JoinToBind& join, JoinView& view) {
-  const JoinPlan& plan = *join.plan;
+void add_plan(Parcel& parcel, Context& context, const Query& query, const JoinPlan& plan,
+              std::span<const Source> sources, const Sink* sink, JoinView& view) {
   const std::size_t start = parcel.size();
   view.plan = parcel.add<char>({});
   view.domains = context.domain_values();
   view.level_count = plan.levels.size();
   view.deciding_levels = std::max(1U, plan.deciding_levels);
   view.constant_count = plan.constants.size();
-  if (join.sink != nullptr) add_head(parcel, *join.query, plan, *join.sink, view.sink);
-  if (needs_ranks(*join.query, plan)) context.dictionary().add_order(view.sink.symbols);
+  if (sink != nullptr) add_head(parcel, query, plan, *sink, view.sink);
+  if (needs_ranks(query, plan)) context.dictionary().add_order(view.sink.symbols);
   if (plan.has_step(Step::Action::Text)) context.dictionary().add_texts(view.sink.symbols);
   if (plan.has_step(Step::Action::Make)) {
     std::array<InternTable, 2> tables;
@@ -121,13 +130,12 @@ void add_plan(Parcel& parcel, Context& context, const JoinToBind& join, JoinView
   }
   view.registers = plan.registers + (view.sink.words > 1 ? view.sink.words : 0);
 
-  std::vector<ConstantView> constants;
-  constants.reserve(plan.constants.size());
-  for (const auto& [reg, value] : plan.constants) constants.push_back({value, reg});
-  view.constants = parcel.add<ConstantView>(constants);
+  const auto [constants, constants_place] = parcel.reserve<ConstantView>(plan.constants.size());
+  for (ConstantView* constant = constants; const auto& [reg, value] : plan.constants) *constant++ = {value, reg};
+  view.constants = constants_place;
   view.levels = parcel.add<Level>(plan.levels);
   view.steps = parcel.add<Step>(plan.steps);
-  view.accesses = add_accesses(parcel, plan, join.sources);
+  view.accesses = add_accesses(parcel, plan, sources);
   view.plan_bytes = parcel.size() - start;
 }
 
@@ -137,6 +145,7 @@ BoundJoins bind_joins(Context& context, std::span<const JoinToBind> joins) {
   BoundJoins bound;
   std::vector<Control> controls;
   std::vector<SinkView> views;
+  bound.joins.reserve(joins.size());
   std::size_t size = 0;
   for (const JoinToBind& join : joins) {
     size += parcel_size(*join.plan, 0) + 3 * sizeof(Value);
@@ -156,7 +165,7 @@ BoundJoins bind_joins(Context& context, std::span<const JoinToBind> joins) {
                                             {0, join.sources[0].table->count}})
                          .view;
     view.sink.control = first + s;
-    add_plan(parcel, context, join, view);
+    add_plan(parcel, context, *join.query, *join.plan, join.sources, join.sink, view);
   }
 
   bound.storage = parcel.send();
@@ -172,7 +181,7 @@ BoundJoin bind_join(Context& context, const Query& query, const JoinPlan& plan, 
   if (sink != nullptr) view.sink = sink->view(padded.control);
   view.sink.control = &parcel.add<PaddedControl>({&padded, 1})->control;
   view.work = &view.sink.control->work;
-  add_plan(parcel, context, {&query, &plan, {sources.begin(), sources.end()}, sink}, view);
+  add_plan(parcel, context, query, plan, sources, sink, view);
 
   std::vector<Register> registers(root_columns, no_register);
   for (const Access::Column& column : plan.accesses[0].columns) {
@@ -198,7 +207,9 @@ std::vector<Index> whole_indexes(const JoinPlan& plan, const Inputs& inputs) {
 }
 
 std::vector<Source> sources_of(const Table* root, const std::vector<Index>& indexes) {
-  std::vector<Source> sources{root != nullptr ? Source{root, {root->view()}} : Source{}};
+  std::vector<Source> sources;
+  sources.reserve(1 + indexes.size());
+  sources.push_back(root != nullptr ? Source{root, {root->view()}} : Source{});
   for (const Index& index : indexes) sources.push_back({&index.table(), index.view()});
   return sources;
 }

@@ -64,6 +64,11 @@ Cardinality::Keys Cardinality::keys(const Columns& columns) const {
   return known != keys_.end() ? known->second : keys_[columns] = measure(columns);
 }
 
+double Cardinality::distinct(std::uint32_t column) const {
+  const double known = distinct_[column].load(std::memory_order_relaxed);
+  return known != 0 ? known : distinct_[column] = keys({column}).distinct;
+}
+
 Cardinality::Keys Cardinality::measure(const Columns& columns) const {
   double possible = 1;
   for (const std::uint32_t column : columns) possible = std::min(possible * bounds_[column].span(), rows_);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -25,12 +26,14 @@ class Cardinality {
   using Sampler = std::function<std::vector<Value>()>;
 
   Cardinality(double rows, RowBounds bounds, Sampler sampler)
-      : rows_(rows), bounds_(std::move(bounds)), sampler_(std::move(sampler)) {}
+      : rows_(rows), bounds_(std::move(bounds)), sampler_(std::move(sampler)), distinct_(bounds_.size()) {}
 
   double rows() const { return rows_; }
   const RowBounds& bounds() const { return bounds_; }
   // `columns` ascend.
   Keys keys(const Columns& columns) const;
+  // The same for one column, which a search for an order asks most often.
+  double distinct(std::uint32_t column) const;
   // The share of the rows that hold the atom's constants.
   double share_matching(const Atom& atom) const;
 
@@ -44,6 +47,7 @@ class Cardinality {
   mutable std::recursive_mutex mutex_;  // Several queries may be planned at once.
   mutable std::optional<std::vector<Value>> sample_;
   mutable std::map<Columns, Keys> keys_;
+  mutable std::vector<std::atomic<double>> distinct_;  // Zero until it is asked for.
 };
 
 enum class EdgeShape : std::uint8_t {

@@ -353,7 +353,7 @@ class Search {
     for (const std::uint32_t c : columns) {
       const Term term = query_.atoms[atom].terms[c];
       if (is_fixed(query_, inputs_, query_.atoms[atom], c)) continue;
-      const double values = std::max(cardinality.keys({c}).distinct, term.is_variable() ? state.domain[term.id()] : 1);
+      const double values = std::max(cardinality.distinct(c), term.is_variable() ? state.domain[term.id()] : 1);
       largest = std::max(largest, values);
       product *= values;
     }
@@ -418,7 +418,7 @@ class Search {
       const auto column =
           static_cast<std::uint32_t>(std::ranges::find(terms, Term::variable(variable)) - terms.begin());
       const bool measured = column < terms.size() && query_.atoms.size() > 1;
-      state.domain[variable] = measured ? input(proposer).cardinality->keys({column}).distinct : bindings;
+      state.domain[variable] = measured ? input(proposer).cardinality->distinct(column) : bindings;
       trial.domains.push_back(state.domain[variable]);
     }
   }

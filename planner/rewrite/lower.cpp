@@ -4,6 +4,7 @@
 #include "planner/ir/order_dependence.hpp"
 #include "planner/rewrite/closure_readers.hpp"
 #include "planner/rewrite/copies.hpp"
+#include "planner/rewrite/equal_strata.hpp"
 #include "planner/rewrite/hidden_closures.hpp"
 #include "planner/rewrite/hub_links.hpp"
 #include "planner/rewrite/linear.hpp"
@@ -165,6 +166,7 @@ Program lower(checked::Program program, const CompileOptions& options, Diagnosti
   if (unfold_pair_views(workspace, results)) schedule(workspace.program, results);
   if (apply_magic_sets(workspace, results)) schedule(workspace.program, results);
   if (make_squares_linear(workspace)) schedule(workspace.program, results);
+  if (merge_equal_strata(workspace)) schedule(workspace.program, results);
   if (share_joins(workspace)) schedule(workspace.program, results);
   if (options.inlines_ranges && inline_range_aggregates(workspace)) schedule(workspace.program, results);
   std::ranges::stable_sort(workspace.program.rules, {}, &Rule::location);

@@ -224,6 +224,20 @@ TEST_CASE("hints change nothing", "[metamorphic][hints]") {
   });
 }
 
+TEST_CASE("strata that repeat others, or nearly, agree with the oracle", "[oracle][twins]") {
+  for_each_seed(2, [](Random& random) {
+    for (;;) {
+      const auto generate = random.one_of({closure_program, recursion_program, order_program, disguised_program,
+                                           iterated_program, growing_program, acyclic_program});
+      Program program = random.percent(60) ? case_without_fault(random).program : graph_case(random, generate).program;
+      add_twins(random, program);
+      if (random.percent(50)) hide_relations(random, program);
+      Answer answer = evaluate(program, 4 * oracle_steps);
+      if (answer.verdict == Verdict::Done) return check({std::move(program), std::move(answer)}, {});
+    }
+  });
+}
+
 TEST_CASE("renamed constants give renamed results", "[metamorphic][names]") {
   for_each_seed(2, [](Random& random) {
     const Case sample = random_case(random, Dialect::Relational);

@@ -138,6 +138,33 @@ void add_numbering(Random& random, Program& program) {
   }
 }
 
+void add_twins(Random& random, Program& program) {
+  std::map<std::size_t, std::size_t> twins;
+  std::vector<Rule> rules = program.rules;
+  for (const Rule& rule : rules) {
+    for (const Literal& head : rule.heads) {
+      if (!twins.try_emplace(head.relation, program.relations.size()).second) continue;
+      program.relations[head.relation].facts_in_program = true;
+      Relation twin = program.relations[head.relation];
+      twin.name += "_twin";
+      program.relations.push_back(std::move(twin));
+    }
+  }
+  enum class Slip { None, LeavesOut, ReadsOriginal, Compares };
+  const Slip chosen = random.one_of({Slip::None, Slip::LeavesOut, Slip::ReadsOriginal, Slip::Compares});
+  const std::size_t slipping = random.between(0, rules.size());
+  for (std::size_t r = 0; r < rules.size(); ++r) {
+    const Slip slip = r == slipping ? chosen : Slip::None;
+    Rule rule = rules[r];
+    edit_literals(rule, [&](Literal& literal) {
+      if (literal.reads_relation() && twins.contains(literal.relation)) literal.relation = twins.at(literal.relation);
+      if (slip == Slip::Compares && (literal.name == "<" || literal.name == ">")) literal.name += "=";
+    });
+    if (slip == Slip::ReadsOriginal) rule.body = rules[r].body;
+    if (slip != Slip::LeavesOut) program.rules.push_back(std::move(rule));
+  }
+}
+
 std::map<Datum, Datum> rename_constants(Random& random, Program& program) {
   std::map<Type, std::set<Datum>> used;
   edit_constants(program, [&](Datum& datum) { used[datum.type()].insert(datum); });

@@ -37,6 +37,14 @@ TEST_CASE("a functor is not called for a binding that the body rules out") {
                   {}, with_library()) == "20");
 }
 
+TEST_CASE("each call that is written is made, but instances with the same input share it") {
+  const std::string start = R"(.functor ticket(x: number): number  .decl n(x: number) n(1).
+      .comp Draw { .decl t(x: number)  t(@ticket(x)) :- n(x). }  .init a = Draw  .init b = Draw
+      .decl c(x: number)  c(@ticket(x)) :- n(x).  .decl r(same: number) )";
+  CHECK(rows_of_r(start + "r(1) :- a.t(x), b.t(x).", {}, with_library()) == "1");
+  CHECK(rows_of_r(start + "r(1) :- a.t(x), c(x).  r(0) :- a.t(x), c(y), x != y.", {}, with_library()) == "0");
+}
+
 TEST_CASE("a symbol's pointer stays valid, and is the same in every call") {
   CHECK(rows_of_r(R"(.functor remember(s: symbol): number  .functor recall(place: number): symbol
                      .decl word(s: symbol)  word(cat("word ", to_string(i))) :- i = range(0, 3000).

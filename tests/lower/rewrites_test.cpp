@@ -46,6 +46,28 @@ TEST_CASE("a transitive rule inside a larger recursion is made linear") {
   CHECK_THAT(to_string(lowered(program)), has_text("a@step"));
 }
 
+TEST_CASE("instances of a component with the same input are evaluated once") {
+  const auto [wiring, rows, recursions] = GENERATE(table<std::string, std::string, int>({
+      {"b.edge(x, y) :- e(x, y).  b.far(2).", "3 3", 1},
+      {"b.edge(x, y) :- a.edge(x, y).  b.far(2).", "3 3", 1},
+      {"b.edge(x, y) :- e(x, y).  b.far(3).", "3 1", 1},
+      {"b.edge(y, x) :- e(x, y).  b.far(2).", "3 0", 2},
+      {"b.edge(x, y) :- e(x, y).  b.edge(3, 4).  b.far(2).", "3 6", 2},
+  }));
+  const std::string program = R"(.decl e(x: number, y: number) .input e  .decl r(m: number, n: number)
+      .comp Paths {
+        .decl edge(x: number, y: number)  .decl path(x: number, y: number)  .decl far(d: number)  .decl long(n: number)
+        path(x, y) :- edge(x, y).  path(x, z) :- path(x, y), edge(y, z).
+        long(n) :- far(d), n = count : { path(x, y), y - x >= d }.
+      }
+      .init a = Paths  .init b = Paths  a.edge(x, y) :- e(x, y).  a.far(2).
+      r(m, n) :- a.long(m), b.long(n). )" +
+                              wiring;
+  CAPTURE(wiring);
+  CHECK(rows_of_r(program, {{"e", chain(3)}}) == rows);
+  CHECK(std::ranges::count(lowered(program).strata, true, &Stratum::recursive) == recursions);
+}
+
 TEST_CASE("a relation that is closed under paths follows their steps, unless it tests the way") {
   const auto [test, rows, follows] = GENERATE(table<std::string, std::string, bool>(
       {{"", "0; 1; 2; 3; 4", true}, {", z != 2", "0; 1; 3; 4", false}, {", y = 0", "0; 1; 2; 3; 4", false}}));

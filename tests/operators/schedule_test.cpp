@@ -44,6 +44,33 @@ TEST_CASE("the waits of a round do not grow with its rules") {
   CHECK(many <= few + 100);
 }
 
+TEST_CASE("a join whose roots differ in their work fills its set many times, and loses no row") {
+  // Node x has x % 70 neighbours, and every 400th has 5,000. Rows of three such columns take two words.
+  const bool is_wide = GENERATE(false, true);
+  const std::string program = fmt::format(R"(
+    .decl e(x: number, y: number)  .decl two(x: number, z: number, w: number) .printsize two
+    e(x, (x * 31 + i * 7) % 6007) :- x = range(0, 2000), i = range(0, x % 70).
+    e(x, y) :- x = range(0, 2000, 400), y = range(1000, 6000).
+    two(x * 1000003, z * 1000033, {}) :- e(x, y), e(y, z), (x + z) % 5 = 0.
+  )",
+                                          is_wide ? "(x + z) * 1000000007" : "0");
+  std::vector<std::set<int>> next(6007);
+  for (int x = 0; x < 2000; ++x) {
+    for (int i = 0; i < x % 70; ++i) next[x].insert((x * 31 + i * 7) % 6007);
+    for (int y = 1000; x % 400 == 0 && y < 6000; ++y) next[x].insert(y);
+  }
+  std::uint64_t pairs = 0;
+  for (int x = 0; x < 2000; ++x) {
+    std::vector<bool> reached(next.size());
+    for (const int y : next[x]) {
+      for (const int z : next[y]) reached[z] = (x + z) % 5 == 0;
+    }
+    pairs += std::ranges::count(reached, true);
+  }
+  const RunOptions options{.tuning = {.operators = {"wcoj"}, .hash_slots = 16}, .threads = GENERATE(1, 5)};
+  CHECK(run(program, {}, options).sizes.at("two") == pairs);
+}
+
 TEST_CASE("thin rounds over a small domain take the long tail, and wide ones after it a bit matrix") {
   const std::string chain = R"(
     .decl even, odd(x: number) .printsize even, odd

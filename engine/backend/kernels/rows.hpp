@@ -110,13 +110,31 @@ struct SortedView {
 
   // The rows of `range`, which agree in all earlier words, whose word lies in [first, last].
   XLOG_INLINE Range narrow(Range range, std::uint32_t word, Value first, Value last) const {
-    if (word == 0) {
+    if (word == 0 && rows.words == 1) {
       range.begin = lower_bound(first);
       if (first != last && last != ~Value{0}) return {range.begin, lower_bound(last + 1)};
-    } else {
-      range.begin = search(range.begin, range.end, [&](std::uint64_t row) { return rows[row][word] < first; });
+      return {range.begin, gallop(range.begin, range.end, [&](std::uint64_t row) { return rows[row][0] <= last; })};
     }
-    return {range.begin, gallop(range.begin, range.end, [&](std::uint64_t row) { return rows[row][word] <= last; })};
+    if (word == 0 && directory != nullptr) {
+      const auto place = [&](Value bucket) {
+        return directory[least(greatest(bucket, first_bucket) - first_bucket, buckets)];
+      };
+      range = {place(first >> bucket_shift), last == ~Value{0} ? rows.count : place((last >> bucket_shift) + 1)};
+    }
+    return equal_range(range, word, first, last);
+  }
+
+  // Many long rows agree in a word, so the two ends may lie far apart. Their searches wait for memory together.
+  XLOG_INLINE Range equal_range(Range range, std::uint32_t word, Value first, Value last) const {
+    if (range.empty()) return range;
+    Range ends{range.begin, range.begin};
+    for (std::uint64_t size = range.size();; size -= size / 2) {
+      const std::uint64_t step = greatest<std::uint64_t>(size / 2, 1);
+      const Value low = rows[ends.begin + step - 1][word];
+      const Value high = rows[ends.end + step - 1][word];
+      ends = {ends.begin + (low < first ? step : 0), ends.end + (high <= last ? step : 0)};
+      if (size == 1) return ends;
+    }
   }
 };
 

@@ -52,14 +52,12 @@ struct CountNeighbours {
   Field column;
   Value* counts = nullptr;
 
-  // A set that has just overflowed on a GPU may have no empty slot at which a search would end.
-  static constexpr std::uint64_t most_probes = 256;
-
   XLOG_INLINE void operator()(std::uint64_t item) const {
     const Value sample = set.log[mix(item / 64 + 1) % rows];
     const Value value = (column.get(&sample) & ~Value{63}) + item % 64;
     if (!column.fits(value)) return;
     const Value key = (sample & ~(column.mask << column.shift)) | column.bits_of(value);
+    // A set that has just overflowed on a GPU may have no empty slot at which a search would end.
     for (std::uint64_t at = mix(key), probes = 0; probes < most_probes; ++at, ++probes) {
       const Value seen = set.narrow ? reinterpret_cast<const std::uint32_t*>(set.slots)[at & set.slot_mask]
                                     : set.slots[at & set.slot_mask];

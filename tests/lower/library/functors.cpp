@@ -15,6 +15,10 @@ std::int32_t narrow_minus(std::int32_t a, std::int32_t b) { return a - b; }
 float narrow_half(float x) { return x / 2; }
 double scaled(double x, std::uint64_t times) { return x * static_cast<double>(times); }
 std::int64_t answer() { return 42; }
+std::int64_t ticket(std::int64_t) {
+  static std::int64_t tickets = 0;
+  return ++tickets;
+}
 std::int64_t hundred_over(std::int64_t x) { return 100 / x; }
 const char* no_text(std::int64_t) { return nullptr; }
 

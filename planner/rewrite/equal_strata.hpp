@@ -1,0 +1,17 @@
+// Common subexpression elimination for whole strata, by value numbering. Instances of one component often repeat each
+// other's work.
+//
+//   a.path(x, z) :- a.path(x, y), edge(y, z).   a.path(x, y) :- edge(x, y).
+//   b.path(x, z) :- b.path(x, y), edge(y, z).   b.path(x, y) :- edge(x, y).
+//
+// Rules that read b.path then read a.path, and where it is a result, it is a copy of that.
+#pragma once
+
+#include "planner/rewrite/workspace.hpp"
+
+namespace xlog::lowering {
+
+// The program must be stratified, and must be stratified again if this returns true.
+bool merge_equal_strata(Workspace& workspace);
+
+}  // namespace xlog::lowering
