@@ -16,6 +16,8 @@ void force_operator(CostModel& model, std::string_view name) {
   if (name == "wcoj" || name == "pairwise" || name == "unfused") model.rewrites.least_work = CostModel::never;
   if (name == "rewrites") model.rewrites = {0, 0, 0, 1}, model.sinks.sealed_groups = 1;
   if (name == "wcoj" || name == "pairwise" || name == "unfused") model.equal_sets.least_work = CostModel::never;
+  if (name == "wcoj" || name == "pairwise" || name == "unfused") model.supplements.least_work = CostModel::never;
+  if (name == "supplements") model.supplements = {0, 0, CostModel::never, 0};
   if (name == "equal-sets") model.equal_sets = {0, 0, 0, 0, 2, false}, model.closures.enabled = false;
   if (name == "sparse-delta" || name == "sorted-runs") model.rewrites.keeps_best_values = false;
   if (name == "label-search") model.closures.least_share_for_labels = 0;
@@ -90,6 +92,8 @@ void shrink_slices(CostModel& model, std::uint64_t roots) {
   if (model.trials.least_work != CostModel::never) model.trials = {8.0 * static_cast<double>(roots), 0, 0, 3, 4};
   if (model.equal_sets.races && model.equal_sets.least_work != CostModel::never)
     model.equal_sets = {4.0 * static_cast<double>(roots), 0, 0, 1, 2};
+  if (model.supplements.least_work != CostModel::never)
+    model.supplements = {std::min(model.supplements.least_work, static_cast<double>(roots)), 0, 2, 0};
   model.joins.least_batched_rules = 1;
   model.sinks.sealed_groups = roots;
   model.sinks.least_private_work = model.sinks.private_work_per_value = model.sinks.private_values_per_thread = 0;
@@ -120,7 +124,7 @@ const std::vector<std::string>& operator_names() {
   static const std::vector<std::string> names{
       "wcoj",        "pairwise",       "unfused",        "sorted-runs",    "sparse-delta", "dense-delta",
       "bit-closure", "search-closure", "tuned-patterns", "hashed-bitmaps", "rewrites",     "label-search",
-      "islands",     "shared-columns", "equal-sets",     "parts",          "hashed-parts"};
+      "islands",     "shared-columns", "equal-sets",     "supplements",    "parts",        "hashed-parts"};
   return names;
 }
 

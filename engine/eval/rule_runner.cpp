@@ -14,11 +14,15 @@
 namespace xlog {
 
 RuleRunner::RuleRunner(Database& database, const RulePlan& plan)
-    : database_(database), plan_(plan), runners_(plan.recursive_inputs.size()) {}
+    : database_(database),
+      plan_(plan),
+      runners_(plan.recursive_inputs.size()),
+      supplement_at_(plan.may_supplement ? runners_.size() : 0, database.backend().model().supplements.least_work) {}
 
 void RuleRunner::forget_plans() {
   if (recursive()) whole_ = nullptr;
   std::ranges::fill(runners_, nullptr);
+  supplement_ = nullptr;
 }
 
 void RuleRunner::take_plan(KeptPlans& plans) { whole_ = plans.take(rule()); }
@@ -34,7 +38,7 @@ std::uint64_t RuleRunner::delta_rows() const {
 }
 
 std::uint64_t RuleRunner::bytes() const {
-  std::uint64_t bytes = 0;
+  std::uint64_t bytes = supplement_ ? supplement_->bytes() : 0;
   for (const std::unique_ptr<QueryRunner>& runner : runners_) bytes += runner ? runner->bytes() : 0;
   return bytes;
 }
@@ -75,27 +79,63 @@ Status RuleRunner::run_whole(Sink& out, JoinBatch* batch) {
   for (const std::size_t input : plan_.erasable_inputs) relation(input).purge();
   const Inputs inputs = database_.inputs(plan_.whole);
   if (!preconditions_hold(inputs)) return {};
+  supplement_ = nullptr;
   if (!whole_) whole_ = std::make_unique<QueryRunner>(database_.context(), specialised(plan_.whole.query));
   return whole_->run(inputs, {out, effort_, batch});
 }
 
-void RuleRunner::prepare_deltas(const Sink& out) {
-  static_cast<void>(for_each_delta([&](QueryRunner& runner, const Inputs& inputs) {
+void RuleRunner::prepare_deltas(std::uint64_t round, const Sink& out) {
+  static_cast<void>(for_each_delta(round, [&](QueryRunner& runner, const Inputs& inputs) {
     runner.prepare(inputs, out);
     return Status{};
   }));
 }
 
-Status RuleRunner::run_deltas(Sink& out, JoinBatch* batch) {
-  return for_each_delta([&](QueryRunner& runner, const Inputs& inputs) {
+Status RuleRunner::run_deltas(std::uint64_t round, Sink& out, JoinBatch* batch) {
+  return for_each_delta(round, [&](QueryRunner& runner, const Inputs& inputs) {
     return runner.run(inputs, {out, effort_, batch});
   });
 }
 
-Status RuleRunner::for_each_delta(const std::function<Status(QueryRunner&, const Inputs&)>& visit) {
+SupplementRunner::Deltas RuleRunner::deltas() const {
+  SupplementRunner::Deltas deltas;
+  for (const std::size_t input : plan_.recursive_inputs) {
+    if (relation(input).recent().size() != 0) deltas[input] = &relation(input).recent();
+  }
+  return deltas;
+}
+
+// Each try waits for four times the work, so those that fail stay a bounded share of it.
+void RuleRunner::try_supplement(const Inputs& inputs) {
+  const CostModel::Supplements& model = database_.backend().model().supplements;
+  const auto rows = static_cast<double>(std::ranges::max(inputs, {}, &IndexedRows::size)->size());
+  for (std::size_t r = 0; r < runners_.size() && !supplement_; ++r) {
+    const double work = runners_[r] ? runners_[r]->work() : 0;
+    if (work < std::max(supplement_at_[r], model.work_per_row * rows)) continue;
+    std::optional<Supplement> plan = find_supplement(specialised(plan_.whole.query), plan_.recursive_inputs,
+                                                     plan_.recursive_inputs[r], inputs.size());
+    supplement_at_[r] = plan ? 4 * work : CostModel::never;
+    if (!plan || model.bytes_per_row * rows > static_cast<double>(database_.backend().available())) continue;
+    auto runner = std::make_unique<SupplementRunner>(database_.context(), std::move(*plan), inputs);
+    if (runner->start(inputs, effort_)) supplement_ = std::move(runner);
+  }
+  if (supplement_) std::ranges::fill(runners_, nullptr);
+}
+
+// Either way of running leaves nothing undone at the end of a round, so the next may take the other.
+void RuleRunner::advance_supplement() {
+  const Inputs inputs = database_.inputs(plan_.whole);
+  if (!supplement_) return try_supplement(inputs);
+  if (!supplement_->advance(inputs, deltas(), effort_)) supplement_ = nullptr;
+}
+
+Status RuleRunner::for_each_delta(std::uint64_t round, const SupplementRunner::Visit& visit) {
   Inputs inputs = all_inputs();
+  if (!preconditions_hold(inputs)) return {};
+  if (plan_.may_supplement && std::exchange(round_, round) != round) advance_supplement();
+  if (supplement_) return supplement_->for_each_delta(database_.inputs(plan_.whole), deltas(), visit);
   Status status;
-  for (std::size_t r = 0; r < runners_.size() && status.done() && preconditions_hold(inputs); ++r) {
+  for (std::size_t r = 0; r < runners_.size() && status.done(); ++r) {
     const std::size_t input = plan_.recursive_inputs[r];
     if (relation(input).recent().size() == 0) continue;
     inputs[input] = &relation(input).recent();

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/eval/database.hpp"
-#include "engine/operators/query_runner.hpp"
+#include "engine/eval/supplement_runner.hpp"
 
 namespace xlog {
 
@@ -30,9 +30,10 @@ class RuleRunner {
   std::uint64_t bytes() const;
 
   // See QueryRunner::prepare(). Rules with one head may do this at once.
-  void prepare_deltas(const Sink& out);
+  void prepare_deltas(std::uint64_t round, const Sink& out);
   Status run_whole(Sink& out, JoinBatch* batch = nullptr);
-  Status run_deltas(Sink& out, JoinBatch* batch = nullptr);
+  // It may be called again in the same round.
+  Status run_deltas(std::uint64_t round, Sink& out, JoinBatch* batch = nullptr);
   // In a loop, and outside a recursion: before the run, and once it has ended well.
   void take_plan(KeptPlans& plans);
   void leave_plan(KeptPlans& plans);
@@ -46,7 +47,10 @@ class RuleRunner {
   StoredRelation& relation(std::size_t input) const { return database_.relation(plan_.whole.inputs[input]); }
   bool preconditions_hold(const Inputs& inputs);
   Inputs all_inputs() const;
-  Status for_each_delta(const std::function<Status(QueryRunner&, const Inputs&)>& visit);
+  SupplementRunner::Deltas deltas() const;
+  Status for_each_delta(std::uint64_t round, const SupplementRunner::Visit& visit);
+  void try_supplement(const Inputs& inputs);
+  void advance_supplement();
   Query specialised(Query query) const;
   QueryRunner& runner_of(std::size_t index);
 
@@ -55,6 +59,10 @@ class RuleRunner {
   std::optional<bool> preconditions_hold_;
   std::vector<std::unique_ptr<QueryRunner>> runners_;  // By recursive input. Each is made when it is first needed.
   std::unique_ptr<QueryRunner> whole_;
+  std::unique_ptr<SupplementRunner> supplement_;  // In place of `runners_`.
+  std::uint64_t round_ = 0;                       // The last in which it has read deltas.
+  // By recursive input: the work at which to try a supplement without it.
+  std::vector<double> supplement_at_;
   std::vector<Index> tail_indexes_;
   Effort effort_;
 };

@@ -317,7 +317,7 @@ void SemiNaive::prepare_rules(const std::vector<Member*>& members) {
   }
   if (due.size() <= members.size()) return;
   run_tasks(due.size(), true, [&](std::size_t r) {
-    log_.time(due[r].first->entry, [&] { due[r].first->runner.prepare_deltas(*due[r].second); });
+    log_.time(due[r].first->entry, [&] { due[r].first->runner.prepare_deltas(round_, *due[r].second); });
   });
 }
 
@@ -383,11 +383,11 @@ Status SemiNaive::run_rule(LoggedRule& rule, Sink& out, JoinBatch* batch) {
     for (RuleRunner& check : rule.checks) {
       const std::unique_ptr<Sink> found =
           make_sink(backend_, plan_sink(check.plan().whole.query, {}, backend_.model()));
-      status = whole ? check.run_whole(*found) : check.run_deltas(*found);
+      status = whole ? check.run_whole(*found) : check.run_deltas(round_, *found);
       XLOG_ASSERT(status.done());
       if (found->publish().rows != 0) throw_division_by_zero(database_.program(), rule.runner.rule());
     }
-    status = whole ? rule.runner.run_whole(out, batch) : rule.runner.run_deltas(out, batch);
+    status = whole ? rule.runner.run_whole(out, batch) : rule.runner.run_deltas(round_, out, batch);
   };
   log_.time(rule.entry, run, &out);
   return status;

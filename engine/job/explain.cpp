@@ -16,6 +16,7 @@
 #include "planner/plan/bit_matrix.hpp"
 #include "planner/plan/body_shape.hpp"
 #include "planner/plan/equal_sets.hpp"
+#include "planner/plan/supplement.hpp"
 #include "planner/rewrite/recursion/counter.hpp"
 
 namespace xlog {
@@ -291,6 +292,9 @@ class Explainer {
     for (std::size_t r = 0; r < rule.recursive_inputs.size(); ++r) {
       delta.query = rule.delta_query(r);
       result.orders.push_back(describe_order(delta, plan_of(delta, true)));
+      result.orders.back().supplement =
+          rule.may_supplement && model_.supplements.least_work != CostModel::never &&
+          find_supplement(rule.whole.query, rule.recursive_inputs, rule.recursive_inputs[r], rule.whole.inputs.size());
     }
   }
 

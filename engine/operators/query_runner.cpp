@@ -45,6 +45,8 @@ std::uint64_t QueryRunner::bytes() const {
   return halves_ ? (halves_->part ? halves_->part->bytes() : 0) + halves_->first.bytes() + halves_->second.bytes() : 0;
 }
 
+double QueryRunner::work() const { return work_->steps + (merger_ ? merger_->merged_work() : 0); }
+
 bool QueryRunner::has_empty_input(const Inputs& inputs) const {
   return std::ranges::any_of(query_.atoms, [&](const Atom& atom) { return inputs[atom.relation]->size() == 0; });
 }

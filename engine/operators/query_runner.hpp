@@ -44,6 +44,8 @@ class QueryRunner {
   void expect_other_rows();
   // The most telling of those that it has run.
   Operator op() const { return op_; }
+  // The steps of all its runs.
+  double work() const;
   // Of the partial results that it keeps between rounds.
   std::uint64_t bytes() const;
 

@@ -16,6 +16,8 @@ class SetMerger {
 
   // The runner has a plan for the inputs, and the sink takes repeats.
   Status run(QueryRunner& runner, const Inputs& inputs, Output out);
+  // Of the runs that went through leaders.
+  double merged_work() const { return merged_work_; }
 
  private:
   struct Halves {

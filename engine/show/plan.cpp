@@ -32,7 +32,8 @@ std::string order_text(const PlanDescription::Order& order) {
       order.projects_early ? fmt::format("; cut early, keeping ({})", fmt::join(order.projected, ", ")) : "";
   const std::string sets =
       order.equal_sets.empty() ? "" : fmt::format("; may merge equal sets of {}", fmt::join(order.equal_sets, ", "));
-  return fmt::format("{}{}{}", fmt::join(levels, "; then "), cut, sets);
+  return fmt::format("{}{}{}{}", fmt::join(levels, "; then "), cut, sets,
+                     order.supplement ? "; may store the join of the other atoms" : "");
 }
 
 std::string rule_paragraph(const PlanDescription& plan, const PlannedRule& rule, Style style) {
@@ -71,9 +72,10 @@ std::string order_json(const PlanDescription::Order& order) {
   for (const PlanDescription::Level& level : order.levels)
     levels.push_back(
         fmt::format(R"({{"variables": {}, "atoms": {}}})", json_strings(level.variables), json_strings(level.atoms)));
-  return fmt::format(R"({{"from_delta": {}, "levels": [{}], "projected": {}, "equal_sets": {}}})", order.from_delta,
-                     fmt::join(levels, ", "), order.projects_early ? json_strings(order.projected) : "null",
-                     json_strings(order.equal_sets));
+  return fmt::format(R"({{"from_delta": {}, "levels": [{}], "projected": {}, "equal_sets": {}, "supplement": {}}})",
+                     order.from_delta, fmt::join(levels, ", "),
+                     order.projects_early ? json_strings(order.projected) : "null", json_strings(order.equal_sets),
+                     order.supplement);
 }
 
 std::string rule_json(const PlanDescription& plan, const PlannedRule& rule) {

@@ -28,6 +28,7 @@ struct PlanDescription {
     bool projects_early = false;
     std::vector<std::string> projected;   // The variables that it then keeps.
     std::vector<std::string> equal_sets;  // The relations of whose equal sets it may join only one.
+    bool supplement = false;              // It may store the join of the atoms other than its delta's.
   };
 
   struct Rule {

@@ -14,6 +14,7 @@ CostModel CostModel::for_gpu() {
           .rewrites = {.least_work = 1 << 22},
           .trials = {.least_work = 1 << 27, .work_per_row = 16, .sampled_roots = 1 << 15},
           .equal_sets = {.least_work = 1 << 25, .work_per_row = 8},
+          .supplements = {.least_work = 1 << 23},
           .sinks = {.least_hash_rows = 8192,
                     .quarters_full = 2,
                     .growth = 4,

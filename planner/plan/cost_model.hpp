@@ -75,6 +75,14 @@ struct CostModel {
     bool races = true;                // Else the leaders are taken without measuring.
   } equal_sets;
 
+  // A recursive rule stores a part of its body once the delta of the remaining atom has had much work.
+  struct Supplements {
+    double least_work = 1 << 20;
+    double work_per_row = 1;    // Of the rule's largest input, since the part starts with a pass over all of it.
+    double most_growth = 1;     // Over that input's rows. A larger part spares the delta nothing, and is given up.
+    double bytes_per_row = 16;  // Of that input, which must be free.
+  } supplements;
+
   struct Sinks {
     std::uint64_t least_sorted_rows = 1 << 14;  // For each rule that copies rows into a set, to sort and not hash them.
     bool hashes = true;                         // Else a set is sorted runs from the start.

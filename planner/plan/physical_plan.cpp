@@ -189,6 +189,20 @@ void add_square(const SccPlan& plan, MemberPlan& member, const Program& program)
   if (!copy_is_first) std::swap(member.rules[0], member.rules[1]);
 }
 
+// Each round derives the same new rows with a supplement. But a stored part would keep the rows that an input loses,
+// and miss those that reach a rule without a delta: new records, and the results of its lookups.
+void allow_supplements(SccPlan& plan, const Program& program) {
+  const auto is_mirror = [&](RelationId id) { return program.relations[id].mirrors_records; };
+  for (MemberPlan& member : plan.members) {
+    for (RulePlan& rule : member.rules) {
+      rule.may_supplement = member.sink.merge == MergeRule::Set && rule.erasable_inputs.empty() &&
+                            rule.recursive_inputs.size() > 1 && rule.whole.query.atoms.size() > 2 &&
+                            rule.whole.rule->lookups.empty() && !makes_ids(*rule.whole.rule) &&
+                            std::ranges::none_of(rule.whole.inputs, is_mirror);
+    }
+  }
+}
+
 Columns passing_columns(const MemberPlan& member) {
   std::vector<std::size_t> votes(member.sink.bounds.size());
   for (const RulePlan& rule : member.rules) {
@@ -427,6 +441,7 @@ SccPlan plan_scc(const Program& program, const Scc& scc, const SccStatistics& st
     if (model.rounds.most_squared_rows != 0 && statistics.rows(member.id) == 0 && !scc.stratum.plain_rounds)
       add_square(plan, member, program);
   }
+  allow_supplements(plan, program);
   if (scc.stratum.recursive) add_closure(plan, program, scc, statistics, model);
   return plan;
 }

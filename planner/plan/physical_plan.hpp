@@ -57,7 +57,8 @@ struct RulePlan {
   // Its inputs whose deltas it must read, and those of them that may lose rows.
   std::vector<std::size_t> recursive_inputs;
   std::vector<std::size_t> erasable_inputs;
-  std::optional<Operator> op;  // Unless its join or the form of its head's sink decides.
+  bool may_supplement = false;  // It may store a part of its body, where one of its deltas has much work.
+  std::optional<Operator> op;   // Unless its join or the form of its head's sink decides.
 
   // The query that reads the delta of one recursive input. After the rule's own inputs it takes the delta of each
   // recursive one, and then the erased rows of each erasable one.

@@ -83,6 +83,16 @@ TEST_CASE("explain names the relation whose equal sets a rule may merge") {
   CHECK_THAT(plan_for("99"), has_text("order") && !has_text("equal sets"));
 }
 
+TEST_CASE("explain says for which delta a rule may store the join of its other atoms") {
+  const Terminal terminal;
+  terminal.put("p.dl",
+               ".decl load, p(a: number, b: number) .output p  load(1, 2). p(2, 3). p(3, 4).\n"
+               "p(y, w) :- load(y, x), p(x, z), p(z, w).");
+  const std::string lines = terminal.run("xlog explain p.dl $B | grep 'may store'").out;
+  CHECK(std::ranges::count(lines, '\n') == 1);
+  CHECK_THAT(lines, has_text("z, w from new p"));
+}
+
 TEST_CASE("the profile counts each rule's new rows and each round's, in every kind of set") {
   const std::string name = GENERATE("sparse-delta", "dense-delta", "sorted-runs");
   CAPTURE(name);

@@ -135,6 +135,10 @@ TEST_CASE("other recursions over graphs agree with the oracle", "[oracle][recurs
   for_each_seed(3, [](Random& random) { return check_every_route(random, graph_case(random, recursion_program), 40); });
 }
 
+TEST_CASE("rules that may store a part of their body agree with the oracle", "[oracle][loads]") {
+  for_each_seed(4, [](Random& random) { return check_every_route(random, graph_case(random, load_program, 80), 40); });
+}
+
 TEST_CASE("recursions with an iteration column agree with the oracle", "[oracle][iterated]") {
   for_each_seed(
       3, [](Random& random) { return check_every_route(random, graph_case(random, iterated_program, 100), 40); });

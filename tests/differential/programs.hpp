@@ -19,6 +19,7 @@ Program random_program(Random& random, Dialect dialect);
 Program join_program(Random& random, std::size_t nodes);
 Program closure_program(Random& random, std::size_t nodes);
 Program recursion_program(Random& random, std::size_t nodes);
+Program load_program(Random& random, std::size_t nodes);
 
 // The three forms of a recursion through an aggregate or a negation.
 Program iterated_program(Random& random, std::size_t nodes);

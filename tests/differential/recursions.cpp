@@ -159,7 +159,39 @@ std::size_t congruence(Sketch& s) {
   return equal;
 }
 
+// A load joins two relations of the recursion. Beside it may be a choice, or a best value that loses rows.
+std::size_t field_points_to(Sketch& s) {
+  const Row fields{Datum::number(0), Datum::number(1), Datum::number(2)};
+  const std::size_t points = s.declare(2);
+  const std::size_t holds = s.declare({s.key, s.key, Type::Number});
+  const std::size_t live = s.declare(1);
+  const Term field = number_variable(s, 'f');
+  s.rule(s.at(points, "xo"), {s.at(s.graph(), "xo"), s.at(s.subset(15), "o")});
+  s.rule(s.at(points, "yo"), {s.at(s.graph(), "xy"), s.at(points, "xo"), s.at(s.subset(50), "y")});
+  s.rule(s.at(live, "x"), {s.at(points, s.random.one_of({"x_", "_x"}))});
+  s.rule(atom(holds, {s.var('q'), s.var('o'), s.random.percent(15) ? fold("min", field) : field}),
+         {s.at(s.labelled_graph(fields), "pxf"), s.at(points, "pq"), s.at(points, "xo")});
+  Body load{s.at(s.labelled_graph(fields), "xpf"), s.at(points, "pq"),
+            s.random.percent(70) ? s.at(holds, "qof") : s.at(points, "qo")};
+  if (s.random.percent(40)) load.push_back(s.at(live, s.random.one_of({"x", "x", "p", "q", "o"})));
+  if (s.random.percent(25)) load.push_back(negation(s.at(s.graph(), s.random.one_of({"xq", "po", "x_", "qo"}))));
+  s.filtered_rule(s.at(points, s.random.one_of({"xo", "xo", "ox"})), load, "xpqo", 40);
+  if (s.random.percent(20)) {
+    const std::size_t chosen = s.declare(2);
+    s.relation(chosen).choice_domains = {{0}};
+    s.rule(s.at(chosen, "xo"), {s.at(points, "xo")});
+    s.rule(s.at(points, "ox"), {s.at(chosen, "xo")});
+  }
+  return points;
+}
+
 }  // namespace
+
+Program load_program(Random& random, std::size_t nodes) {
+  Sketch sketch(random, nodes);
+  sketch.add_readers(field_points_to(sketch));
+  return sketch.finish();
+}
 
 Program recursion_program(Random& random, std::size_t nodes) {
   Sketch sketch(random, nodes);
