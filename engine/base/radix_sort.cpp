@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t insertion_rows = 24;
 constexpr std::size_t cached_words = 1 << 16;
-const std::size_t task_words = getenv("XR") ? atoi(getenv("XR")) : 1 << 12;  // Repay the start of a task.
+constexpr std::size_t task_words = 1 << 12;  // Repay the start of a task.
 constexpr int widest_digit = 11;
 
 // `Words` is the length of a row, or zero where only the run knows it.

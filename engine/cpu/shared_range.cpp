@@ -5,8 +5,8 @@
 namespace xlog::cpu {
 namespace {
 
-const std::uint64_t helper_steps = getenv("XH") ? atoi(getenv("XH")) : 1024;  // Repay a helper's start.
-constexpr std::uint64_t least_piece_steps = 128;                              // Repay a visit to the counter.
+constexpr std::uint64_t helper_steps = 1024;          // Repay a helper's start.
+constexpr std::uint64_t least_piece_steps = 128;      // Repay a visit to the counter.
 constexpr std::uint64_t most_piece_steps = 1U << 16;  // Long pieces keep threads out of each other's rows.
 
 }  // namespace

@@ -31,10 +31,9 @@ void RuleRunner::leave_plan(KeptPlans& plans) {
   if (whole_) plans.keep(rule(), std::move(whole_));
 }
 
-std::uint64_t RuleRunner::delta_rows() const {
-  std::uint64_t rows = 0;
-  for (const std::size_t input : plan_.recursive_inputs) rows += relation(input).recent().size();
-  return rows;
+bool RuleRunner::has_delta() const {
+  return std::ranges::any_of(plan_.recursive_inputs,
+                             [&](std::size_t input) { return relation(input).recent().size() != 0; });
 }
 
 std::uint64_t RuleRunner::bytes() const {

@@ -21,8 +21,7 @@ class RuleRunner {
   const RulePlan& plan() const { return plan_; }
   const Rule& rule() const { return *plan_.whole.rule; }
   bool recursive() const { return !plan_.recursive_inputs.empty(); }
-  std::uint64_t delta_rows() const;
-  bool has_delta() const { return delta_rows() != 0; }
+  bool has_delta() const;
   // The join that ran on whole relations.
   Operator op() const { return whole_ ? whole_->op() : plain_join(plan_.whole.query, database_.backend().model()); }
   bool started_substring_outside() const { return effort_.started_outside; }

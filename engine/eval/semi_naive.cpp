@@ -273,15 +273,13 @@ void SemiNaive::derive_all(std::vector<Member*> members) {
     return static_cast<void>(keep(derive_together(members)));
   std::erase_if(members, [&](const Member* member) { return !has_work(*member); });
   // A round on whole relations reads the sinks of those that lose rows, and purges them.
-  const bool parallel = runs_tasks_ && (round_ > whole_round_ || !plan_.loses_rows) && repays_tasks(members);
+  const bool parallel = runs_tasks_ && (round_ > whole_round_ || !plan_.loses_rows);
   if (parallel && round_ > whole_round_) prepare_rules(members);
   const auto derive_one = [&](std::size_t m) {
-    const auto start = std::chrono::steady_clock::now();
     Member& member = *members[m];
     const bool batches =
         runs_tasks_ && scc_.stratum.recursive && member.rules.size() >= model.joins.least_batched_rules;
     member.status = batches ? derive_together({&members[m], 1}) : fill([&] { return derive(member, nullptr); });
-    member.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
   // The table of ids grows only while no other join runs.
   const auto makers = std::ranges::stable_partition(members, std::logical_not{}, &Member::makes_ids);
@@ -295,16 +293,6 @@ void SemiNaive::derive_all(std::vector<Member*> members) {
 bool SemiNaive::has_work(const Member& member) const {
   return round_ <= whole_round_ || member.given || member.square ||
          std::ranges::any_of(member.rules, [](const LoggedRule& rule) { return rule.runner.has_delta(); });
-}
-
-bool SemiNaive::repays_tasks(const std::vector<Member*>& members) const {
-  static const double xt = getenv("XT") ? atof(getenv("XT")) * 1e-6 : 0;  // TRACE
-  double seconds = 0;
-  for (const Member* member : members) {
-    seconds += member->seconds;
-    for (const LoggedRule& rule : member->rules) seconds += 2e-8 * static_cast<double>(rule.runner.delta_rows());
-  }
-  return seconds >= xt;
 }
 
 // The rules of one member take turns at its sink. Their plans and indexes need not wait for that.

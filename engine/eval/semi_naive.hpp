@@ -58,7 +58,6 @@ class SemiNaive {
     // Rows that enter with those of the rules: its host step's, or outside a recursion its facts.
     std::optional<IndexedRows> given;
     Status status;
-    double seconds = CostModel::never;  // That its rules took when they last ran on the CPU.
     bool awake = false;
     bool makes_ids = false;
   };
@@ -86,7 +85,6 @@ class SemiNaive {
   void allow_more_ids(const std::vector<Member*>& members);
   void derive_all(std::vector<Member*> members);
   bool has_work(const Member& member) const;
-  bool repays_tasks(const std::vector<Member*>& members) const;
   void prepare_rules(const std::vector<Member*>& members);
   Status derive_together(std::span<Member* const> members);
   Status derive(Member& member, Batch* batch);

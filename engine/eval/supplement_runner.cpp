@@ -7,7 +7,7 @@ namespace {
 
 // Whether the query gives no more than so many rows. One that has far more is stopped early, by its work.
 bool fills_within(double rows, QueryRunner& runner, const Inputs& inputs, Sink& sink, Effort& effort) {
-  constexpr double steps_per_row = 8;
+  constexpr double steps_per_row = 24;
   constexpr double free_steps = 1 << 16;
   Effort limited = effort.part(steps_per_row * rows + free_steps);
   const bool is_whole = fill([&] { return runner.run(inputs, {sink, limited}); }).done();
@@ -38,7 +38,7 @@ QueryRunner SupplementRunner::rooted_at(Query query, std::size_t input) const {
 double SupplementRunner::most_rows(const Inputs& inputs) const {
   std::uint64_t largest = 1;
   for (const Atom& atom : plan_.part.atoms) largest = std::max(largest, inputs[atom.relation]->size());
-  return context_.backend().model().supplements.most_growth * static_cast<double>(largest);
+  return context_.backend().model().supplements.most_share * static_cast<double>(largest);
 }
 
 // By a sample of the near input. Its rows merge less than all do, so the part has the benefit of some doubt.

@@ -79,8 +79,8 @@ struct CostModel {
   struct Supplements {
     double least_work = 1 << 20;
     double work_per_row = 1;    // Of the rule's largest input, since the part starts with a pass over all of it.
-    double most_growth = 1;     // Over that input's rows. A larger part spares the delta nothing, and is given up.
-    double bytes_per_row = 16;  // Of that input, which must be free.
+    double most_share = 0.4;    // Of the rows that it is joined from. A larger part spares the delta too little.
+    double bytes_per_row = 16;  // That must be free, for each row of the largest input.
   } supplements;
 
   struct Sinks {
