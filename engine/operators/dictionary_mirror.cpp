@@ -96,8 +96,12 @@ class DictionaryMirror::Store {
     backend_.upload(entries_.get() + count_, entries.data(), entries.size() * sizeof(TextValue));
     const Range added{std::exchange(count_, count), count};
     if (!slots_) return;
-    backend_.for_each(added.size(), EnterIds{view(), added.begin});
+    // If this is interrupted, the slots are filled anew.
+    const EnterIds enter{view(), added.begin};
+    Array<Value> slots = std::exchange(slots_, nullptr);
+    backend_.for_each(added.size(), enter);
     write_counts();
+    slots_ = std::move(slots);
   }
 
   // The host's symbols never move, so the CPU reads them in place. They lie in a few long runs, which travel as they

@@ -25,7 +25,7 @@ class EqualStrata {
   }
 
   // For each relation, the one to read in its place.
-  std::vector<RelationId> find() && {
+  std::vector<RelationId> find(const std::set<RelationId>& results) && {
     std::map<Signature, std::vector<RelationId>> firsts;
     for (const Stratum& stratum : program_.strata) {
       members_.clear();
@@ -39,9 +39,10 @@ class EqualStrata {
       }
       const std::vector<RelationId>& first = firsts.try_emplace(signature_of(stratum), members_).first->second;
       const bool has_work = stratum.recursive || !rules_[members_[0]].empty() || program_.relations[members_[0]].host;
+      const bool goes = has_work && std::ranges::none_of(members_, [&](RelationId id) { return results.contains(id); });
       for (std::size_t m = 0; m < members_.size(); ++m) {
         numbers_[members_[m]] = first[m];
-        if (has_work) replacements_[members_[m]] = first[m];
+        if (goes) replacements_[members_[m]] = first[m];
       }
     }
     return std::move(replacements_);
@@ -153,6 +154,7 @@ class EqualStrata {
   std::map<Location, std::size_t> calls_;
 };
 
+// For a host step or a loop that has the relation as its source, and needs its columns.
 Rule copy_rule(const Workspace& workspace, RelationId to, RelationId from) {
   const Relation& relation = workspace.program.relations[to];
   Rule rule{.head = {to},
@@ -169,9 +171,9 @@ Rule copy_rule(const Workspace& workspace, RelationId to, RelationId from) {
 
 }  // namespace
 
-bool merge_equal_strata(Workspace& workspace) {
+bool merge_equal_strata(Workspace& workspace, const std::vector<RelationId>& results) {
   Program& program = workspace.program;
-  const std::vector<RelationId> replacements = EqualStrata(workspace).find();
+  const std::vector<RelationId> replacements = EqualStrata(workspace).find({results.begin(), results.end()});
   const auto is_replaced = [&](RelationId id) { return replacements[id] != id; };
   const auto replace = [&](RelationId& id) { id = replacements[id]; };
   std::erase_if(program.rules, [&](const Rule& rule) { return is_replaced(rule.head.relation); });

@@ -4,7 +4,8 @@
 //   a.path(x, z) :- a.path(x, y), edge(y, z).   a.path(x, y) :- edge(x, y).
 //   b.path(x, z) :- b.path(x, y), edge(y, z).   b.path(x, y) :- edge(x, y).
 //
-// Rules that read b.path then read a.path, and where it is a result, it is a copy of that.
+// Rules that read b.path then read a.path. A stratum with one of the `results` stays, since a copy of a compact
+// relation may cost far more than its evaluation.
 #pragma once
 
 #include "planner/rewrite/workspace.hpp"
@@ -12,6 +13,6 @@
 namespace xlog::lowering {
 
 // The program must be stratified, and must be stratified again if this returns true.
-bool merge_equal_strata(Workspace& workspace);
+bool merge_equal_strata(Workspace& workspace, const std::vector<RelationId>& results);
 
 }  // namespace xlog::lowering

@@ -166,7 +166,7 @@ Program lower(checked::Program program, const CompileOptions& options, Diagnosti
   if (unfold_pair_views(workspace, results)) schedule(workspace.program, results);
   if (apply_magic_sets(workspace, results)) schedule(workspace.program, results);
   if (make_squares_linear(workspace)) schedule(workspace.program, results);
-  if (merge_equal_strata(workspace)) schedule(workspace.program, results);
+  if (merge_equal_strata(workspace, results)) schedule(workspace.program, results);
   if (share_joins(workspace)) schedule(workspace.program, results);
   if (options.inlines_ranges && inline_range_aggregates(workspace)) schedule(workspace.program, results);
   std::ranges::stable_sort(workspace.program.rules, {}, &Rule::location);

@@ -147,7 +147,13 @@ void add_twins(Random& random, Program& program) {
       program.relations[head.relation].facts_in_program = true;
       Relation twin = program.relations[head.relation];
       twin.name += "_twin";
-      program.relations.push_back(std::move(twin));
+      twin.report = Report::Nothing;
+      program.relations.push_back(twin);
+      std::vector<Term> terms;
+      terms.reserve(twin.columns.size());
+      for (const Type type : twin.columns) terms.push_back(variable(terms.size(), type));
+      program.rules.push_back({{atom(program.relations.size(), terms)}, {atom(program.relations.size() - 1, terms)}});
+      program.relations.push_back({.name = twin.name + "_seen", .columns = twin.columns});
     }
   }
   enum class Slip { None, LeavesOut, ReadsOriginal, Compares };

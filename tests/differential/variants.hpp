@@ -24,8 +24,9 @@ void permute_columns(Random& random, Program& program);
 // neither.
 void add_numbering(Random& random, Program& program);
 
-// Adds a twin of each derived relation, with the same rules over the twins. Often one of those rules is left out, reads
-// an original, or lets a strict comparison pass equal values, and the twins that it reaches may then differ.
+// Adds a twin of each derived relation, with the same rules over the twins. Only a copy of it is reported. Often one of
+// those rules is left out, reads an original, or lets a strict comparison pass equal values, and the twins that it
+// reaches may then differ.
 void add_twins(Random& random, Program& program);
 
 // Replaces each constant of a relational program by another, in the same order. Returns the replacements.
