@@ -67,7 +67,7 @@ std::string gunzip(std::string_view bytes, const std::string& name, const Checkp
 
 // Some members, which are packed while the text of the next is gathered.
 struct GzipWriter::Packing {
-  std::string text;
+  std::vector<Member> texts;
   std::vector<std::string> members;
   tbb::task_group_context context{tbb::task_group_context::isolated};  // It outlives the loops that give it text.
   tbb::task_group tasks{context};
@@ -85,16 +85,26 @@ GzipWriter::~GzipWriter() {
   }
 }
 
-// Something is always left, so that finish() adds an empty member only to an empty file.
 void GzipWriter::write(std::string_view text) {
-  const std::size_t most = thread_count() * member_bytes;
-  while (pending_.size() + text.size() > most) {
-    const std::size_t taken = most - pending_.size();
-    pending_ += text.substr(0, taken);
-    text.remove_prefix(taken);
-    start_packing();
+  TextBuffer copy;
+  append(copy, text);
+  write(std::move(copy));
+}
+
+// Something is always left, so that finish() adds an empty member only to an empty file.
+void GzipWriter::write(TextBuffer&& text) {
+  const auto owner = std::make_shared<const TextBuffer>(std::move(text));
+  for (std::string_view rest = view(*owner); !rest.empty();) {
+    if (last_bytes_ == member_bytes) {
+      if (pending_.size() == thread_count()) start_packing();
+      pending_.emplace_back();
+      last_bytes_ = 0;
+    }
+    const std::size_t taken =
+        pending_.back().emplace_back(Piece{owner, rest.substr(0, member_bytes - last_bytes_)}).text.size();
+    last_bytes_ += taken;
+    rest.remove_prefix(taken);
   }
-  pending_ += text;
 }
 
 void GzipWriter::finish() {
@@ -105,12 +115,14 @@ void GzipWriter::finish() {
 void GzipWriter::start_packing() {
   write_packed();
   Packing& packing = *packing_;
-  packing.text.swap(pending_);
-  pending_.clear();
-  packing.members.resize(std::max<std::size_t>(1, (packing.text.size() + member_bytes - 1) / member_bytes));
+  packing.texts = std::exchange(pending_, {});
+  packing.members.resize(packing.texts.size());
   for (std::size_t i = 0; i < packing.members.size(); ++i) {
     packing.tasks.run([&packing, i] {
-      packing.members[i] = gzip_member(std::string_view(packing.text).substr(i * member_bytes, member_bytes));
+      std::string text;
+      text.reserve(member_bytes);
+      for (const Piece& piece : std::exchange(packing.texts[i], {})) text += piece.text;
+      packing.members[i] = gzip_member(text);
     });
   }
 }

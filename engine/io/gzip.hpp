@@ -4,7 +4,9 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "engine/base/value_printer.hpp"
 #include "engine/io/descriptor.hpp"
 
 namespace xlog {
@@ -21,16 +23,24 @@ class GzipWriter {
   ~GzipWriter();
 
   void write(std::string_view text);
+  // This leaves the copying to the threads that pack, so that one caller can keep many of them busy.
+  void write(TextBuffer&& text);
   void finish();
 
  private:
   struct Packing;
+  struct Piece {
+    std::shared_ptr<const TextBuffer> owner;
+    std::string_view text;
+  };
+  using Member = std::vector<Piece>;
 
   void start_packing();
   void write_packed();
 
   const Descriptor& file_;
-  std::string pending_;
+  std::vector<Member> pending_ = std::vector<Member>(1);
+  std::size_t last_bytes_ = 0;  // Of the last pending member.
   std::unique_ptr<Packing> packing_;
 };
 

@@ -30,7 +30,9 @@ void fill(const Descriptor& file, const RowSource& rows, const Endpoint& endpoin
   if (endpoint.format == Format::Parquet) return write_parquet(rows, endpoint, context, to_file);
   if (!endpoint.compress) return write_text(rows, endpoint, context, to_file);
   GzipWriter gzip(file);
-  write_text(rows, endpoint, context, [&](std::string_view text) { gzip.write(text); });
+  write_text(
+      rows, endpoint, context, [&](std::string_view text) { gzip.write(text); },
+      [&](TextBuffer& block) { gzip.write(std::move(block)); });
   gzip.finish();
 }
 

@@ -20,10 +20,11 @@ struct PrintedBlock {
 
   RowPrinter printer;
   TextBuffer text;
+  std::size_t last_size = 0;
   std::optional<Unprintable> refusal;  // Thrown in order, so that the message is the same on every run.
 };
 
-void write_rows(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const TextSink& sink) {
+void write_rows(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const BlockSink& sink) {
   const std::uint64_t block_rows = values_per_block / std::max<std::size_t>(endpoint.attributes.size(), 1) + 1;
   const std::size_t threads = context.writes_alone ? thread_count() : thread_count() / 4 + 1;
   const std::size_t most_blocks = threads == 1 ? 1 : blocks_per_thread * threads;
@@ -35,6 +36,7 @@ void write_rows(const RowSource& rows, const Endpoint& endpoint, const IoContext
     const auto print = [&](std::size_t index, std::size_t slot) {
       PrintedBlock& block = blocks[slot];
       block.text.clear();
+      block.text.reserve(block.last_size + block.last_size / 8);
       try {
         block.printer.print(slice, index * block_rows, std::min(slice.rows, (index + 1) * block_rows), block.text);
       } catch (const Unprintable& refusal) {
@@ -44,7 +46,8 @@ void write_rows(const RowSource& rows, const Endpoint& endpoint, const IoContext
     for_each_in_order(count, slots, print, [&](std::size_t slot) {
       if (blocks[slot].refusal) throw Unprintable{blocks[slot].refusal->reason};
       context.checkpoint();
-      sink(view(blocks[slot].text));
+      blocks[slot].last_size = blocks[slot].text.size();
+      sink(blocks[slot].text);
     });
   });
   if (std::ranges::none_of(blocks, [](const PrintedBlock& block) { return block.printer.wrote_blank_line(); })) return;
@@ -59,8 +62,8 @@ void write_rows(const RowSource& rows, const Endpoint& endpoint, const IoContext
 void write_json(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const TextSink& sink) {
   sink("[");
   bool empty = true;
-  write_rows(rows, endpoint, context, [&](std::string_view text) {
-    sink(text.substr(empty ? 1 : 0));  // The first row has no comma before it.
+  write_rows(rows, endpoint, context, [&](const TextBuffer& text) {
+    sink(view(text).substr(empty ? 1 : 0));  // The first row has no comma before it.
     empty = false;
   });
   sink(empty ? "]\n" : "\n]\n");
@@ -68,7 +71,8 @@ void write_json(const RowSource& rows, const Endpoint& endpoint, const IoContext
 
 }  // namespace
 
-void write_text(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const TextSink& sink) {
+void write_text(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const TextSink& sink,
+                const BlockSink& blocks) {
   if (endpoint.format == Format::Rdf) return write_triples(rows, endpoint, context, sink);
   if (endpoint.format == Format::Json) return write_json(rows, endpoint, context, sink);
   TextBuffer top;
@@ -76,7 +80,8 @@ void write_text(const RowSource& rows, const Endpoint& endpoint, const IoContext
   if (endpoint.headers == true) RowPrinter(endpoint, context).print_header(top);
   if (endpoint.standard_stream) append(top, table_rule);
   sink(view(top));
-  write_rows(rows, endpoint, context, sink);
+  write_rows(
+      rows, endpoint, context, blocks ? blocks : [&](const TextBuffer& text) { sink(view(text)); });
   if (endpoint.standard_stream) sink(table_rule);
 }
 
