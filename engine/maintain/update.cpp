@@ -100,15 +100,17 @@ bool Resident::try_to_maintain(Part& part, Draft& draft) {
     const auto found = draft.changes.find(slot);
     return found != draft.changes.end() && found->second.edit->lost.count != 0;
   };
-  Streak& streak = part.streaks[std::ranges::any_of(part.reads, has_lost_rows) ? 1 : 0];
+  const bool only_gains = std::ranges::none_of(part.reads, has_lost_rows);
+  Streak& streak = part.streaks[only_gains ? 0 : 1];
   if (streak.rests != 0) {
     --streak.rests;
     return false;
   }
 
   const Changes none;
+  // An insertion mostly ends in time, so to give it up for the indexes that it has just built would waste them.
   Deadline deadline(backend_, std::max(settings_.least_seconds, settings_.time_share * part.seconds),
-                    settings_.spared_share);
+                    only_gains ? 1 : settings_.spared_share);
   joiner_.set_deadline(&deadline);
   const std::unique_ptr<Joiner, void (*)(Joiner*)> timed(&joiner_,
                                                          [](Joiner* joiner) { joiner->set_deadline(nullptr); });
