@@ -11,12 +11,10 @@
 namespace xlog {
 // A warning about a substring must find its rule.
 bool JoinBatch::takes(const QueryPlan& plan, const Table& root, const Sink& out) const {
-  constexpr std::size_t most_jobs = 4096;
   const CostModel::Joins& model = context_.backend().model().joins;
   const bool is_small = root.count != 0 && root.count <= model.most_batched_roots &&
                         static_cast<double>(root.count) * plan.work_per_root <= model.slice_work / 16;
-  return is_small && out.takes_repeats() && jobs_.size() < most_jobs &&
-         std::ranges::count(plan.join.steps, Op::TextFrom, &Step::op) == 0;
+  return is_small && out.takes_repeats() && std::ranges::count(plan.join.steps, Op::TextFrom, &Step::op) == 0;
 }
 
 // A GPU counts work only under a limit.
@@ -38,10 +36,17 @@ Status JoinBatch::run_alone(const Job& job) {
 }
 
 Status JoinBatch::run() {
+  constexpr std::ptrdiff_t most_in_a_launch = 4096;
   std::vector<std::size_t> waiting(jobs_.size());
   std::iota(waiting.begin(), waiting.end(), 0);
   Status status;
-  while (!waiting.empty() && status.done()) status = run_once(waiting);
+  while (!waiting.empty() && status.done()) {
+    const auto end = waiting.begin() + std::min(std::ssize(waiting), most_in_a_launch);
+    std::vector<std::size_t> next(waiting.begin(), end);
+    waiting.erase(waiting.begin(), end);
+    status = run_once(next);
+    waiting.insert(waiting.begin(), next.begin(), next.end());
+  }
   for (const std::size_t j : waiting) {
     for (WorkAccount* account = jobs_[j].account.get(); account != nullptr; account = account->whole.get())
       account->was_stopped = true;

@@ -44,6 +44,24 @@ TEST_CASE("the waits of a round do not grow with its rules") {
   CHECK(many <= few + 100);
 }
 
+TEST_CASE("a stage with more joins than one launch takes waits once for each launch") {
+  const auto waits = [](int rounds) {
+    const Outcome outcome = run(wheel(2500, rounds), {}, {.tuning = {.gpu_model = true}});
+    CHECK(outcome.sizes.at("hub") == 2 * static_cast<std::uint64_t>(rounds + 1));
+    return outcome.statistics.waits;
+  };
+  CHECK(waits(8) - waits(4) <= 4 * 8);
+}
+
+TEST_CASE("a set that fills while its joins take several launches loses no row") {
+  constexpr std::uint64_t rules = 5000;
+  std::string program = ".decl r(step: number, x: number) .printsize r\nr(0, x * 1000003) :- x = range(0, 40).\n";
+  for (std::uint64_t k = 1; k <= rules; ++k) program += fmt::format("r(1, x + {}) :- r(0, x).\n", k);
+  program += "r(0, 7) :- r(1, 1).\n";
+  // The second round shifts the first start's rows by seven.
+  CHECK(run(program, {}, {.tuning = {.gpu_model = GENERATE(false, true)}}).sizes.at("r") == 41 + 40 * rules + 7);
+}
+
 TEST_CASE("a join whose roots differ in their work fills its set many times, and loses no row") {
   // Node x has x % 70 neighbours, and every 400th has 5,000. Rows of three such columns take two words.
   const bool is_wide = GENERATE(false, true);
