@@ -35,9 +35,10 @@ using MapKernel =
           struct ExportColumn, struct MarkValues, struct Rehash, struct FillMatrix, struct CountNeighbours,
           struct GroupRows, struct RestoreGroups, struct MarkKeys, struct NumberKeys, struct FillOffsets,
           struct SeedBits, struct EnterIds, struct FillTree, struct HashLevel, struct CheckEdges, struct LinkNodes,
-          struct LinkValues, struct ShareLabels, struct SeedLabels, struct OfferLabels, struct NumberIslands,
-          struct SeedIslands, struct CloseIslands, struct FillIslandLists, struct FillWords, struct RejectPairs,
-          struct TransposeBits, struct Address, struct Renumber, struct HashSets, struct ChooseLeaders>;
+          struct LinkValues, struct ShareLabels, struct SeedLabels, struct OfferLabels, struct MeasureLabels,
+          struct PackLabels, struct NumberIslands, struct SeedIslands, struct CloseIslands, struct FillIslandLists,
+          struct FillWords, struct RejectPairs, struct TransposeBits, struct Address, struct Renumber, struct HashSets,
+          struct ChooseLeaders>;
 
 // Each says how many entries an item yields, and then writes them from a given place on.
 using ExpandKernel =

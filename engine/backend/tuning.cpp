@@ -7,16 +7,16 @@ namespace {
 
 void force_operator(CostModel& model, std::string_view name) {
   using Cuts = CostModel::Partitions::Cuts;
-  if (name == "wcoj" || name == "unfused" || name == "pairwise") model.trials.least_work = CostModel::never;
+  if (name == "wcoj" || name == "unfused" || name == "pairwise") {
+    model.trials.least_work = model.rewrites.least_work = CostModel::never;
+    model.equal_sets.least_work = model.supplements.least_work = CostModel::never;
+  }
   if (name == "wcoj" || name == "unfused") model.joins.least_split_work = CostModel::never;
   if (name == "wcoj" || name == "pairwise") model.patterns.least_rows = CostModel::unlimited;
   if (name == "pairwise") model.joins.pairwise = true;
   if (name == "unfused") model.joins.fuses_aggregates = false;
   if (name == "tuned-patterns") model.patterns.least_rows = 0, model.patterns.work_per_edge = 0;
-  if (name == "wcoj" || name == "pairwise" || name == "unfused") model.rewrites.least_work = CostModel::never;
   if (name == "rewrites") model.rewrites = {0, 0, 0, 1}, model.sinks.sealed_groups = 1;
-  if (name == "wcoj" || name == "pairwise" || name == "unfused") model.equal_sets.least_work = CostModel::never;
-  if (name == "wcoj" || name == "pairwise" || name == "unfused") model.supplements.least_work = CostModel::never;
   if (name == "supplements") model.supplements = {0, 0, CostModel::never, 0};
   if (name == "equal-sets") model.equal_sets = {0, 0, 0, 0, 2, false}, model.closures.enabled = false;
   if (name == "sparse-delta" || name == "sorted-runs") model.rewrites.keeps_best_values = false;
@@ -95,6 +95,8 @@ void shrink_slices(CostModel& model, std::uint64_t roots) {
   if (model.supplements.least_work != CostModel::never)
     model.supplements = {std::min(model.supplements.least_work, static_cast<double>(roots)), 0, 2, 0};
   model.joins.least_batched_rules = 1;
+  model.closures.sliced_labels = model.closures.sliced_sources_per_thread = 0;
+  model.closures.least_sliced_sources = roots;
   model.sinks.sealed_groups = roots;
   model.sinks.least_private_work = model.sinks.private_work_per_value = model.sinks.private_values_per_thread = 0;
   model.sinks.least_private_keys = 0;

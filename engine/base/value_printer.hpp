@@ -11,6 +11,8 @@
 namespace xlog {
 
 using TextBuffer = fmt::memory_buffer;
+// Gets a text block by block, from one thread at a time. It may move from the block.
+using BlockSink = std::function<void(TextBuffer&)>;
 
 enum class Notation {
   Plain,          // [1, a] and $Branch(1, a), with quotes only where a symbol needs them to read back.

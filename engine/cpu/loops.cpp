@@ -54,6 +54,8 @@ constexpr std::uint64_t tile_of<ClosureLists> = 32;
 template <>
 constexpr std::uint64_t tile_of<ListLabels> = 256;
 template <>
+constexpr std::uint64_t tile_of<MeasureLabels> = 256;
+template <>
 constexpr std::uint64_t tile_of<HashSets> = 128;
 template <>
 constexpr std::uint64_t tile_of<ChooseLeaders> = 128;

@@ -67,6 +67,7 @@ class OwnGroups {
   }
 
  private:
+  // A column at a time, where GroupRows goes a row at a time, so that each loop can use vector instructions.
   XLOG_CLONED void write_rows(std::span<const Value> touched) {
     Value* out = block_.get() + used_ * all_.words;
     used_ += touched.size();

@@ -121,18 +121,20 @@ void RuleRunner::try_supplement(const Inputs& inputs) {
   if (supplement_) std::ranges::fill(runners_, nullptr);
 }
 
-// Either way of running leaves nothing undone at the end of a round, so the next may take the other.
-void RuleRunner::advance_supplement() {
-  const Inputs inputs = database_.inputs(plan_.whole);
-  if (!supplement_) return try_supplement(inputs);
-  if (!supplement_->advance(inputs, deltas(), effort_)) supplement_ = nullptr;
-}
-
 Status RuleRunner::for_each_delta(std::uint64_t round, const SupplementRunner::Visit& visit) {
   Inputs inputs = all_inputs();
   if (!preconditions_hold(inputs)) return {};
-  if (plan_.may_supplement && std::exchange(round_, round) != round) advance_supplement();
-  if (supplement_) return supplement_->for_each_delta(database_.inputs(plan_.whole), deltas(), visit);
+  // Either way of running leaves nothing undone at the end of a round, so the next may take the other.
+  const bool is_new_round = std::exchange(round_, round) != round;
+  if (supplement_ || (plan_.may_supplement && is_new_round)) {
+    const Inputs own = database_.inputs(plan_.whole);
+    if (!supplement_) {
+      try_supplement(own);
+    } else if (is_new_round && !supplement_->advance(own, deltas(), effort_)) {
+      supplement_ = nullptr;
+    }
+    if (supplement_) return supplement_->for_each_delta(own, deltas(), visit);
+  }
   Status status;
   for (std::size_t r = 0; r < runners_.size() && status.done(); ++r) {
     const std::size_t input = plan_.recursive_inputs[r];

@@ -49,7 +49,6 @@ class RuleRunner {
   SupplementRunner::Deltas deltas() const;
   Status for_each_delta(std::uint64_t round, const SupplementRunner::Visit& visit);
   void try_supplement(const Inputs& inputs);
-  void advance_supplement();
   Query specialised(Query query) const;
   QueryRunner& runner_of(std::size_t index);
 

@@ -85,12 +85,6 @@ GzipWriter::~GzipWriter() {
   }
 }
 
-void GzipWriter::write(std::string_view text) {
-  TextBuffer copy;
-  append(copy, text);
-  write(std::move(copy));
-}
-
 // Something is always left, so that finish() adds an empty member only to an empty file.
 void GzipWriter::write(TextBuffer&& text) {
   const auto owner = std::make_shared<const TextBuffer>(std::move(text));

@@ -22,8 +22,7 @@ class GzipWriter {
   explicit GzipWriter(const Descriptor& file);
   ~GzipWriter();
 
-  void write(std::string_view text);
-  // This leaves the copying to the threads that pack, so that one caller can keep many of them busy.
+  // It leaves the copying to the threads that pack, so that one caller can keep many of them busy.
   void write(TextBuffer&& text);
   void finish();
 

@@ -28,11 +28,9 @@ void fill(const Descriptor& file, const RowSource& rows, const Endpoint& endpoin
     waiting = 0;
   };
   if (endpoint.format == Format::Parquet) return write_parquet(rows, endpoint, context, to_file);
-  if (!endpoint.compress) return write_text(rows, endpoint, context, to_file);
+  if (!endpoint.compress) return write_text(rows, endpoint, context, [&](TextBuffer& block) { to_file(view(block)); });
   GzipWriter gzip(file);
-  write_text(
-      rows, endpoint, context, [&](std::string_view text) { gzip.write(text); },
-      [&](TextBuffer& block) { gzip.write(std::move(block)); });
+  write_text(rows, endpoint, context, [&](TextBuffer& block) { gzip.write(std::move(block)); });
   gzip.finish();
 }
 
@@ -68,7 +66,7 @@ ResultWriter::ResultWriter(std::span<const Endpoint> outputs, const IoContext& c
 void ResultWriter::write(const RowSource& rows, const Endpoint& endpoint, const IoContext& context) {
   try {
     if (endpoint.standard_stream) {
-      if (!pipe_closed_) write_text(rows, endpoint, context, standard_output_);
+      if (!pipe_closed_) write_text(rows, endpoint, context, [&](TextBuffer& block) { standard_output_(view(block)); });
     } else if (endpoint.format == Format::Sqlite) {
       databases_.at(resolved_path(endpoint.path)).write(rows, endpoint, context);
     } else {

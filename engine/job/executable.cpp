@@ -60,13 +60,13 @@ Executable decode_executable(const nlohmann::json& saved) {
 }  // namespace
 
 void write_executable(const std::filesystem::path& path, const Executable& executable) {
-  std::string bytes;
-  nlohmann::json::to_cbor(encode_executable(executable), bytes);
+  TextBuffer bytes;
+  bytes.append(nlohmann::json::to_cbor(encode_executable(executable)));
   StagedFiles staged;
   staged.add(path, [&](const Descriptor& file) {
     file.write(launcher_script());
     GzipWriter gzip(file);
-    gzip.write(bytes);
+    gzip.write(std::move(bytes));
     gzip.finish();
     file.make_executable();
   });

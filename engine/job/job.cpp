@@ -252,7 +252,8 @@ std::string Job::read_text(std::string_view relation) {
   const Directive& output = state_->find(relation, Directive::Action::Output);
   return refusing_unprintable(relation, [&] {
     std::string text;
-    write_text(rows(output), state_->plain_endpoint(output), context(), [&](std::string_view piece) { text += piece; });
+    write_text(rows(output), state_->plain_endpoint(output), context(),
+               [&](TextBuffer& block) { text += view(block); });
     return text;
   });
 }

@@ -268,9 +268,11 @@ Table Joiner::only_in(const SharedVersion& one, const SharedVersion& other) {
   return collect({&task, 1}, other->bounds());
 }
 
-Edit Joiner::compare(const SharedVersion& before, const SharedVersion& after) {
+std::optional<Edit> Joiner::compare(const SharedVersion& before, const SharedVersion& after, std::uint64_t most) {
   const Table gained = only_in(after, before);
-  return {gained, before->size() + gained.count == after->size() ? no_table(before->bounds()) : only_in(before, after)};
+  const std::uint64_t lost = before->size() + gained.count - after->size();
+  if (gained.count + lost > most) return std::nullopt;
+  return Edit{gained, lost == 0 ? no_table(before->bounds()) : only_in(before, after)};
 }
 
 }  // namespace xlog::live

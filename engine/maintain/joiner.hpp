@@ -67,9 +67,8 @@ class Joiner {
   // Of the rows, those that the version has, and those that it lacks.
   Table present(const Table& rows, const SharedVersion& version) { return filter(rows, version, false); }
   Table absent(const Table& rows, const SharedVersion& version) { return filter(rows, version, true); }
-  Table only_in(const SharedVersion& one, const SharedVersion& other);
-  // What leads from the one to the other.
-  Edit compare(const SharedVersion& before, const SharedVersion& after);
+  // What leads from the one to the other, unless that is more than `most` rows.
+  std::optional<Edit> compare(const SharedVersion& before, const SharedVersion& after, std::uint64_t most = UINT64_MAX);
 
   // A plan and an index of a base serve later updates too, so their time does not count against it. May be null.
   void set_deadline(Deadline* deadline) { deadline_ = deadline; }
@@ -86,6 +85,7 @@ class Joiner {
   Status run(const Bound& bound, Sink& out, JoinBatch* batch, Request& request);
   std::unique_ptr<Sink> sink_for(std::span<const Bound> tasks) const;
   bool batches() const { return backend().model().rounds.batches_stages; }
+  Table only_in(const SharedVersion& one, const SharedVersion& other);
   Table filter(const Table& rows, const SharedVersion& version, bool negated);
 
   Context& context_;

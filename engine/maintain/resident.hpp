@@ -80,7 +80,7 @@ class Resident {
   bool try_to_maintain(Part& part, Draft& draft);
   void replace(Part& part, Draft& draft, bool compares);
   void keep_stamped_bases(const Part& part, const std::map<RelationId, SharedVersion>& stamped, Draft& draft);
-  bool has_thick_layers(const Version& version, std::uint64_t more = 0) const;
+  std::uint64_t room_in_layers(const Version& version) const;
   void drop_indexes();
 
   Program program_;

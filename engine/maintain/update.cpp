@@ -37,7 +37,7 @@ Draft Resident::try_draft(const std::map<RelationId, Edit>& requested, bool main
   }
   const auto merge_layers = [&](Slot slot) {
     const auto found = changes.find(slot);
-    if (found != changes.end() && has_thick_layers(*found->second.after))
+    if (found != changes.end() && found->second.after->layered_rows() != 0 && room_in_layers(*found->second.after) == 0)
       found->second.after = found->second.after->flattened();
   };
   for (const auto& entry : requested) merge_layers(input_slot(program_, entry.first));
@@ -84,10 +84,9 @@ bool Resident::is_sweeping(const Change& change) const {
          static_cast<double>(rows) > settings_.sweeping_share * static_cast<double>(change.after->size());
 }
 
-bool Resident::has_thick_layers(const Version& version, std::uint64_t more) const {
-  const std::uint64_t rows = version.layered_rows() + more;
-  return rows > settings_.flat_rows &&
-         static_cast<double>(rows) > settings_.layered_share * static_cast<double>(version.base().size());
+std::uint64_t Resident::room_in_layers(const Version& version) const {
+  const auto share = static_cast<std::uint64_t>(settings_.layered_share * static_cast<double>(version.base().size()));
+  return std::max({settings_.flat_rows, share, version.layered_rows()}) - version.layered_rows();
 }
 
 bool Resident::try_to_maintain(Part& part, Draft& draft) {
@@ -145,11 +144,11 @@ void Resident::replace(Part& part, Draft& draft, bool compares) {
       draft.changes[id] = {after};
       continue;
     }
-    const Edit edit = joiner_.compare(before, after);
-    if (edit.size() == 0) continue;
+    const std::optional<Edit> edit = joiner_.compare(before, after);
+    if (!edit || edit->size() == 0) continue;
     const bool keeps_base =
-        !is_bulk && before->base().size() > settings_.flat_rows && !has_thick_layers(*before, edit.size());
-    draft.changes[id] = {keeps_base ? before->edited(edit, settings_.flat_rows) : after, edit};
+        !is_bulk && before->base().size() > settings_.flat_rows && edit->size() <= room_in_layers(*before);
+    draft.changes[id] = {keeps_base ? before->edited(*edit, settings_.flat_rows) : after, edit};
   }
 }
 
@@ -163,11 +162,9 @@ void Resident::keep_stamped_bases(const Part& part, const std::map<RelationId, S
       const SharedVersion& before = versions_[stamps_slot(program_, id)];
       if (before->base().size() <= settings_.flat_rows || before->base().index_bytes().empty()) continue;
       after->sort_base();
-      const Table gained = joiner_.only_in(after, before);
-      if (has_thick_layers(*before, gained.count)) continue;
-      const Edit edit{gained, joiner_.only_in(before, after)};
-      if (has_thick_layers(*before, edit.size())) continue;
-      draft.changes[stamps_slot(program_, id)] = {before->edited(edit, settings_.flat_rows)};
+      const std::optional<Edit> edit = joiner_.compare(before, after, room_in_layers(*before));
+      if (!edit) continue;
+      draft.changes[stamps_slot(program_, id)] = {before->edited(*edit, settings_.flat_rows)};
       backend_.options().log(fmt::format("{} keeps its indexes", program_.relations[id].name));
     }
   } catch (const Interrupted&) {

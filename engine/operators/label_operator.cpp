@@ -7,6 +7,7 @@
 #include "engine/base/parallel.hpp"
 #include "engine/operators/closure_operator.hpp"
 #include "engine/operators/condensation.hpp"
+#include "engine/storage/label_rows.hpp"
 
 namespace xlog {
 namespace {
@@ -47,10 +48,21 @@ class LabelRun final : public ClosureOperator {
             }};
   }
 
-  ClosureResult run(const ClosurePlan& /*plan*/) override {
+  ClosureResult run(const ClosurePlan& plan) override {
     if (graph_.seeds.edges == 0) return {{}, {no_rows()}, Operator::LabelSearch};
-    const Array<Value> merits = backend_.allocate(graph_.sources.count * graph_.states.count, Backend::Fill::Zero);
+    const Range all{0, graph_.sources.count};
+    if (all.size() > plan.sources_per_slice) return {{}, {in_slices(plan.sources_per_slice)}, Operator::LabelSearch};
+    const Array<Value> merits = search(all);
+    const Table rows = list_labels(backend_, keys(), all, {merits.get(), graph_.states.count});
+    return {{}, {std::make_shared<TableRows>(rows)}, Operator::LabelSearch};
+  }
+
+ private:
+  Array<Value> search(Range sources) {
+    Array<Value> merits = backend_.allocate(sources.size() * graph_.states.count, Backend::Fill::Zero);
     search_.merits = merits.get();
+    search_.seeds.offsets = graph_.seeds.view().offsets + sources.begin;
+    search_.seeds.nodes = sources.size();
     if (graph_.is_symmetric) {
       share_in_components();
     } else if (order_) {
@@ -60,10 +72,23 @@ class LabelRun final : public ClosureOperator {
       backend_.launch(search_);
     }
     backend_.poll();
-    return {{}, {std::make_shared<TableRows>(rows())}, Operator::LabelSearch};
+    return merits;
   }
 
- private:
+  std::shared_ptr<const Rows> in_slices(std::uint64_t step) {
+    std::vector<LabelSlice> slices;
+    for (std::uint64_t first = 0; first < graph_.sources.count; first += step) {
+      const Range sources{first, std::min(first + step, graph_.sources.count)};
+      slices.push_back(LabelSlice::packed(backend_, sources, graph_.states.count, search(sources).get()));
+    }
+    const LabelKeys label_keys = keys();
+    auto matrices = std::make_shared<LabelRows>(backend_, label_keys, std::move(slices));
+    if (matrices->bytes() < matrices->size() * label_keys.states.stride() * sizeof(Value)) return matrices;
+    auto listed = std::make_shared<TableRows>();
+    matrices->scan(backend_, [&](const Table& rows) { listed->add(rows, rows.count); });
+    return listed;
+  }
+
   // Widens `bounds` by its values.
   ColumnView column(const ClosureGraph::Payload& payload, std::uint32_t place, Bounds& bounds) {
     const Table& rows = payload.rows;
@@ -128,10 +153,10 @@ class LabelRun final : public ClosureOperator {
 
   void offer_in_order(const TopologicalOrder& order) const {
     const Array<NodeId> states = backend_.to_backend(order.states);
-    backend_.for_each(graph_.sources.count, SeedLabels{search_});
+    backend_.for_each(search_.seeds.nodes, SeedLabels{search_});
     for (std::uint32_t begin = 0; const std::uint32_t end : order.level_ends) {
       backend_.poll();
-      backend_.for_each(graph_.sources.count * (end - begin),
+      backend_.for_each(std::uint64_t{search_.seeds.nodes} * (end - begin),
                         OfferLabels{search_.steps, states.get() + begin, end - begin, search_.merits});
       begin = end;
     }
@@ -159,7 +184,7 @@ class LabelRun final : public ClosureOperator {
     backend_.for_each(graph_.states.count, ShareLabels{forest, search_.steps, nullptr, {}, search_.merits});
   }
 
-  Table rows() const {
+  LabelKeys keys() const {
     RowBounds bounds(member_.source.size() + member_.state.size() + 1);
     const auto [low, high] =
         std::minmax({search_.steps.merit(search_.reached.low), search_.steps.merit(search_.reached.high)});
@@ -173,18 +198,11 @@ class LabelRun final : public ClosureOperator {
     const Columns in_sources = places(graph_.sources, member_.source);
     const Columns in_states = places(graph_.states, member_.state);
     const SharedLayout layout = make_layout(bounds);
-    const Table sources = gather_tables(backend_, {&graph_.sources, 1}, layout, false, in_sources);
-    const Table states = gather_tables(backend_, {&graph_.states, 1}, layout, false, in_states);
-    const ListLabels kernel{search_.steps,
-                            search_.merits,
-                            sources.view(),
-                            states.view(),
-                            layout->field(labels_.column),
-                            backend_.is_host() ? 64U : 1U};
-    const Expanded found = expand(backend_, sources.count * kernel.items_per_source(), kernel, layout->words());
     Columns order = member_.source;
     order.insert(order.end(), member_.state.begin(), member_.state.end());
-    return {layout, found.data, found.count, false, order == first_columns(order.size())};
+    return {gather_tables(backend_, {&graph_.sources, 1}, layout, false, in_sources),
+            gather_tables(backend_, {&graph_.states, 1}, layout, false, in_states), labels_.column, labels_.form.is_max,
+            order == first_columns(order.size())};
   }
 
   Backend& backend_;

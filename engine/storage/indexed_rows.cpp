@@ -77,6 +77,7 @@ std::shared_ptr<TableRows> sample_entries(Backend& backend, const Rows& rows, do
 }
 
 RowBounds measured_bounds(Backend& backend, const Rows& rows, RowBounds bounds) {
+  rows.tighten(bounds);
   if (rows.is_bitmap() || rows.compact() || rows.size() == 0) return bounds;
   Columns wide = first_columns(bounds.size());
   std::erase_if(wide, [&](std::uint32_t c) { return bounds[c].high - bounds[c].low < UINT32_MAX; });

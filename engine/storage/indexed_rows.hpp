@@ -39,6 +39,8 @@ class Rows {
   virtual void scan_sorted(Backend& backend, const RowBounds& bounds, const TableVisitor& visit) const;
   // Some of the rows, to estimate the others by.
   virtual std::vector<Value> sample(Backend& backend) const = 0;
+  // Narrows the bounds by what compact rows know of their values without a scan.
+  virtual void tighten(RowBounds& /*bounds*/) const {}
 
   std::vector<Table> tables(Backend& backend) const;
 };

@@ -83,6 +83,12 @@ std::vector<std::uint32_t> count_occurrences(const Rule& rule) {
   return counts;
 }
 
+bool is_copy(const Rule& rule) {
+  return reads_lone_atom(rule) && rule.atoms[0].relation != rule.head.relation &&
+         Variables::of(rule.head).list().size() == rule.head.terms.size() &&
+         std::ranges::is_permutation(rule.head.terms, rule.atoms[0].terms);
+}
+
 Term add_variable(Rule& rule, std::string name) {
   rule.variables.push_back(std::move(name));
   return Term::variable(rule.variables.size() - 1);

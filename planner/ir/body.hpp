@@ -99,6 +99,11 @@ Body evaluable_part(const Body& body, Divisions divisions = Divisions::Allow);
 // The literals that a chain of shared variables links to `variables`, with at most `links` literals between.
 Body connected_part(const Body& body, const std::vector<VariableId>& variables, std::size_t links = SIZE_MAX);
 
+inline bool reads_lone_atom(const Rule& rule) {
+  return Body{rule.atoms, rule.negations, rule.conditions}.is_lone_atom();
+}
+// Whether it gives all the rows of another relation, perhaps with their columns in another order.
+bool is_copy(const Rule& rule);
 // How often each variable occurs in the rule, head included.
 std::vector<std::uint32_t> count_occurrences(const Rule& rule);
 Term add_variable(Rule& rule, std::string name = {});

@@ -34,7 +34,11 @@ CostModel CostModel::for_gpu() {
                      .offsets_grain = 1,
                      .most_spread_bitmaps = 1 << 17,
                      .least_pooling_ratio = never},
-          .closures = {.least_share_for_bits = 1.0 / 256, .most_lone_steps = unlimited, .bucket_width = 32},
+          .closures = {.least_share_for_bits = 1.0 / 256,
+                       .sliced_labels = 1 << 25,
+                       .least_sliced_sources = 1024,
+                       .most_lone_steps = unlimited,
+                       .bucket_width = 32},
           .patterns = {.most_cycle_ids = 1 << 20, .most_lane_bits = 5},
           .rounds = {.runs_tasks = false, .batches_stages = true, .most_squared_rows = 1 << 20},
           .partitions = {.most_fetches = 16, .most_sweeps = 64, .most_wide_misses = 4}};

@@ -141,8 +141,13 @@ struct CostModel {
     // is found far more cheaply.
     double least_share_for_bits = 1.0 / 128;
     double least_share_for_searched_bits = 1.0 / 32;
-    double most_rejected_share = 0.75;            // A search never gets to most pairs that such a guard rejects.
-    double least_share_for_labels = 1.0 / 32;     // Likewise, for a value for each source and state.
+    double most_rejected_share = 0.75;         // A search never gets to most pairs that such a guard rejects.
+    double least_share_for_labels = 1.0 / 32;  // Likewise, for a value for each source and state.
+    // So many labels are searched for at once, and more are then packed. But each slice needs enough sources to repay a
+    // pass over the steps, and to give each thread a word of them.
+    std::uint64_t sliced_labels = 1 << 21;
+    std::uint64_t least_sliced_sources = 256;
+    std::uint64_t sliced_sources_per_thread = 64;
     std::uint64_t most_lone_steps = 1 << 22;      // On more, a search from one source loses to rounds on all threads.
     std::uint64_t least_island_states = 1 << 16;  // With so many, it pays to look whether the graph falls apart.
     double least_shared_bytes = 1 << 26;  // In a matrix this large, the sources of different components share columns,

@@ -356,10 +356,16 @@ void choose_closure_operator(ClosurePlan& plan, const ClosureProfile& graph, con
     plan.operators.push_back(Operator::BitClosure);
 }
 
-// A search holds a value for each source and state, and then a row for each that is reached.
+std::uint64_t sources_per_slice(const ClosureProfile& graph, const CostModel::Closures& model) {
+  return std::max({model.sliced_labels / (graph.states + 1) / 64 * 64, model.least_sliced_sources,
+                   model.sliced_sources_per_thread * graph.threads});
+}
+
+// A search may hold a word for each source and state, and a row for each label of one slice.
 bool suits_label_search(const ClosureProfile& graph, const CostModel::Closures& model) {
   if (graph.sources == 0) return true;
-  const double bytes = 3.0 * sizeof(Value) * static_cast<double>(graph.sources) * static_cast<double>(graph.states);
+  const std::uint64_t words_per_state = graph.sources + 2 * std::min(graph.sources, sources_per_slice(graph, model));
+  const double bytes = sizeof(Value) * static_cast<double>(words_per_state) * static_cast<double>(graph.states);
   const bool leaves_threads_idle = 4 * graph.sources < graph.threads && graph.steps > model.most_lone_steps;
   return graph.has_plain_labels && 2 * bytes < static_cast<double>(graph.available_bytes) &&
          (graph.only_shares_labels ||
@@ -387,6 +393,7 @@ void add_closure(SccPlan& plan, const Program& program, const Scc& scc, const Sc
         "its steps may improve a value along a cycle, or its sources reach too little or leave threads idle";
     if (has_labels && !suits_label_search(*graph, model.closures)) return;
     closure.operators = {Operator::LabelSearch};
+    closure.sources_per_slice = sources_per_slice(*graph, model.closures);
     if (!has_labels) choose_closure_operator(closure, *graph, statistics.can_partition, model.closures);
   } else {
     plan.no_closure = "its steps are too many to list";

@@ -102,11 +102,12 @@ struct SccStatistics {
 
 struct ClosurePlan {
   std::unique_ptr<const Closure> closure;
-  std::vector<Operator> operators;    // The first, and its fallbacks. Those of the rounds may follow.
-  bool searches_into_bits = false;    // Else a search gives lists.
-  bool tries_islands = false;         // The search first looks whether all components are small.
-  bool tries_shared_columns = false;  // Then, whether they are many enough for a narrow bit matrix.
-  double excess = 0;                  // Over 1, the bits need so many times the memory.
+  std::vector<Operator> operators;      // The first, and its fallbacks. Those of the rounds may follow.
+  bool searches_into_bits = false;      // Else a search gives lists.
+  bool tries_islands = false;           // The search first looks whether all components are small.
+  bool tries_shared_columns = false;    // Then, whether they are many enough for a narrow bit matrix.
+  double excess = 0;                    // Over 1, the bits need so many times the memory.
+  std::uint64_t sources_per_slice = 0;  // Of a search for labels.
 };
 
 struct SccPlan {

@@ -164,8 +164,8 @@ class Readers {
     if (edges_) return *edges_;
     changed = true;
     const Rule& first = closure_.steps[0];
-    if (closure_.steps.size() == 1 && Body{first.atoms, first.negations, first.conditions}.is_lone_atom() &&
-        first.atoms[0].terms == first.head.terms && Variables::of(first.head).list().size() == 2)
+    if (closure_.steps.size() == 1 && reads_lone_atom(first) && first.atoms[0].terms == first.head.terms &&
+        Variables::of(first.head).list().size() == 2)
       return edges_.emplace(first.atoms[0].relation);
     edges_ = add_relation("step", workspace_.relation(id_).columns);
     for (const Rule& step : closure_.steps) added.emplace_back(step).head.relation = *edges_;

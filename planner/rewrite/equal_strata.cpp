@@ -33,7 +33,7 @@ class EqualStrata {
         members_.insert(members_.end(), stage.begin(), stage.end());
       std::ranges::sort(members_);
       if (stratum.loop || !std::ranges::all_of(members_, [&](RelationId id) { return is_a_function(id); })) continue;
-      if (!stratum.recursive && is_copy(members_[0])) {
+      if (!stratum.recursive && only_renames(members_[0])) {
         numbers_[members_[0]] = numbers_[rules_[members_[0]][0]->atoms[0].relation];
         continue;
       }
@@ -61,12 +61,11 @@ class EqualStrata {
            !relation.size_limit && relation.facts.size() <= most_facts;
   }
 
-  bool is_copy(RelationId id) const {
+  bool only_renames(RelationId id) const {
     const Relation& relation = program_.relations[id];
     if (rules_[id].size() != 1 || !relation.facts.empty() || !relation.aggregates.empty()) return false;
     const Rule& rule = *rules_[id][0];
-    return rule.atoms.size() == 1 && rule.negations.empty() && rule.conditions.empty() &&
-           rule.atoms[0].terms == rule.head.terms && Variables::of(rule.head).list().size() == relation.arity() &&
+    return is_copy(rule) && rule.atoms[0].terms == rule.head.terms &&
            !program_.relations[rule.atoms[0].relation].mirrors_records;
   }
 

@@ -27,17 +27,10 @@ std::vector<std::set<RelationId>> small_recursions(const Program& program) {
   return groups;
 }
 
-bool is_copy(const Rule& rule) {
-  return Body{rule.atoms, rule.negations, rule.conditions}.is_lone_atom() &&
-         rule.atoms[0].relation != rule.head.relation &&
-         Variables::of(rule.head).list().size() == rule.head.terms.size() &&
-         std::ranges::is_permutation(rule.head.terms, rule.atoms[0].terms);
-}
-
 bool is_mirror(const Rule& rule) {
   const std::vector<Term>& head = rule.head.terms;
-  return Body{rule.atoms, rule.negations, rule.conditions}.is_lone_atom() && head.size() == 2 &&
-         Variables::of(rule.head).list().size() == 2 && rule.atoms[0] == Atom{rule.head.relation, {head[1], head[0]}};
+  return reads_lone_atom(rule) && head.size() == 2 && Variables::of(rule.head).list().size() == 2 &&
+         rule.atoms[0] == Atom{rule.head.relation, {head[1], head[0]}};
 }
 
 // The atom `to`, for the terms that `row` has in the place of `from`.

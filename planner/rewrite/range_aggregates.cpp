@@ -46,7 +46,7 @@ bool gives_zeros(const Rule& rule, const Definition& definition) {
 
 // Whether the rule derives `head` from one of the atoms.
 bool follows(const Rule& rule, const Atom& head, const std::vector<Atom>& atoms) {
-  if (!Body{rule.atoms, rule.negations, rule.conditions}.is_lone_atom()) return false;
+  if (!reads_lone_atom(rule)) return false;
   return std::ranges::any_of(atoms, [&](const Atom& atom) {
     std::map<VariableId, Term> names;
     const auto name = [&](Term own, Term other) {

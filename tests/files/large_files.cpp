@@ -132,7 +132,7 @@ TEST_CASE("floats of every form are read as strtod reads them, and written as fm
   CHECK((rows_of(table) == expected));
   std::string written;
   write_text([&](const SliceConsumer& consume) { consume(table); }, bench.endpoint, bench.context,
-             [&](std::string_view piece) { written += piece; });
+             [&](TextBuffer& block) { written += view(block); });
   CHECK((written == shortest));
 }
 

@@ -57,7 +57,9 @@ std::string gzipped(const std::string& text) {
   StagedFiles staged;
   staged.add(shop.path("packed"), [&](const Descriptor& file) {
     GzipWriter gzip(file);
-    gzip.write(text);
+    TextBuffer block;
+    append(block, text);
+    gzip.write(std::move(block));
     gzip.finish();
   });
   staged.commit();

@@ -41,7 +41,7 @@ void write_and_read_again(const HostTable& table, const Endpoint& source, const 
   endpoint.rfc4180 = true;
   std::string text;
   write_text([&](const SliceConsumer& consume) { consume(table); }, endpoint, context,
-             [&](std::string_view piece) { text += piece; });
+             [&](TextBuffer& block) { text += view(block); });
   const HostTable again = read_table(std::move(text), endpoint, std::vector(table.columns.size(), true), context);
   if (again.rows != table.rows) std::abort();
   for (std::size_t c = 0; c < table.columns.size(); ++c) {

@@ -123,6 +123,19 @@ TEST_CASE("many sources count their hops together") {
   CHECK(query.expect("in order of value").outputs.at("total") == single(2 * triples_of(71)));
 }
 
+TEST_CASE("the labels of many sources are packed into cells of any width") {
+  const std::uint64_t step = GENERATE(0ULL, 1ULL, 3ULL, 900ULL, 1ULL << 24, 1ULL << 40);
+  const std::string aggregate = GENERATE("min(n + ", "max(n - ");
+  const Query query{
+      ".decl d(x: number, y: number, n: number)  .decl total(n: number) .output total\n"
+      "d(x, x, 0) :- e(x, _).  total(sum(max(n, -n))) :- d(_, _, n).\n"
+      "d(x, z, " +
+          aggregate + std::to_string(step) + ")) :- d(x, y, n), e(y, z).",
+      {{"e", chain_edges(70)}},
+      {.tuning = {.operators = {"label-search"}, .slice_work = 20}}};
+  CHECK(query.expect("in order of value").outputs.at("total") == single(step * triples_of(71)));
+}
+
 TEST_CASE("the best value beyond a closure's end flows along its steps") {
   const auto total = [](const std::string& rest, bool is_taken) {
     const Query query{reach + ".decl v(x: number, n: number)  v(y, 100 - y) :- e(_, y).\n" +

@@ -101,10 +101,63 @@ struct ShareLabels {
   }
 };
 
+// The labels of some sources, in as few bits as their merits need. Each source starts a new word.
+struct LabelMatrix {
+  const Value* words = nullptr;
+  std::uint64_t row_words = 0;
+  std::uint32_t shift = 0;  // A word has 1 << shift cells.
+  Value floor = 0;          // A cell is how far its merit lies above this.
+
+  XLOG_INLINE std::uint32_t cell_bits() const { return 64 >> shift; }
+  XLOG_INLINE Value cell(std::uint64_t source, std::uint64_t state) const {
+    const Value word = words[source * row_words + (state >> shift)];
+    return word >> (state * cell_bits() % 64) & ~Value{0} >> (64 - cell_bits());
+  }
+};
+
+// An item is `grain` merits.
+struct MeasureLabels {
+  static constexpr std::uint32_t grain = 64;
+
+  const Value* merits = nullptr;
+  std::uint64_t count = 0;
+  Value* extremes = nullptr;  // The negated least merit that is not zero, and the greatest. Zeros at first.
+
+  XLOG_INLINE void operator()(std::uint64_t item) const {
+    Value worst = 0;
+    Value best = 0;
+    for (std::uint64_t at = item * grain; at < least((item + 1) * grain, count); ++at) {
+      worst = greatest(worst, -merits[at]);
+      best = greatest(best, merits[at]);
+    }
+    raise_to(extremes, worst);
+    raise_to(extremes + 1, best);
+  }
+};
+
+// An item is a word of the matrix.
+struct PackLabels {
+  const Value* merits = nullptr;
+  std::uint64_t states = 0;
+  LabelMatrix matrix;
+  Value* out = nullptr;
+
+  XLOG_INLINE void operator()(std::uint64_t item) const {
+    const std::uint64_t source = item / matrix.row_words;
+    const std::uint64_t first = (item - source * matrix.row_words) << matrix.shift;
+    const Value* from = merits + source * states + first;
+    const std::uint64_t cells = least(std::uint64_t{1} << matrix.shift, states - first);
+    Value word = 0;
+    for (std::uint64_t c = 0; c < cells; ++c)
+      word |= (greatest(from[c], matrix.floor) - matrix.floor) << c * matrix.cell_bits();
+    out[item] = word;
+  }
+};
+
 // The rows of all labels. An item is `grain` states of one source. The fields of both sides are as in ClosureView.
 struct ListLabels {
-  LabelSteps steps;
-  const Value* merits = nullptr;
+  bool is_max = false;
+  LabelMatrix matrix;
   RowsView sources;
   RowsView states;
   Field value;
@@ -118,7 +171,7 @@ struct ListLabels {
     const std::uint64_t source = item / items_per_source();
     const std::uint64_t first = (item - source * items_per_source()) * grain;
     for (std::uint64_t state = first; state < least(first + grain, states.count); ++state) {
-      if (const Value merit = merits[source * states.count + state]; merit != 0) visit(source, state, merit);
+      if (const Value cell = matrix.cell(source, state); cell != 0) visit(source, state, matrix.floor + cell);
     }
   }
 
@@ -132,7 +185,7 @@ struct ListLabels {
     for_labels(item, [&](std::uint64_t source, std::uint64_t state, Value merit) {
       Value* row = out + place++ * states.words;
       for (std::uint32_t w = 0; w < states.words; ++w) row[w] = sources[source][w] | states[state][w];
-      row[value.word] |= value.bits_of(steps.merit(merit));
+      row[value.word] |= value.bits_of(is_max ? merit : ~merit);
     });
   }
 };

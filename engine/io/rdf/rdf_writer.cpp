@@ -71,15 +71,17 @@ class TermSpeller {
 
 }  // namespace
 
-void write_triples(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const TextSink& sink) {
+void write_triples(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const BlockSink& sink) {
   constexpr std::size_t piece_bytes = 1 << 18;
   TermSpeller terms(endpoint, context);
-  std::string piece;
+  TextBuffer piece;
   rows([&](const HostTable& slice) {
     for (std::uint64_t row = 0; row < slice.rows; ++row) {
-      for (std::size_t c = 0; c < slice.columns.size(); ++c)
-        piece.append(terms.spell(slice.columns[c][row], c)).push_back(' ');
-      piece += ".\n";
+      for (std::size_t c = 0; c < slice.columns.size(); ++c) {
+        append(piece, terms.spell(slice.columns[c][row], c));
+        piece.push_back(' ');
+      }
+      append(piece, ".\n");
       if (piece.size() < piece_bytes) continue;
       context.checkpoint();
       sink(piece);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "engine/base/parallel.hpp"
 #include "engine/io/rdf/rdf_writer.hpp"
@@ -59,30 +60,33 @@ void write_rows(const RowSource& rows, const Endpoint& endpoint, const IoContext
       [&](const std::string& named) { return context.schema.sources->render(endpoint.location, "warning", named); });
 }
 
-void write_json(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const TextSink& sink) {
-  sink("[");
+void write_piece(std::string_view text, const BlockSink& sink) {
+  TextBuffer block;
+  append(block, text);
+  sink(block);
+}
+
+void write_json(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const BlockSink& sink) {
   bool empty = true;
-  write_rows(rows, endpoint, context, [&](const TextBuffer& text) {
-    sink(view(text).substr(empty ? 1 : 0));  // The first row has no comma before it.
-    empty = false;
+  write_rows(rows, endpoint, context, [&](TextBuffer& block) {
+    if (std::exchange(empty, false)) block[0] = '[';  // In place of the comma that each row has before it.
+    sink(block);
   });
-  sink(empty ? "]\n" : "\n]\n");
+  write_piece(empty ? "[]\n" : "\n]\n", sink);
 }
 
 }  // namespace
 
-void write_text(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const TextSink& sink,
-                const BlockSink& blocks) {
+void write_text(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const BlockSink& sink) {
   if (endpoint.format == Format::Rdf) return write_triples(rows, endpoint, context, sink);
   if (endpoint.format == Format::Json) return write_json(rows, endpoint, context, sink);
   TextBuffer top;
   if (endpoint.standard_stream) append(top, fmt::format("---------------\n{}\n", endpoint.name));
   if (endpoint.headers == true) RowPrinter(endpoint, context).print_header(top);
   if (endpoint.standard_stream) append(top, table_rule);
-  sink(view(top));
-  write_rows(
-      rows, endpoint, context, blocks ? blocks : [&](const TextBuffer& text) { sink(view(text)); });
-  if (endpoint.standard_stream) sink(table_rule);
+  sink(top);
+  write_rows(rows, endpoint, context, sink);
+  if (endpoint.standard_stream) write_piece(table_rule, sink);
 }
 
 }  // namespace xlog

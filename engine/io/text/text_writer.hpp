@@ -8,12 +8,7 @@
 
 namespace xlog {
 
-// It may move from the block.
-using BlockSink = std::function<void(TextBuffer&)>;
-
-// On standard output, delimited text stands in a table under the relation's name. Its rows go to `blocks` in place
-// of `sink`, if that is given. Throws Unprintable.
-void write_text(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const TextSink& sink,
-                const BlockSink& blocks = {});
+// On standard output, delimited text stands in a table under the relation's name. Throws Unprintable.
+void write_text(const RowSource& rows, const Endpoint& endpoint, const IoContext& context, const BlockSink& sink);
 
 }  // namespace xlog
