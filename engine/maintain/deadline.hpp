@@ -9,26 +9,42 @@
 
 namespace xlog::live {
 
+// How long some work may take, in seconds from its start.
+struct Allowance {
+  double end = 0;
+  // The building of indexes, which serve later updates too, does not use up so much of it. Else a stratum that has once
+  // been given up could never be maintained again.
+  double spared = 0;
+  // Once indexes have taken more than `slack`, it is too late to give up cheaply, and the work goes on until
+  // `late_end`.
+  double slack = CostModel::never;
+  double late_end = 0;
+
+  void note_indexing(double start, double stop) {
+    slack -= stop - start;
+    end = std::max({end, stop + std::min(end - start, spared), slack < 0 ? late_end : 0});
+  }
+};
+
 // While this lives, the backend throws Interrupted once the time is up.
 class Deadline {
  public:
-  Deadline(Backend& backend, double seconds, double spared_share)
-      : backend_(backend), spared_(seconds * spared_share), end_(seconds) {
+  Deadline(Backend& backend, Allowance allowance) : backend_(backend), allowance_(allowance), end_(allowance.end) {
     backend.interrupt_when([this] { return elapsed() > end_.load(std::memory_order_relaxed); });
   }
   Deadline(const Deadline&) = delete;
   Deadline& operator=(const Deadline&) = delete;
   ~Deadline() { backend_.interrupt_when({}); }
 
-  // For indexes, which serve later updates too. Such work is never cut short, and does not use up the spared share of
-  // the time, or a stratum that has once been given up could never be maintained again.
+  // For the building of indexes, which is never cut short.
   template <class Work>
   void invest(const Work& work) {
     backend_.poll();
-    const double end = end_.exchange(CostModel::never);
-    const double left = end - elapsed();
+    end_ = CostModel::never;
+    const double start = elapsed();
     work();
-    end_ = std::max(end, elapsed() + std::min(left, spared_));
+    allowance_.note_indexing(start, elapsed());
+    end_ = allowance_.end;
   }
 
  private:
@@ -36,7 +52,7 @@ class Deadline {
 
   Backend& backend_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  double spared_;
+  Allowance allowance_;
   std::atomic<double> end_;
 };
 

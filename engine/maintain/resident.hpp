@@ -66,6 +66,7 @@ class Resident {
     std::size_t number = 0;
     Value last_stamp = 0;           // No row has a later one. It may count updates that failed.
     std::array<Streak, 2> streaks;  // For changes that only add rows, which cost far less, and for the others.
+    std::optional<std::uint64_t> trusted_rows;  // In place of that setting, once an insertion has been tried.
   };
 
   View view_with(const Changes& changes);
@@ -77,6 +78,7 @@ class Resident {
 
   Draft try_draft(const std::map<RelationId, Edit>& requested, bool maintains);
   bool is_sweeping(const Change& change) const;
+  Allowance allowance(const Part& part, bool is_trusted) const;
   bool try_to_maintain(Part& part, Draft& draft);
   void replace(Part& part, Draft& draft, bool compares);
   void keep_stamped_bases(const Part& part, const std::map<RelationId, SharedVersion>& stamped, Draft& draft);

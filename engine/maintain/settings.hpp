@@ -8,8 +8,12 @@ namespace xlog {
 struct Maintenance {
   // Of a stratum's last full evaluation. Maintenance that has taken longer is given up.
   double time_share = 0.2;
-  double least_seconds = 1e-3;    // Less cannot be told from a pause of the process.
-  double spared_share = 0.25;     // Of that time, for a deletion. The making of indexes may use up the rest.
+  double least_seconds = 1e-3;  // Less cannot be told from a pause of the process.
+  double spared_share = 0.25;   // Of that time. The making of indexes may use up the rest.
+  // An insertion of no more rows than this, or than twice those of one that ended in time, is trusted to end soon. Its
+  // indexes may take this share of the evaluation on top. If they take more, it goes on for as long as the evaluation.
+  std::uint64_t trusted_rows = 64;
+  double indexing_share = 0.05;
   double comparing_share = 0.08;  // Of its evaluation, to find out whether a recursion can keep its indexes.
   // A stratum that is given up so often in a row is computed at once for some updates, and needs no indexes for those.
   std::uint32_t losses_before_rest = 4;

@@ -89,17 +89,26 @@ std::uint64_t Resident::room_in_layers(const Version& version) const {
   return std::max({settings_.flat_rows, share, version.layered_rows()}) - version.layered_rows();
 }
 
+Allowance Resident::allowance(const Part& part, bool is_trusted) const {
+  const double seconds = std::max(settings_.least_seconds, settings_.time_share * part.seconds);
+  if (!is_trusted) return {seconds, settings_.spared_share * seconds};
+  return {seconds, seconds, settings_.indexing_share * part.seconds, part.seconds};
+}
+
 bool Resident::try_to_maintain(Part& part, Draft& draft) {
   const auto aggregates = [&](RelationId id) { return !program_.relations[id].aggregates.empty(); };
   if (part.scc.stratum.recursive && std::ranges::any_of(part.members, aggregates) &&
       recomputer_.depends_on_order(part.scc, view_with(draft.changes)))
     return false;
 
-  const auto has_lost_rows = [&](Slot slot) {
+  std::uint64_t gained = 0;
+  bool only_gains = true;
+  for (const Slot slot : part.reads) {
     const auto found = draft.changes.find(slot);
-    return found != draft.changes.end() && found->second.edit->lost.count != 0;
-  };
-  const bool only_gains = std::ranges::none_of(part.reads, has_lost_rows);
+    if (found == draft.changes.end()) continue;
+    gained += found->second.edit->gained.count;
+    only_gains = only_gains && found->second.edit->lost.count == 0;
+  }
   Streak& streak = part.streaks[only_gains ? 0 : 1];
   if (streak.rests != 0) {
     --streak.rests;
@@ -107,9 +116,8 @@ bool Resident::try_to_maintain(Part& part, Draft& draft) {
   }
 
   const Changes none;
-  // An insertion mostly ends in time, so to give it up for the indexes that it has just built would waste them.
-  Deadline deadline(backend_, std::max(settings_.least_seconds, settings_.time_share * part.seconds),
-                    only_gains ? 1 : settings_.spared_share);
+  const std::uint64_t trusted_rows = part.trusted_rows.value_or(settings_.trusted_rows);
+  Deadline deadline(backend_, allowance(part, only_gains && gained <= trusted_rows));
   joiner_.set_deadline(&deadline);
   const std::unique_ptr<Joiner, void (*)(Joiner*)> timed(&joiner_,
                                                          [](Joiner* joiner) { joiner->set_deadline(nullptr); });
@@ -118,10 +126,12 @@ bool Resident::try_to_maintain(Part& part, Draft& draft) {
     draft.changes.merge(
         maintain(*part.rules, joiner_, recomputer_.database(), view_with(none), draft.changes, part.last_stamp));
     streak.losses = 0;
+    if (only_gains) part.trusted_rows = std::max(trusted_rows, 2 * gained);
     return true;
   } catch (const Interrupted&) {
     recomputer_.forget_mirrors();
     ++draft.statistics.given_up;
+    if (only_gains && gained <= trusted_rows) part.trusted_rows = trusted_rows / 2;
     if (++streak.losses >= settings_.losses_before_rest) streak.rests = std::min(streak.losses, settings_.most_rests);
     backend_.options().log(fmt::format("maintaining {} takes too long", program_.relations[part.members[0]].name));
     return false;
@@ -156,7 +166,7 @@ void Resident::replace(Part& part, Draft& draft, bool compares) {
 // time that it is given up could never be maintained again. After a small change, most rows have the stamps that they
 // had.
 void Resident::keep_stamped_bases(const Part& part, const std::map<RelationId, SharedVersion>& stamped, Draft& draft) {
-  const Deadline deadline(backend_, std::max(settings_.least_seconds, settings_.comparing_share * part.seconds), 0);
+  const Deadline deadline(backend_, {std::max(settings_.least_seconds, settings_.comparing_share * part.seconds)});
   try {
     for (const auto& [id, after] : stamped) {
       const SharedVersion& before = versions_[stamps_slot(program_, id)];

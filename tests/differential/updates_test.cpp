@@ -50,6 +50,7 @@ xlog::LiveOptions random_options(Random& random) {
   if (random.percent(50)) options.evaluation.tuning = random.pick(routes(random, 40)).tuning;
   options.evaluation.tuning.checks_order = true;
   options.maintenance.time_share = 0;
+  options.maintenance.trusted_rows = random.one_of({0, 64});
   options.maintenance.least_seconds = random.one_of({1e9, 1e9, 1e9, 1e9, 1e9, 0.0, 1e-4, 1e-3});
   options.maintenance.comparing_share = random.one_of({1e9, 1e9, 0.0});
   options.maintenance.flat_rows = random.one_of<std::uint64_t>({0, 0, 0, 4, 512});

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "engine/base/machine.hpp"
+#include "engine/maintain/deadline.hpp"
 #include "engine/show/plan.hpp"
 #include "tests/live/fixture.hpp"
 
@@ -186,7 +187,7 @@ TEST_CASE("a recursion that a GPU gives up keeps its indexes, if there is time t
 
 TEST_CASE("a stratum that is always given up rests, and is then tried again") {
   LiveOptions options = patient_options();
-  options.maintenance = {.time_share = 0, .least_seconds = 0, .losses_before_rest = 2};
+  options.maintenance = {.time_share = 0, .least_seconds = 0, .trusted_rows = 0, .losses_before_rest = 2};
   LiveDatabase db = open_database(paths_program, chain(60), options);
   std::vector<std::uint64_t> given_up(5);
   for (int x = 0; x < 5; ++x)
@@ -195,6 +196,20 @@ TEST_CASE("a stratum that is always given up rests, and is then tried again") {
   CHECK(db.size("path") == 56 * 55 / 2);
   // Insertions have a record of their own.
   CHECK(db.update(clauses("edge(4, 5).")).statistics.given_up == 1);
+}
+
+TEST_CASE("indexes count against the time for maintenance, until it is too late to give up") {
+  live::Allowance doubted{.end = 20, .spared = 5};
+  doubted.note_indexing(1, 9);
+  CHECK(doubted.end == 20);
+  doubted.note_indexing(10, 18);
+  CHECK(doubted.end == 23);
+
+  live::Allowance trusted{.end = 20, .spared = 20, .slack = 5, .late_end = 100};
+  trusted.note_indexing(1, 4);
+  CHECK(trusted.end == 23);
+  trusted.note_indexing(6, 9);
+  CHECK(trusted.end == 100);
 }
 
 TEST_CASE("rows that a transitive rule has doubled its way to go with their edges") {
