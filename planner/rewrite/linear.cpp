@@ -9,36 +9,68 @@
 namespace xlog::lowering {
 namespace {
 
-// A transitive relation, which is the closure of its steps over two of its columns.
+// A transitive relation, and the two columns over which it is so.
 struct Transitive {
   RelationId step = 0;
   std::vector<std::size_t> ends;
+  bool has_only_steps = true;  // Else other rules extend its paths too.
 };
 
-// `rules` are places in the program. Where another rule reads the relation itself, its steps could be all its rows.
-std::optional<Transitive> make_linear(Workspace& workspace, RelationId id, const std::vector<std::size_t>& rules) {
-  Program& program = workspace.program;
-  const auto reads_itself = [&](std::size_t r) {
-    return std::ranges::count(program.rules[r].atoms, id, &Atom::relation) != 0;
-  };
-  if (std::ranges::count_if(rules, reads_itself) != 1 || !program.relations[id].aggregates.empty()) return std::nullopt;
-  Rule& square = program.rules[*std::ranges::find_if(rules, reads_itself)];
-  const std::optional<std::size_t> first = first_of_square(square);
-  if (!first) return std::nullopt;
-  std::vector<std::size_t> ends;
-  for (std::size_t c = 0; c < square.head.terms.size(); ++c) {
-    if (square.atoms[0].terms[c] != square.atoms[1].terms[c]) ends.push_back(c);
-  }
+// The atom of its own relation that the rule only extends, leaving the `kept` end and the other columns as they are.
+Atom* extended_atom(Rule& rule, std::size_t kept, std::size_t moved) {
+  const Term end = rule.head.terms[kept];
+  if (!end.is_variable() || count_occurrences(rule)[end.id()] != 2) return nullptr;
+  const auto found = std::ranges::find_if(rule.atoms, [&](Atom atom) {
+    if (atom.relation == rule.head.relation) atom.terms[moved] = rule.head.terms[moved];
+    return atom == rule.head;
+  });
+  return found != rule.atoms.end() ? &*found : nullptr;
+}
 
-  const RelationId step = workspace.divert_given_rows(id, "step");
-  for (const std::size_t r : rules) {
-    if (&program.rules[r] != &square) program.rules[r].head.relation = step;
+// Such a rule may give about as many rows as the relation has, which would all be steps.
+bool passes_an_end(const Rule& rule, const std::vector<std::size_t>& ends) {
+  const Atom both{0, {rule.head.terms[ends[0]], rule.head.terms[ends[1]]}};
+  return both.terms[0] != both.terms[1] && std::ranges::any_of(rule.atoms, [&](const Atom& atom) {
+           return atom.relation == rule.head.relation && Variables::of(atom).meets(both);
+         });
+}
+
+// `places` are those of the relation's rules. A square that is a recursion by itself is left to the closure operators.
+std::optional<Transitive> make_linear(Workspace& workspace, RelationId id, const std::vector<std::size_t>& places,
+                                      bool is_alone) {
+  std::vector<Rule*> others;
+  for (const std::size_t r : places) others.push_back(&workspace.program.rules[r]);
+  const auto found = std::ranges::find_if(others, [](const Rule* rule) { return first_of_square(*rule).has_value(); });
+  if (found == others.end() || !workspace.relation(id).aggregates.empty() || std::ranges::any_of(others, &Rule::erases))
+    return std::nullopt;
+  Rule& square = **found;
+  others.erase(found);
+  const auto recurs = [&](const Rule* rule) { return std::ranges::count(rule->atoms, id, &Atom::relation) != 0; };
+  if (is_alone && std::ranges::none_of(others, recurs)) return std::nullopt;
+
+  Transitive result;
+  for (std::size_t c = 0; c < square.head.terms.size(); ++c) {
+    if (square.atoms[0].terms[c] != square.atoms[1].terms[c]) result.ends.push_back(c);
   }
-  square.atoms[*first].relation = step;
+  std::size_t moved = result.ends[0];
+  std::size_t kept = result.ends[1];
+  const auto extends = [&](Rule* rule) { return extended_atom(*rule, kept, moved) != nullptr; };
+  const auto extends_back = [&](Rule* rule) { return extended_atom(*rule, moved, kept) != nullptr; };
+  if (std::ranges::count_if(others, extends_back) > std::ranges::count_if(others, extends)) std::swap(moved, kept);
+  result.has_only_steps = std::erase_if(others, extends) == 0;
+  const auto floods = [&](Rule* rule) { return !extends_back(rule) && passes_an_end(*rule, result.ends); };
+  if (std::ranges::any_of(others, floods)) return std::nullopt;
+
+  result.step = workspace.divert_given_rows(id, "step");
+  for (Rule* rule : others) {
+    if (Atom* path = extended_atom(*rule, moved, kept)) path->relation = result.step;
+    rule->head.relation = result.step;
+  }
+  extended_atom(square, moved, kept)->relation = result.step;
   Rule copy = square;
-  copy.atoms = {{step, copy.head.terms}};
+  copy.atoms = {{result.step, copy.head.terms}};
   workspace.emit(std::move(copy));
-  return Transitive{step, ends};
+  return result;
 }
 
 // `rules` are all those of one relation, which must keep the rows that lie along the way.
@@ -73,23 +105,23 @@ bool moves_along(const Rule& rule, const Atom& path, const std::vector<std::size
          (moves(start, end) || moves(end, start));
 }
 
-// A square that is a recursion by itself is left to the closure operators.
 bool make_squares_linear(Workspace& workspace) {
   std::vector<std::vector<std::size_t>> by_head(workspace.program.relations.size());
   for (std::size_t r = 0; r < workspace.program.rules.size(); ++r)
     by_head[workspace.program.rules[r].head.relation].push_back(r);
   bool changed = false;
   for (const Stratum& stratum : workspace.program.strata) {
-    if (stratum.plain_rounds || (stratum.stages.size() == 1 && stratum.stages[0].size() == 1)) continue;
+    if (stratum.plain_rounds || !stratum.recursive) continue;
     std::map<RelationId, Transitive> transitive;
     std::vector<RelationId> members;
     for (const std::vector<RelationId>& stage : stratum.stages)
       members.insert(members.end(), stage.begin(), stage.end());
     for (const RelationId id : members) {
-      if (const auto found = make_linear(workspace, id, by_head[id])) transitive[id] = *found;
+      const std::optional<Transitive> found = make_linear(workspace, id, by_head[id], members.size() == 1);
+      changed = changed || found;
+      if (found && found->has_only_steps) transitive[id] = *found;
     }
     for (const RelationId id : members) follow_steps(workspace.program, by_head[id], transitive);
-    changed = changed || !transitive.empty();
   }
   return changed;
 }

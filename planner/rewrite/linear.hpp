@@ -4,6 +4,9 @@
 //   a(x, z) :- a(x, y), a(y, z).    becomes   a(x, z) :- step(x, y), a(y, z).    a(x, y) :- step(x, y).
 //   a(x, y) :- <other bodies>.                step(x, y) :- <other bodies>.
 //
+// Those bodies may read `a` itself. One that only extends a path at its start stays a rule of `a`, and one that extends
+// it at its end extends a step instead. The two ends change parts if more rules can then stay.
+//
 // A relation of the recursion that is closed under those paths need only be closed under their steps.
 //
 //   v(x, z) :- v(x, y), a(y, z).    becomes   v(x, z) :- v(x, y), step(y, z).

@@ -135,6 +135,31 @@ std::size_t closed_under_paths(Sketch& s) {
   return closed;
 }
 
+// A transitive relation with further rules that read it, as the grammars of context-free reachability have.
+std::size_t context_free_paths(Sketch& s) {
+  const std::size_t path = s.declare(2);
+  s.rule(s.at(path, "xy"), {s.at(s.graph(), "xy"), s.at(s.subset(25), "x")});
+  s.rule(s.at(path, "xz"), {s.at(path, "xy"), s.at(path, "yz")});
+  do {
+    const auto edge = [&](const std::string& ends) { return s.at(s.random.percent(10) ? path : s.graph(), ends); };
+    const auto add = [&](const char* head, Body body) {
+      body.push_back(s.at(s.subset(30), "y"));
+      s.filtered_rule(s.at(path, head), body, "xyz", 25);
+    };
+    switch (s.random.below(3)) {
+      case 0: add(s.random.one_of({"xz", "xz", "zx", "xx"}), {s.at(path, "xy"), edge("yz")}); break;
+      case 1: add("xz", {edge("xy"), s.at(path, s.random.one_of({"yz", "yz", "zy"}))}); break;
+      default: add("xz", {edge("xy"), s.at(path, "yw"), edge("wz")});
+    }
+  } while (s.random.percent(55));
+  if (s.random.percent(70)) return path;
+  const std::size_t reached = s.declare(1);
+  s.rule(s.at(reached, "x"), {s.at(s.subset(5), "x")});
+  s.rule(s.at(reached, "z"), {s.at(reached, "y"), s.at(path, "yz")});
+  s.rule(s.at(path, "xx"), {s.at(reached, "x")});
+  return path;
+}
+
 std::size_t rules_with_a_common_join(Sketch& s) {
   const std::size_t reached = s.declare(1);
   const std::size_t calls = s.declare(2);
@@ -199,10 +224,11 @@ std::size_t siblings(Sketch& s) {
 
 Program disguised_program(Random& random, std::size_t nodes) {
   Sketch sketch(random, nodes);
-  const auto make = random.one_of({best_labels, best_labels, joined_paths, joined_paths, best_with_witness,
-                                   best_with_witness, closure_through_copies, closure_in_triples, closed_under_paths,
-                                   rules_with_a_common_join, closure_of_computed_nodes, symmetric_closure,
-                                   reflexive_closure, reflexive_closure, reflexive_closure, siblings});
+  const auto make =
+      random.one_of({best_labels, best_labels, joined_paths, joined_paths, best_with_witness, best_with_witness,
+                     closure_through_copies, closure_in_triples, closed_under_paths, rules_with_a_common_join,
+                     closure_of_computed_nodes, symmetric_closure, reflexive_closure, reflexive_closure,
+                     reflexive_closure, siblings, context_free_paths, context_free_paths});
   sketch.add_readers(make(sketch));
   return sketch.finish();
 }

@@ -46,6 +46,25 @@ TEST_CASE("a transitive rule inside a larger recursion is made linear") {
   CHECK_THAT(to_string(lowered(program)), has_text("a@step"));
 }
 
+TEST_CASE("a transitive rule is made linear beside other rules that read its relation") {
+  // The chain has the nodes 0 to 9, and `a` starts with 4 to 5 and 7 to 8.
+  const auto [rules, pairs, is_linear] = GENERATE(table<std::string, int, bool>({
+      {"a(x, z) :- e(x, v), a(v, w), e(w, z).", 10, true},
+      {"a(x, z) :- a(x, y), e(y, z).", 7, true},
+      {"a(x, z) :- e(x, y), a(y, z).", 13, true},
+      {"a(x, z) :- a(x, y), e(y, z).  a(x, z) :- e(x, y), a(y, z).", 31, true},
+      {"a(x, z) :- a(x, y), e(y, z), x != 7.", 6, false},
+      {"a(y, x) :- a(x, y), x = y + 1.", 2, false},
+  }));
+  const std::string program = R"(.decl e(x: number, y: number) .input e  .decl a(x: number, y: number)
+      .decl r(n: number)  r(n) :- n = count : { a(_, _) }.
+      a(4, 5).  a(7, 8).  a(x, z) :- a(x, y), a(y, z). )" +
+                              rules;
+  CAPTURE(rules);
+  CHECK(rows_of_r(program, {{"e", chain(9)}}) == std::to_string(pairs));
+  CHECK((to_string(lowered(program)).find("a@step") != std::string::npos) == is_linear);
+}
+
 TEST_CASE("instances of a component with the same input are evaluated once") {
   const auto [wiring, rows, recursions] = GENERATE(table<std::string, std::string, int>({
       {"b.edge(x, y) :- e(x, y).  b.far(2).", "3 3", 1},
