@@ -16,7 +16,11 @@ void force_operator(CostModel& model, std::string_view name) {
   if (name == "pairwise") model.joins.pairwise = true;
   if (name == "unfused") model.joins.fuses_aggregates = false;
   if (name == "tuned-patterns") model.patterns.least_rows = 0, model.patterns.work_per_edge = 0;
-  if (name == "rewrites") model.rewrites = {0, 0, 0, 1}, model.sinks.sealed_groups = 1;
+  if (name == "rewrites") {
+    model.rewrites = {0, 0, 0, 1};
+    model.rewrites.most_leading_share = 1;
+    model.sinks.sealed_groups = 1;
+  }
   if (name == "supplements") model.supplements = {0, 0, CostModel::never, 0};
   if (name == "equal-sets") model.equal_sets = {0, 0, 0, 0, 2, false}, model.closures.enabled = false;
   if (name == "sparse-delta" || name == "sorted-runs") model.rewrites.keeps_best_values = false;

@@ -49,6 +49,15 @@ XLOG_INLINE Range rows_between(Range range, Value first, Value last, const Value
   return {range.begin, within(range.begin + 1) ? bisect({range.begin + 2, range.end}, within) : range.begin + 1};
 }
 
+// The same for the leading column of a whole table, which its directory can find.
+XLOG_INLINE Range leading_between(const SortedView& table, Field field, Value first, Value last) {
+  const auto start_of = [&](Value value) {
+    if (value <= field.low) return std::uint64_t{0};
+    return field.fits(value) ? table.lower_bound(field.bits_of(value)) : table.rows.count;
+  };
+  return {start_of(first), last == ~Value{0} ? table.rows.count : start_of(last + 1)};
+}
+
 // The buckets from each key to that key with all the `rest` of its bits set, which lie within the table's own keys.
 // Returns the rows for which those are not empty.
 XLOG_INLINE Value find_buckets(const SortedView& table, const std::array<Value, Batch::rows>& keys, Value rest,
@@ -119,8 +128,10 @@ XLOG_CLONED inline Value search_batch(const AccessView& access, const Batch batc
     const Value lower = limits.lower == no_register ? 0 : batch.at(limits.lower, i);
     const Value upper = limits.upper == no_register ? ~Value{0} : batch.at(limits.upper, i);
     if ((limits.strict_lower && lower == ~Value{0}) || (limits.strict_upper && upper == 0)) return;
-    const Range range =
-        rows_between(ranges[i], lower + (limits.strict_lower ? 1 : 0), upper - (limits.strict_upper ? 1 : 0), value);
+    const Value first = lower + (limits.strict_lower ? 1 : 0);
+    const Value last = upper - (limits.strict_upper ? 1 : 0);
+    const Range range = access.prefix == 0 ? leading_between(access.table, field, first, last)
+                                           : rows_between(ranges[i], first, last, value);
     found |=
         ranges.set(i, limits.reach == no_register ? range : rows_reaching(access, range, batch.at(limits.reach, i)));
   });

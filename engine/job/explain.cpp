@@ -176,7 +176,10 @@ class Explainer {
         }
       }
     }
-    for (const auto& [id, bounds] : scc.bounds) database_.set(id, bounds, no_rows());
+    for (const auto& [id, bounds] : scc.bounds) {
+      database_.set(id, bounds, no_rows());
+      if (plan.closure && !plan.closure->closure->labels) closures_.insert(id);
+    }
     return result;
   }
 
@@ -315,6 +318,22 @@ class Explainer {
     return plan_query(rule.query, std::move(statistics), model_);
   }
 
+  // Only a run can tell whether a closure becomes a large matrix.
+  void note_merged_sets(const RuleQuery& rule, DescribedRule& result) const {
+    std::vector<InputProfile> profiles = profiles_of(rule);
+    for (std::size_t a = 0; a < rule.query.atoms.size() && model_.rewrites.least_work != CostModel::never; ++a) {
+      const std::size_t input = rule.query.atoms[a].relation;
+      if (!closures_.contains(rule.inputs[input])) continue;
+      profiles[input].stays_compact = profiles[input].packs = true;
+      profiles[input].bitmap_column = 0;
+      if (const auto rewrite = merge_equal_sets({rule.query, profiles, model_.rewrites}, a)) {
+        result.reasons.push_back(
+            fmt::format("where {} is a large bit matrix, {}", name(rule.inputs[input]), rewrite->method));
+        return;
+      }
+    }
+  }
+
   void describe_join(const RuleQuery& rule, DescribedRule& result) {
     const QueryPlan plan = plan_of(rule, false);
     std::vector<Operator> operators{plan.op};
@@ -331,6 +350,7 @@ class Explainer {
     result.method = method_of(plan.op);
     if (!rule.query.summaries.empty())
       result.reasons.emplace_back("its aggregates read a range of an index, without a visit to its rows");
+    note_merged_sets(rule, result);
     if (plan.rewrite) {
       // Its queries are planned when their inputs exist.
       set_operators(result, {plan.op, Operator::Wcoj, Operator::Scan, Operator::Join});
@@ -398,6 +418,7 @@ class Explainer {
   const CostModel& model_;
   std::map<RelationId, Cardinality> guesses_;
   std::set<RelationId> lasting_;  // What the loop that is being described reads from before it.
+  std::set<RelationId> closures_;
   PlanDescription plan_;
 };
 

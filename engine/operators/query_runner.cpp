@@ -173,6 +173,7 @@ const QueryPlan& QueryRunner::plan(const Inputs& inputs, const Sink& out) {
   planned_sizes_.clear();
   plan_ = std::make_shared<QueryPlan>(plan_query(query_, statistics(inputs, out), context_.backend().model()));
   op_ = std::max(op_, plan_->op);
+  kept_parts_ = nullptr;
   const std::optional<Split>& split = plan_->split;
   if (!split) {
     halves_ = nullptr;

@@ -2,6 +2,7 @@
 // tries other orders when it has much work.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -53,6 +54,7 @@ class QueryRunner {
   friend class SetMerger;
   struct Halves;
   struct DueIndex;
+  using Parts = std::deque<IndexedRows>;  // Of a rewrite.
   using BitmapColumns = std::vector<std::optional<std::uint32_t>>;
   using Indexes = std::vector<std::vector<Index>>;  // By reader, after the root.
 
@@ -85,6 +87,7 @@ class QueryRunner {
 
   // rewrite_runner.cpp
   Status run_rewrite(const QueryRewrite& rewrite, Inputs inputs, Output out);
+  Status add_parts(const QueryRewrite& rewrite, Inputs inputs, Effort& effort, Parts& parts);
   Status run_piece(Query query, Inputs inputs, Output out, bool is_part);
 
   // order_trials.cpp
@@ -108,6 +111,7 @@ class QueryRunner {
   bool has_other_rows_ = false;
   std::unique_ptr<Halves> halves_;
   bool runs_split_ = false;
+  std::unique_ptr<Parts> kept_parts_;  // Until the run that asked to be done again has ended.
 
   bool may_try_ = true;
   bool is_trial_ = false;

@@ -1,9 +1,12 @@
 // Runs the parts of a rewritten query, and then its rest.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <deque>
 #include <set>
 
 #include "engine/operators/query_runner.hpp"
+#include "engine/storage/leaders.hpp"
 #include "engine/storage/transfer.hpp"
 
 namespace xlog {
@@ -22,6 +25,29 @@ IndexedRows ranked(Context& context, const Rows& symbols) {
   for (Value rank = 0; rank < ids.size(); ++rank) pairs.insert(pairs.end(), {ids[rank], rank});
   const Table table = upload_rows(backend, HostTable::from_rows(2, ids.size(), pairs));
   return {backend, table.layout->bounds(), std::make_shared<TableRows>(table)};
+}
+
+// Adds each key of a binary matrix with its leader, and the rows of the leaders, unless those are too many. Sets are
+// merged within each slice, so the matrix is never copied whole.
+bool add_leaders(Backend& backend, const IndexedRows& matrix, std::deque<IndexedRows>& parts) {
+  constexpr std::uint64_t bytes_per_indexed_row = 32;
+  if (!matrix.rows().scans_whole_sets()) return false;
+  const double share = backend.model().rewrites.most_leading_share;
+  const std::uint64_t most = std::min(static_cast<std::uint64_t>(share * static_cast<double>(matrix.size())),
+                                      backend.available() / bytes_per_indexed_row);
+  const auto of_keys = std::make_shared<TableRows>();
+  const auto sets = std::make_shared<TableRows>();
+  matrix.scan([&](const Table& slice) {
+    if (sets->size() > most) return;
+    const Leaders leaders = find_leaders(backend, slice, 1);
+    of_keys->add(leaders.of_keys, leaders.of_keys.count);
+    sets->add(leaders.sets, count_rows(backend, leaders.sets));
+  });
+  if (sets->size() > most) return false;
+  backend.options().log(fmt::format("equal sets leave {} of {} pairs to visit", sets->size(), matrix.size()));
+  parts.emplace_back(backend, RowBounds(2, matrix.bounds()[matrix.rows().bitmap_column() == 0U ? 1 : 0]), of_keys);
+  parts.emplace_back(backend, matrix.bounds(), sets);
+  return true;
 }
 
 }  // namespace
@@ -43,16 +69,33 @@ Status QueryRunner::run_piece(Query query, Inputs inputs, Output out, bool is_pa
   return status;
 }
 
+// The parts outlast a rest that must start again, as one does whose sum has outgrown its table.
 Status QueryRunner::run_rewrite(const QueryRewrite& rewrite, Inputs inputs, Output out) {
-  Backend& backend = context_.backend();
-  if (rewrite.least_bindings != 0) {
+  const auto run_as = [&](bool Query::*finding) {
     Query plain = query_;
-    plain.has_short_ranges = true;
-    const auto bindings = count_bindings(context_, plain, inputs, CostModel::unlimited, CostModel::never);
-    if (bindings && static_cast<double>(*bindings) < rewrite.least_bindings)
-      return run_piece(plain, inputs, out, false);
+    plain.*finding = true;
+    return run_piece(std::move(plain), inputs, out, false);
+  };
+  std::unique_ptr<Parts> parts = kept_parts_ ? std::move(kept_parts_) : std::make_unique<Parts>();
+  if (parts->empty()) {
+    for (Query counted : rewrite.counted) {
+      counted.has_short_ranges = true;
+      const auto bindings = count_bindings(context_, counted, inputs, CostModel::unlimited, CostModel::never);
+      if (bindings && static_cast<double>(*bindings) < rewrite.least_bindings) return run_as(&Query::has_short_ranges);
+    }
+    if (rewrite.merged_input && !add_leaders(context_.backend(), *inputs[*rewrite.merged_input], *parts))
+      return run_as(&Query::has_distinct_sets);
+    if (const Status status = add_parts(rewrite, inputs, out.effort, *parts); !status.done()) return status;
   }
-  std::deque<IndexedRows> parts;
+  for (IndexedRows& part : *parts) inputs.push_back(&part);
+  const Status status = run_piece(rewrite.rest, inputs, out, false);
+  if (status.code == Status::Code::Full) kept_parts_ = std::move(parts);
+  return status;
+}
+
+Status QueryRunner::add_parts(const QueryRewrite& rewrite, Inputs inputs, Effort& effort, Parts& parts) {
+  Backend& backend = context_.backend();
+  for (IndexedRows& part : parts) inputs.push_back(&part);
   for (const std::vector<Query>& terms : rewrite.parts) {
     RowBounds bounds(terms[0].head.size());
     for (const Query& term : terms) widen(bounds, context_.head_bounds(term, inputs));
@@ -64,7 +107,7 @@ Status QueryRunner::run_rewrite(const QueryRewrite& rewrite, Inputs inputs, Outp
     const std::unique_ptr<Sink> sink = make_sink(backend, plan);
     const Status status = fill([&] {
       Status each;
-      for (const Query& term : terms) each = each.done() ? run_piece(term, inputs, {*sink, out.effort}, true) : each;
+      for (const Query& term : terms) each = each.done() ? run_piece(term, inputs, {*sink, effort}, true) : each;
       return each;
     });
     if (!status.done()) return status;
@@ -76,7 +119,7 @@ Status QueryRunner::run_rewrite(const QueryRewrite& rewrite, Inputs inputs, Outp
         is_ranked ? ranked(context_, *rows) : IndexedRows(backend, measured_bounds(backend, *rows, bounds), rows)));
   }
   if (rewrite.shape_of_last_part) parts.back().set_edge_shape(*rewrite.shape_of_last_part);
-  return run_piece(rewrite.rest, inputs, out, false);
+  return {};
 }
 
 }  // namespace xlog

@@ -86,7 +86,7 @@ void ClosureRows::scan_bitmaps(Backend& backend, const Bitmaps& bitmaps, const T
     const ClosureWords kernel{view_, keys.data.get(), static_cast<NodeId>(majors.begin), bitmaps.groups.get(),
                               bitmaps.count};
     const Expanded words = expand(backend, majors.size() * bitmaps.count, kernel, 2);
-    if (words.count != 0) visit({bitmaps.layout, words.data, words.count, true});
+    if (words.count != 0) visit({bitmaps.layout, words.data, words.count, true, majors_.columns.size() == 1});
   }
 }
 

@@ -25,6 +25,7 @@ class ClosureRows final : public Rows {
   std::optional<std::uint32_t> bitmap_column() const override {
     return bitmaps_ ? std::optional(minors_.columns[0]) : std::nullopt;
   }
+  bool scans_whole_sets() const override { return bitmaps_ && majors_.columns.size() == 1; }
   bool gives_bitmaps(Backend& backend, std::uint32_t column) const override;
   void scan_for(Backend& backend, std::optional<std::uint32_t> column, const TableVisitor& visit) const override;
   std::uint64_t size() const override { return size_; }

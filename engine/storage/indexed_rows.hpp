@@ -30,7 +30,9 @@ class Rows {
   virtual std::uint64_t bytes() const { return 0; }
   // In slices that share no row, in no order.
   virtual void scan(Backend& backend, const TableVisitor& visit) const = 0;
-  // The same for a reader that would like bitmaps of that column, which some rows can give without being expanded.
+  // Whether those are sorted bitmaps, and no two of them agree in all columns but that of the words.
+  virtual bool scans_whole_sets() const { return false; }
+  // As scan(), for a reader that would like bitmaps of that column, which some rows can give without being expanded.
   virtual void scan_for(Backend& backend, std::optional<std::uint32_t> /*column*/, const TableVisitor& visit) const {
     scan(backend, visit);
   }

@@ -55,8 +55,10 @@ class MatrixRows final : public Rows {
   std::vector<Value> sample(Backend& /*backend*/) const override { return sample_; }
 
   void scan(Backend& backend, const TableVisitor& visit) const override {
-    in_slices(backend, backend.model().tables.slice_rows, visit);
+    const std::uint64_t row_words = matrix_.shape.hashed ? 1 : matrix_.shape.row_words;
+    in_slices(backend, divide_up(backend.model().tables.slice_rows, row_words) * row_words, visit);
   }
+  bool scans_whole_sets() const override { return !matrix_.shape.hashed; }
 
   void scan_sorted(Backend& backend, const RowBounds& bounds, const TableVisitor& visit) const override {
     if (matrix_.shape.hashed || matrix_.layout->order()[0] != 0) return Rows::scan_sorted(backend, bounds, visit);

@@ -49,9 +49,12 @@ struct CostModel {
     double ordered_work_per_row = 24;     // To order the nodes by degree, which sorts the graph once more.
     double least_fan_out = 2;             // Grouping an atom by a key must merge more rows than this.
     std::size_t most_inequations = 5;     // Inclusion and exclusion doubles its terms with each.
+    double least_excluded_fan_out = 16;   // A negation is cheap, unless it keeps so many values from being counted.
     double work_per_part_row = 8;         // To group a path by its ends.
     double work_per_streamed_id = 0.125;  // In the tuned join of triangles.
     double bytes_per_part_row = 256;      // Such a part is held whole, and its size is only an estimate.
+    double work_per_tree_row = 48;        // To make, sort and search a row of a range tree.
+    double most_leading_share = 0.125;    // Of a large matrix, in sets that are the first of their kind.
     bool keeps_best_values = true;        // Subsumption by one value runs as a min or a max.
     double rows_per_asked_row = 32;  // With fewer, storing the questions costs more than the words of a matrix save.
   } rewrites;

@@ -11,22 +11,6 @@
 namespace xlog {
 namespace {
 
-// Each atom in turn multiplies them by its rows, or by the values that its new variables can take.
-double most_bindings(const Query& query, std::span<const InputProfile> inputs) {
-  double bindings = 1;
-  std::vector<bool> bound(query.variables);
-  for (const Atom& atom : query.atoms) {
-    double values = 1;
-    for (std::size_t c = 0; c < atom.terms.size(); ++c) {
-      if (!atom.terms[c].is_variable() || bound[atom.terms[c].id()]) continue;
-      bound[atom.terms[c].id()] = true;
-      values *= inputs[atom.relation].cardinality->bounds()[c].span();
-    }
-    bindings *= std::min(values, static_cast<double>(inputs[atom.relation].rows));
-  }
-  return bindings;
-}
-
 KnownBounds known_bounds(const QueryStatistics& statistics) {
   return {[&](std::size_t input) -> const RowBounds& { return statistics.inputs[input].cardinality->bounds(); },
           statistics.domains};
@@ -46,6 +30,10 @@ std::optional<QueryRewrite> narrowed_negation(const Query& query, const QuerySta
   return narrow_negation(query, negation - query.negations.begin(), statistics.inputs.size());
 }
 
+RewriteInput rewrite_input(const Query& query, const QueryStatistics& statistics, const CostModel& model) {
+  return {query, statistics.inputs, model.rewrites, statistics.available_bytes, known_bounds(statistics)};
+}
+
 bool plan_rewrite(QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model,
                   std::initializer_list<Rewriter> rewriters) {
   // Each takes a pass over the body for each of its atoms.
@@ -55,8 +43,7 @@ bool plan_rewrite(QueryPlan& plan, const QueryStatistics& statistics, const Cost
       query.atoms.size() > most_atoms || most_bindings(query, statistics.inputs) < model.rewrites.least_work)
     return false;
   return std::ranges::any_of(rewriters, [&](Rewriter rewriter) {
-    plan.rewrite =
-        rewriter({query, statistics.inputs, model.rewrites, statistics.available_bytes, known_bounds(statistics)});
+    plan.rewrite = rewriter(rewrite_input(query, statistics, model));
     return plan.rewrite.has_value();
   });
 }
@@ -226,6 +213,22 @@ void plan_general_join(QueryPlan& plan, QueryStatistics& statistics, const CostM
   plan_split(plan, statistics, model);
 }
 
+// In place of a general join that visits the rows of a large matrix one by one.
+void plan_merged_sets(QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model) {
+  const Query& query = plan.query;
+  if (query.root || statistics.is_trial || model.rewrites.least_work == CostModel::never || query.atoms.size() < 2)
+    return;
+  const bool lists_members = std::ranges::count(plan.join.levels, Level::Form::Bits, &Level::form) != 0;
+  const bool keeps_words = plan.join.drops_words && !lists_members;
+  std::optional<QueryRewrite> rewrite;
+  for (std::size_t a = 0; a < query.atoms.size() && !keeps_words && !rewrite; ++a)
+    rewrite = merge_equal_sets(rewrite_input(query, statistics, model), a);
+  if (!rewrite) return;
+  plan = {Query(query)};
+  plan.op = plain_join(query, model);
+  plan.rewrite = std::move(rewrite);
+}
+
 }  // namespace
 
 std::vector<Order> rival_orders(const QueryPlan& plan, QueryStatistics statistics, const CostModel& model) {
@@ -253,20 +256,23 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
   mark_safe_arithmetic(plan.query, known_bounds(statistics));
   note_compact_inputs(statistics, model);
   plan.rewrite = narrowed_negation(plan.query, statistics);
-  if (plan.rewrite || plan_rewrite(plan, statistics, model,
-                                   {narrow_atom, sum_as_integers, drop_unread_labels, fold_common_label,
-                                    count_guarded_twins, order_by_degree, exclude_equal_pairs, aggregate_atom_first}))
+  if (plan.rewrite ||
+      plan_rewrite(plan, statistics, model,
+                   {narrow_atom, sum_as_integers, drop_unread_labels, fold_common_label, count_guarded_twins,
+                    order_by_degree, exclude_negated_atoms, exclude_equal_pairs, aggregate_atom_first}))
     return plan;
   plan_pattern(plan, statistics, model);
   if (plan.pattern && !plan.pattern->is_whole_body && plan_rewrite(plan, statistics, model, {aggregate_branch_first})) {
     plan.pattern.reset();
   } else if (plan.pattern && !plan.query.root) {
     plan.op = Operator::TunedWcoj;
-  } else if (!plan_rewrite(plan, statistics, model,
-                           {count_twins, compare_by_rank, join_before_range, aggregate_range, sum_by_digits,
-                            separate_term, exclude_ended_intervals, aggregate_branch_first, count_as_triangle,
-                            count_paths_first, class_intervals, store_computed_key})) {
+  } else if (!plan_rewrite(
+                 plan, statistics, model,
+                 {count_twins, count_mirror_images, compare_by_rank, join_before_range, aggregate_range, sum_by_digits,
+                  separate_term, exclude_ended_intervals, key_by_range_tree, aggregate_branch_first, count_as_triangle,
+                  count_paths_first, class_intervals, store_computed_key})) {
     plan_general_join(plan, statistics, model);
+    plan_merged_sets(plan, statistics, model);
   }
   return plan;
 }

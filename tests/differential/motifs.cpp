@@ -9,7 +9,8 @@
 namespace oracle {
 namespace {
 
-// A word of two letters is an edge. One of three is a comparison, in which ! stands for != and [ for <=.
+// A word of two letters is an edge. One of three is a comparison, in which ! stands for != and [ for <=, or
+// with ~ an edge that must be absent.
 std::vector<std::string> random_motif(Random& random) {
   std::istringstream words(random.one_of({
       "ab bc ac a<b b<c",
@@ -35,6 +36,12 @@ std::vector<std::string> random_motif(Random& random) {
       "ab ac ad b!c c!d b!d",
       "ab bc cd a!c b!d a!d",
       "ab bc cd ce ef",
+      "ab bc cd a<d",
+      "ab bc cd de a<e a!c c!e",
+      "ab ac b<c b~c",
+      "ab ac ad b<c c<d b~c b~d c~d",
+      "ab bc cd a!c b!d a<d a~c b~d a~d",
+      "ab bc ac ad b<c d!b d!c d~b d~c",
   }));
   return {std::istream_iterator<std::string>(words), {}};
 }
@@ -47,7 +54,7 @@ void spoil(Random& random, std::vector<std::string>& motif) {
   } else if (word.size() == 2) {
     motif.push_back({word[0], random.one_of({'<', '!', '['}), word[1]});
   } else if (random.percent(50)) {
-    word[1] = random.one_of({'<', '!', '['});
+    word[1] = random.one_of({'<', '!', '[', '~'});
   } else {
     motif.erase(motif.begin() + static_cast<std::ptrdiff_t>(place));
   }
@@ -83,6 +90,8 @@ Program motif_program(Random& random, std::size_t nodes) {
       body.push_back(s.at(labelled, word + (random.percent(95) ? label : "_")));
     } else if (word.size() == 2) {
       body.push_back(s.at(random.percent(97) ? edge : s.graph(), word));
+    } else if (word[1] == '~') {
+      body.push_back(negation(s.at(random.percent(90) ? edge : s.graph(), std::string{word[0], word[2]})));
     } else {
       body.push_back(compare(s.var(word[0]), word[1] == '<' ? "<" : word[1] == '!' ? "!=" : "<=", s.var(word[2])));
     }

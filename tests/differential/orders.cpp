@@ -54,6 +54,12 @@ class OrderMaker {
     Body inner{s_.at(table, random_.one_of({"gtw", "gtw", "_tw", "htw", "ttw"}))};
     do inner.push_back(relate('t', 's', {"<", "<=", ">", ">="}));
     while (inner.size() < 4 && random_.percent(35));
+    // A second column may be limited too, where nothing else ties it.
+    if (random_.percent(35)) {
+      inner[0] = s_.at(table, "htw");
+      do inner.push_back(relate('h', random_.one_of({'g', 'g', 's'}), {"<", "<=", ">", ">="}));
+      while (inner.size() < 6 && random_.percent(35));
+    }
     const bool filters = random_.percent(15);
     if (filters) inner.push_back(s_.filter("ts"));
     if (random_.percent(30)) inner.push_back(s_.at(s_.graph(), random_.one_of({"tu", "ut", "gt"})));

@@ -113,6 +113,7 @@ void Sketch::add_reader(std::size_t result) {
   const std::string single = has_pairs ? random.one_of({"x", "_x"}) : "x";
   if (has_pairs && random.percent(35)) return add_word_reader(result);
   if (has_pairs && random.percent(25)) return add_end_reader(result);
+  if (has_pairs && random.percent(30)) return add_weighted_reader(result);
   switch (random.below(has_pairs ? 13 : 4)) {
     case 0: return rule(at(declare(1), "x"), {at(result, single)});
     case 1: return rule(at(declare(1), "x"), {at(subset(60), "x"), negation(at(result, single))});
@@ -163,6 +164,23 @@ void Sketch::add_end_reader(std::size_t result) {
     case 1: return rule(atom(declare(2), {var('x'), fold(random.one_of({"min", "max"}), var(far))}), body);
     default: return filtered_rule(at(declare(1), "x"), body, "xy", 15);
   }
+}
+
+// An aggregate of what hangs on the two ends. Now and then it needs both ends at once.
+void Sketch::add_weighted_reader(std::size_t result) {
+  Body body{at(result, random.one_of({"xy", "yx"})), at(graph(), "yv")};
+  const bool has_both = random.percent(50);
+  if (has_both) body.push_back(at(graph(), "xw"));
+  if (has_both && random.percent(60)) body.push_back(compare(var('v'), random.one_of({"<", "<=", "!="}), var('w')));
+  if (random.percent(30)) body.push_back(filter(random.one_of({"yv", "x", "xy", "xv"})));
+  std::vector<Term> head;
+  for (const char letter : std::string_view(random.one_of({"", "x", "x", "xv", "y", "xy"})))
+    head.push_back(var(letter));
+  const char* function = random.one_of({"count", "max", is_numeric(key) ? "sum" : "min"});
+  head.push_back(fold(function, var(random.one_of({'v', 'v', 'x', 'y'}))));
+  std::vector<Type> columns(head.size(), key);
+  columns.back() = head.back().type;
+  rule(atom(declare(columns), head), body);
 }
 
 // Any of its variables may travel as words: into the head, into a count, or only as far as its filters.

@@ -50,6 +50,7 @@ class Sketch {
   std::vector<Row> edge_rows();
   void add_reader(std::size_t result);
   void add_end_reader(std::size_t result);
+  void add_weighted_reader(std::size_t result);
   void add_word_reader(std::size_t result);
 
   Row nodes_;

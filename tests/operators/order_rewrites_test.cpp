@@ -15,6 +15,18 @@ TEST_CASE("an aggregate under an inequality reads a range of an index") {
   CHECK(total("sum(w)") == single(3 * 99 * 100 * 199 / 6));
 }
 
+TEST_CASE("an aggregate under limits on two columns goes through a range tree") {
+  const auto total = [](const std::string& limits, bool is_taken = true) {
+    const Query query{".decl r(n: number) .output r\nr(count(x)) :- e(x, y), e(t, w), " + limits + ".", triples(100)};
+    return query.expect("range tree", is_taken).outputs.at("r");
+  };
+  CHECK(total("t < x, w <= y") == single(pairs_of(100)));
+  CHECK(total("t >= x, w <= y + 6") == single(100 + 99 + 98));
+  // From two below to four above, and from four below to one above.
+  CHECK(total("t >= x - 2, t < x + 5, w > y - 15, w <= y + 3") == single(98 + 99 + 100 + 99));
+  CHECK(total("t < x, w != y", false) == single(pairs_of(100)));
+}
+
 TEST_CASE("a rule takes an aggregate in its body from the index itself") {
   const Query query{R"(.decl r(x: number, above: number, total: number, next: number) .output r
     r(x, above, total, next) :- e(x, y), above = count : { e(_, t), t > y }, above < 3,

@@ -19,6 +19,27 @@ TEST_CASE("inequations go by inclusion and exclusion") {
         single(n * (n - 1) * (n - 2) * (n - 3) * (n - 4)));
 }
 
+TEST_CASE("negations go by inclusion and exclusion") {
+  const auto count = [](const std::string& body, bool is_taken) {
+    // Each node has an edge to each of the other parity, and 0 and 2 have one too.
+    const auto linked = [](std::uint64_t a, std::uint64_t b) { return (a + b) % 2 == 1 || (a + b == 2 && a != b); };
+    const Query query{".decl r(n: number) .output r\nr(count(a)) :- " + body + ".", {{"e", edges_where(n, linked)}}};
+    return query.expect("a negation rules out", is_taken).outputs.at("r");
+  };
+  CHECK(count("e(a, b), e(a, c), b < c, !e(b, c)", true) == single(n * pairs_of(n / 2) - n / 2));
+  CHECK(count("e(a, b), e(a, c), e(a, d), b < c, c < d, !e(b, c), !e(b, d), !e(c, d)", true) ==
+        single(n * triples_of(n / 2) - n / 2 * (n / 2 - 2)));
+  CHECK(count("e(a, b), e(b, c), !e(a + 100, c), !e(c, _)", false).empty());
+}
+
+TEST_CASE("a path that is counted in one direction is half of those in both") {
+  const std::string path = "e(a, b), e(b, c), e(c, d), ";
+  const std::uint64_t walks = n * (n - 1) * (n - 1) * (n - 1);
+  CHECK(count_in_complete_graph(path + "a < d", "mirror image") == single((walks - 6 * triples_of(n)) / 2));
+  // Its mirror image would have d < b.
+  CHECK(count_in_complete_graph(path + "a < c", "mirror image", false) == single(pairs_of(n) * (n - 2) * (n - 1)));
+}
+
 TEST_CASE("nodes are ordered by degree only where the order cannot show") {
   const std::string triangle = "e(a, b), e(b, c), e(a, c), a < b, b < c";
   CHECK(count_in_complete_graph(triangle, "by degree") == single(triples_of(n)));

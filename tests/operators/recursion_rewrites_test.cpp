@@ -178,6 +178,24 @@ TEST_CASE("a closure with empty paths is answered from its steps, for the nodes 
   CHECK(total("p(x, z) :- p(x, y), e(z, y).  p(x, z) :- e(x, y), p(y, z).", false) == single(7 * 6));
 }
 
+TEST_CASE("a sum over a closure visits the pairs of one node of each strong component") {
+  const auto total = [](const std::string& rule, bool is_taken) {
+    const Query query{reach + ".decl w(x: number, v: number)  w(y, y / 4) :- e(_, y).\n" +
+                          ".decl s(x: number, n: number)  .decl r(n: number) .output r  r(sum(n)) :- s(_, n).\n" + rule,
+                      chain_of_rings(20),
+                      {.tuning = {.operators = {"rewrites", "bit-closure"}, .slice_work = 64}}};
+    const Outcome outcome = query.expect("equal sets", is_taken);
+    CHECK(std::ranges::any_of(outcome.log, [](const auto& line) { return line.starts_with("equal sets"); }) ==
+          is_taken);
+    return outcome.outputs.at("r");
+  };
+  // The nodes of ring k are reached from the rings up to k.
+  CHECK(total("s(x, sum(v)) :- reach(x, y), w(y, v).", true) == single(16 * 2 * triples_of(21)));
+  CHECK(total("s(y, sum(v)) :- reach(x, y), w(x, v).", true) == single(16 * triples_of(21)));
+  CHECK(total("s(0, count(x)) :- reach(x, y), w(x, a), w(y, b), a < b.", true) == single(16 * pairs_of(20)));
+  CHECK(total("s(x, sum(v)) :- reach(x, y), w(y, v), x / 4 = y / 4.", false) == single(16 * pairs_of(20)));
+}
+
 TEST_CASE("the pairs of a strong component are not listed to be counted") {
   const Query query{reach +
                         ".decl same(x: number, y: number)  same(x, y) :- reach(x, y), reach(y, x).\n"

@@ -14,7 +14,9 @@ inline bool is_explained_by(const std::string& words, const std::string& program
                             const RunOptions& options) {
   for (const PlanDescription::Stratum& stratum : explain(program, inputs, options).strata) {
     for (const PlanDescription::Rule& rule : stratum.rules) {
-      if ((rule.text + rule.pattern + rule.method).find(words) != std::string::npos) return true;
+      std::string said = rule.text + rule.pattern + rule.method;
+      for (const std::string& reason : rule.reasons) said += reason.starts_with("where ") ? reason : "";
+      if (said.find(words) != std::string::npos) return true;
     }
   }
   return false;

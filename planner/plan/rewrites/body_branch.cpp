@@ -1,5 +1,7 @@
 #include "planner/plan/rewrites/body_branch.hpp"
 
+#include "planner/plan/order.hpp"
+
 namespace xlog {
 namespace {
 
@@ -18,6 +20,14 @@ Expression product_of(std::span<const Expression> factors, Kind kind) {
 }
 
 }  // namespace
+
+std::vector<bool> bound_by_atoms(const Query& query) {
+  std::vector<VariableId> held;
+  for (const Atom& atom : query.atoms) for_each_variable(atom.terms, [&](VariableId v) { held.push_back(v); });
+  std::vector<bool> bound(query.variables);
+  bind_variables(query, held, bound);
+  return bound;
+}
 
 // Integers wrap around, so a product distributes over their sums.
 BodyBranch BodyBranch::around(const Query& query, Term start, const std::vector<bool>& walls) {

@@ -78,6 +78,9 @@ struct BodyBranch {
   std::optional<std::pair<std::size_t, Expression>> other_factors;  // Of the sum in that column.
 };
 
+// The variables that its atoms hold, and those that its equalities give from there.
+std::vector<bool> bound_by_atoms(const Query& query);
+
 inline bool may_aggregate_early(const Query& query) {
   return !query.aggregates.empty() && !query.visits_every_binding() && query.atoms.size() > 1;
 }

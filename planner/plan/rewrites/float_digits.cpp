@@ -153,8 +153,10 @@ std::optional<QueryRewrite> sum_by_digits(const RewriteInput& input) {
   rest.atoms.push_back({input.input_of_part(1), {unit}});
   rest.kinds = query.kinds;
   rest.float_weight = std::exchange(rest.head[*summed], unit);
-  if (input.model.least_work != 0)
+  if (input.model.least_work != 0) {
+    rewrite->counted = {query};
     rewrite->least_bindings = bindings_per_row * static_cast<double>(input.inputs[source.atoms[0].relation].rows);
+  }
   rewrite->method = "the floats are cut into digits, which are summed over ranges of an index, if those are long";
   rewrite->parts = {Digits(source, column, digit_bits).queries(), {units}};
   return rewrite;

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "planner/ir/arithmetic.hpp"
+#include "planner/ir/body.hpp"
 #include "planner/ir/expressions.hpp"
 #include "planner/plan/body_shape.hpp"
 #include "planner/plan/literals.hpp"
@@ -66,6 +67,35 @@ bool frees_a_variable(const RewriteInput& input, const Query& relaxed, const std
       return true;
   }
   return false;
+}
+
+// Takes out the negations of whole rows that tie variables of different atoms.
+std::vector<Atom> take_negations(Query& query, std::span<const InputProfile> inputs) {
+  std::vector<Atom> taken;
+  std::erase_if(query.negations, [&](const Atom& negation) {
+    const bool ties = std::ranges::count(negation.terms, Term::Form::Wildcard, &Term::form) == 0 &&
+                      !inputs[negation.relation].compact && lowering::Variables::of(query.atoms).covers(negation) &&
+                      !lowering::one_atom_holds(query.atoms, negation);
+    if (ties) taken.push_back(negation);
+    return ties;
+  });
+  return taken;
+}
+
+// Whether it has many values in the only atom that holds it, and at most comparisons keep those from being counted.
+bool is_leaf(const RewriteInput& input, const Query& query, Term term) {
+  const auto holds = [&](const Atom& atom) { return std::ranges::count(atom.terms, term) != 0; };
+  if (!term.is_variable() || group_variables(query)[term.id()] || std::ranges::count_if(query.atoms, holds) != 1 ||
+      std::ranges::any_of(query.negations, holds))
+    return false;
+  const Atom& atom = *std::ranges::find_if(query.atoms, holds);
+  const auto is_shared = [&](Term other) {
+    return std::ranges::any_of(
+        query.atoms, [&](const Atom& next) { return &next != &atom && std::ranges::count(next.terms, other) != 0; });
+  };
+  Columns keys = first_columns(atom.terms.size());
+  std::erase_if(keys, [&](std::uint32_t c) { return atom.terms[c].is_variable() && !is_shared(atom.terms[c]); });
+  return input.inputs[atom.relation].cardinality->keys(keys).fan_out > input.model.least_excluded_fan_out;
 }
 
 bool only_sums_integers(const Query& query) {
@@ -154,6 +184,27 @@ std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input) {
   }
 
   return signed_sum(input, std::move(terms), "inclusion and exclusion of the bindings with equal values");
+}
+
+std::optional<QueryRewrite> exclude_negated_atoms(const RewriteInput& input) {
+  const Query& query = input.query;
+  if (!only_sums_integers(query) || !query.uncounted.empty()) return std::nullopt;
+  Query relaxed = query;
+  const std::vector<Atom> negated = take_negations(relaxed, input.inputs);
+  if (negated.empty() || negated.size() > input.model.most_inequations || !input.is_costly()) return std::nullopt;
+  const auto frees = [&](const Atom& atom) {
+    return std::ranges::any_of(atom.terms, [&](Term term) { return is_leaf(input, relaxed, term); });
+  };
+  if (input.model.least_work != 0 && std::ranges::none_of(negated, frees)) return std::nullopt;
+
+  std::vector<std::pair<Query, Value>> terms{{counting(std::move(relaxed)), 1}};
+  for (const Atom& atom : negated) {
+    for (auto [term, coefficient] : std::vector(terms)) {
+      term.atoms.push_back(atom);
+      terms.emplace_back(std::move(term), -coefficient);
+    }
+  }
+  return signed_sum(input, std::move(terms), "inclusion and exclusion of the bindings that a negation rules out");
 }
 
 std::optional<QueryRewrite> exclude_ended_intervals(const RewriteInput& input) {

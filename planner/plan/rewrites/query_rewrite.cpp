@@ -22,6 +22,26 @@ bool RewriteInput::is_costly(double work_per_row) const {
          work_from(choose_order(query, inputs), 0) >= std::max(model.least_work, work_per_row * rows);
 }
 
+// Each atom in turn multiplies them by its rows, or by the values that its new variables can take. Those that share no
+// variable with an earlier one go first, since their rows bound several variables at once.
+double most_bindings(const Query& query, std::span<const InputProfile> inputs) {
+  double bindings = 1;
+  std::vector<bool> bound(query.variables);
+  for (const bool takes_all : {false, true}) {
+    for (const Atom& atom : query.atoms) {
+      if (!takes_all && touches(atom, bound)) continue;
+      double values = 1;
+      for (std::size_t c = 0; c < atom.terms.size(); ++c) {
+        if (!atom.terms[c].is_variable() || bound[atom.terms[c].id()]) continue;
+        bound[atom.terms[c].id()] = true;
+        values *= inputs[atom.relation].cardinality->bounds()[c].span();
+      }
+      bindings *= std::min(values, static_cast<double>(inputs[atom.relation].rows));
+    }
+  }
+  return bindings;
+}
+
 double RewriteInput::most_terms() const {
   const std::vector<bool> groups = group_variables(query);
   double terms = 1;

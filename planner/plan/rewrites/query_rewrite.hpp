@@ -16,8 +16,13 @@ struct QueryRewrite {
   std::vector<std::vector<Query>> parts;  // The queries of one part have one head, into which their rows merge.
   Query rest;
   std::optional<EdgeShape> shape_of_last_part;  // Where it is known without a pass over the rows.
-  double least_bindings = 0;      // They are counted first. With fewer, the query runs as one that `has_short_ranges`.
+  // Their bindings are counted first. If one has fewer than that, the query runs as one that `has_short_ranges`.
+  std::vector<Query> counted;
+  double least_bindings = 0;
   bool ranks_first_part = false;  // It is a set of symbols, and gains a column for the place of each among them.
+  // Two inputs before the parts: each key of that input with its leader, and the rows of the leaders. Its bitmaps are
+  // the sets. If too few of them are equal, the query runs as one that `has_distinct_sets`.
+  std::optional<RelationId> merged_input;
 };
 
 // A query on whole relations, and what is known of those.
@@ -38,12 +43,22 @@ struct RewriteInput {
   RewriteInput on(const Query& other) const { return {other, inputs, model, available_bytes, known}; }
 };
 
+// An upper bound, by the sizes and the bounds of the inputs.
+double most_bindings(const Query& query, std::span<const InputProfile> inputs);
+
 using Rewriter = std::optional<QueryRewrite> (*)(const RewriteInput&);
 
 // An index would expand a compact relation whole. It is scanned instead, for the rows that the body can ask about.
 QueryRewrite narrow_negation(const Query& query, std::size_t negation, std::size_t inputs);
 // The same for an atom whose variables a small join of the others binds.
 std::optional<QueryRewrite> narrow_atom(const RewriteInput& input);
+
+// For a join that would take the words of a large matrix apart. In a closure, all the nodes of a strong component have
+// the same set, so their pairs need only be visited for one of them:
+//
+//   r(x, sum v) :- reach(x, y), w(y, v).    becomes   part(l, sum v) :- reach(l, y), w(y, v).
+//                                                     r(x, sum v) :- leader(x, l), part(l, v).
+std::optional<QueryRewrite> merge_equal_sets(const RewriteInput& input, std::size_t atom);
 
 // Variables that play the same part, and must ascend or differ, are counted once. Of n values, there are C(n, k) ways
 // to choose them in order:
@@ -57,6 +72,9 @@ std::optional<QueryRewrite> count_twins(const RewriteInput& input);
 // Inclusion and exclusion: the bindings with x != y are all of them, less those with x = y.
 std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input);
 
+// Likewise, the bindings with !e(x, y) are all of them, less those with e(x, y).
+std::optional<QueryRewrite> exclude_negated_atoms(const RewriteInput& input);
+
 // The intervals that hold a point are those that have begun, less those that have ended. Each of the two is a range:
 //
 //   count : { s(a, b), a <= t, t < b }    is    count : { s(a, b), a < b, a <= t } - count : { s(a, b), a < b, b <= t }
@@ -65,6 +83,11 @@ std::optional<QueryRewrite> exclude_ended_intervals(const RewriteInput& input);
 // Where comparisons only pick one of a pattern's symmetric copies, any order of the nodes gives the same count. The
 // order by degree makes the lists that are intersected short.
 std::optional<QueryRewrite> order_by_degree(const RewriteInput& input);
+
+// Where one only picks a direction of a symmetric tree, both are counted:
+//
+//   count : { e(a, b), e(b, c), e(c, d), a < d }    is half of    count : { e(a, b), e(b, c), e(c, d), a != d }
+std::optional<QueryRewrite> count_mirror_images(const RewriteInput& input);
 
 // Both leave a cyclic body with plain edges, for the tuned joins and the other rewrites. The first drops the columns
 // that nothing reads and that the ends of an edge determine. The second folds a label that all edges share into the
@@ -102,6 +125,11 @@ std::optional<QueryRewrite> join_before_range(const RewriteInput& input);
 //
 //   r(s, min t - s) :- a(s), b(t), s < t.    becomes   part(s, min t) :- ...    r(s, min t - s) :- part(s, t).
 std::optional<QueryRewrite> separate_term(const RewriteInput& input);
+
+// Where two columns are limited, a range tree leaves the limits of one:
+//
+//   r(s, count) :- a(s, u), b(t, v), t < s, v < u.    becomes   r(s, count) :- a2(k, n, s, u), b2(k, n, t, v), v < u.
+std::optional<QueryRewrite> key_by_range_tree(const RewriteInput& input);
 
 // A cycle is cut at two of its variables, and the paths of one side are counted for each pair of ends:
 //

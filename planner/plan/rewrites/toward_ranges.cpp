@@ -25,14 +25,6 @@ std::vector<Condition> take_ties(Query& query) {
   return ties;
 }
 
-std::vector<bool> bound_by_atoms(const Query& query) {
-  std::vector<VariableId> held;
-  for (const Atom& atom : query.atoms) for_each_variable(atom.terms, [&](VariableId v) { held.push_back(v); });
-  std::vector<bool> bound(query.variables);
-  bind_variables(query, held, bound);
-  return bound;
-}
-
 // A join that hangs on the variables of an anchor by its keys, and by the `ties`.
 class TiedJoin {
  public:
