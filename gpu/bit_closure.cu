@@ -17,16 +17,19 @@ __device__ __forceinline__ bool propagate_level(const Propagation& propagation, 
   for (; first < end; first += ahead * stride) {
     Value words[ahead] = {};
     std::uint64_t to[ahead] = {};
+    std::uint64_t guarded[ahead] = {};
 #pragma unroll
     for (std::uint32_t i = 0; i < ahead; ++i) {
       if (first + i * stride >= end) break;
       const Propagation::Edge edge = propagation.edges[first + i * stride];
       words[i] = __ldcg(propagation.bits + column + edge.from * propagation.row_words);
       to[i] = column + edge.to * propagation.row_words;
+      guarded[i] = column + propagation.guarded_end(edge) * propagation.row_words;
     }
 #pragma unroll
     for (std::uint32_t i = 0; i < ahead; ++i) {
-      if (Guarded && words[i] != 0) words[i] &= __ldg(propagation.admitted + to[i]) & ~__ldcg(propagation.bits + to[i]);
+      if (Guarded && words[i] != 0)
+        words[i] &= __ldg(propagation.admitted + guarded[i]) & ~__ldcg(propagation.bits + to[i]);
     }
 #pragma unroll
     for (std::uint32_t i = 0; i < ahead; ++i) {

@@ -37,6 +37,13 @@ struct SearchLaunch {
   }
 };
 
+// `Guarded` means that the guard has steps to interpret.
+template <bool Guarded>
+__device__ __forceinline__ bool admits(const Guard& guard, const Registers<false>& registers, NodeId source,
+                                       NodeId state) {
+  return Guarded ? guard.admits(registers, source, state) : guard.in_order(source, state);
+}
+
 constexpr std::uint32_t small_threads = 256;
 constexpr std::uint32_t small_slots = 512;
 constexpr std::uint32_t small_queue = 288;
@@ -75,13 +82,15 @@ class SmallSearch {
   static constexpr NodeId empty = UINT32_MAX;
 
   __device__ __forceinline__ bool expand(const Csr& graph, NodeId node, NodeId source, bool seeding) {
+    const Guard& guard = launch_.search.guard;
+    if (node != empty && !seeding && guard.on_origin && !admits<Guarded>(guard, registers_, source, node)) node = empty;
     const std::uint32_t begin = node == empty ? 0 : graph.offsets[node];
     const WarpRanges ranges(node == empty ? 0 : graph.offsets[node + 1] - begin);
     for (std::uint32_t first = 0, total = ranges.total(); first < total; first += 32) {
       const std::uint32_t item = first + lane();
       const std::uint32_t at = from_lane(begin - ranges.start(), ranges.owner_of(item)) + item;
       const NodeId state = item < total ? graph.targets[at] : empty;
-      const bool is_new = item < total && insert(source, state, seeding);
+      const bool is_new = item < total && insert(source, state, !seeding && !guard.on_origin);
       const std::uint32_t mask = __ballot_sync(all_lanes, is_new);
       if (is_new) queue_[tail_ + lanes_below(mask)] = state;
       tail_ += __popc(mask);
@@ -91,15 +100,13 @@ class SmallSearch {
     return true;
   }
 
-  __device__ __forceinline__ bool insert(NodeId source, NodeId state, bool seeding) const {
-    const SourceSearch& search = launch_.search;
+  __device__ __forceinline__ bool insert(NodeId source, NodeId state, bool asks) const {
     std::uint32_t at = (state * 0x9e3779b1U) >> 23;
     // Most steps lead to a state that is known, and that is quicker to see than what the guard says.
-    for (NodeId seen; Guarded && (seen = atomicOr(slots_ + at, 0)) != empty; at = (at + 1) % small_slots) {
+    for (NodeId seen; Guarded && asks && (seen = atomicOr(slots_ + at, 0)) != empty; at = (at + 1) % small_slots) {
       if (seen == state) return false;
     }
-    if (!seeding && !(Guarded ? search.guard.admits(registers_, source, state) : search.guard.in_order(source, state)))
-      return false;
+    if (asks && !admits<Guarded>(launch_.search.guard, registers_, source, state)) return false;
     for (;; at = (at + 1) % small_slots) {
       const NodeId seen = atomicCAS(slots_ + at, empty, state);
       if (seen == empty || seen == state) return seen == empty;
@@ -203,16 +210,17 @@ class LargeSearch {
 
   __device__ __forceinline__ void expand(NodeId source, std::uint32_t at, std::uint32_t end) const {
     const Csr& steps = launch_.search.steps;
-    const std::uint32_t begin = at < end ? steps.offsets[queue_[at]] : 0;
-    const WarpRanges ranges(at < end ? steps.offsets[queue_[at] + 1] - begin : 0);
+    const Guard& guard = launch_.search.guard;
+    const bool leaves = at < end && (!guard.on_origin || admits<Guarded>(guard, registers_, source, queue_[at]));
+    const std::uint32_t begin = leaves ? steps.offsets[queue_[at]] : 0;
+    const WarpRanges ranges(leaves ? steps.offsets[queue_[at] + 1] - begin : 0);
     for (std::uint32_t first = 0, total = ranges.total(); first < total; first += 32) {
       const std::uint32_t item = first + lane();
       const std::uint32_t edge = from_lane(begin - ranges.start(), ranges.owner_of(item)) + item;
       if (item >= total) continue;
       const NodeId state = steps.targets[edge];
       if (((seen_word(state / 32) >> (state % 32)) & 1) == 0 &&
-          (Guarded ? launch_.search.guard.admits(registers_, source, state)
-                   : launch_.search.guard.in_order(source, state)))
+          (guard.on_origin || admits<Guarded>(guard, registers_, source, state)))
         enter(state);
     }
   }

@@ -40,11 +40,13 @@ class Searcher {
     Value* seen = result.bits != nullptr ? result.bits + source * result.row_words : own_seen_.data();
     queue_.clear();
     visit(search_.seeds, source, seen, [](NodeId) { return true; });
+    const Guard& guard = search_.guard;
+    const auto admits = [&](NodeId state) {
+      return guard.rest.present() ? guard.admits(registers_.data(), source, state) : guard.in_order(source, state);
+    };
     for (std::size_t next = 0; next < queue_.size(); ++next) {
-      visit(search_.steps, queue_[next], seen, [&](NodeId state) {
-        const Guard& guard = search_.guard;
-        return guard.rest.present() ? guard.admits(registers_.data(), source, state) : guard.in_order(source, state);
-      });
+      if (guard.on_origin && !admits(queue_[next])) continue;
+      visit(search_.steps, queue_[next], seen, [&](NodeId state) { return guard.on_origin || admits(state); });
     }
     if (result.bits != nullptr) return;
     for (const NodeId state : queue_) seen[state / 64] = 0;

@@ -35,11 +35,12 @@ bool or_edges(const Propagation& propagation, Range words, Range edges) {
   for (std::uint64_t e = edges.begin; e < edges.end; ++e) {
     const Value* from = bits + propagation.edges[e].from * propagation.row_words;
     const std::uint64_t to = propagation.edges[e].to * propagation.row_words;
+    const std::uint64_t guarded = propagation.guarded_end(propagation.edges[e]) * propagation.row_words;
     for (std::uint64_t block = words.begin; block < words.end; block += block_words) {
       const auto offered = [&](std::size_t w) HWY_ATTR { return hn::LoadU(tag, from + block + w); };
       const auto fresh = [&](std::size_t w) HWY_ATTR {
         const auto wanted =
-            hn::AndNot(hn::LoadU(tag, bits + to + block + w), hn::LoadU(tag, admitted + to + block + w));
+            hn::AndNot(hn::LoadU(tag, bits + to + block + w), hn::LoadU(tag, admitted + guarded + block + w));
         return hn::And(offered(w), wanted);
       };
       changed |= admitted == nullptr ? or_block(bits + to + block, offered) : or_block(bits + to + block, fresh);

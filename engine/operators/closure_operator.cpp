@@ -141,10 +141,10 @@ class ClosureRun final : public ClosureOperator {
     const Array<Propagation::Edge> edges = backend_.to_backend(schedule.edges);
     const Array<std::uint32_t> level_ends = backend_.to_backend(schedule.level_ends);
     const Array<std::uint32_t> repeats_from = backend_.to_backend(schedule.repeats_from);
-    const Control control =
-        backend_.launch(Propagation{bits.words.get(), bits.row_words, edges.get(), level_ends.get(),
-                                    static_cast<std::uint32_t>(schedule.level_ends.size()),
-                                    static_cast<std::uint32_t>(schedule.edges.size()), admitted, repeats_from.get()});
+    const Control control = backend_.launch(Propagation{bits.words.get(), bits.row_words, edges.get(), level_ends.get(),
+                                                        static_cast<std::uint32_t>(schedule.level_ends.size()),
+                                                        static_cast<std::uint32_t>(schedule.edges.size()), admitted,
+                                                        repeats_from.get(), closure_.guards_origin});
     backend_.poll();
     return control.stop == 0;
   }
@@ -214,7 +214,8 @@ class ClosureRun final : public ClosureOperator {
     for (const Table* side : {&graph_.sources, &graph_.states}) {
       for (std::uint32_t c = 0; c < side->layout->arity(); ++c) fields.push_back(side->field(c));
     }
-    guard_ = {.sources = graph_.sources.view(),
+    guard_ = {.on_origin = closure_.guards_origin,
+              .sources = graph_.sources.view(),
               .states = graph_.states.view(),
               .source_columns = static_cast<std::uint32_t>(closure_.source_width())};
     const RemainderPlan plan = plan_remainder(query, inputs);

@@ -104,9 +104,12 @@ std::optional<Closure> with_most_sources(const Program& program, const Closure& 
     if (std::ranges::none_of(rules, [&](const LinearRule& rule) { return in_an_atom(rule, *track); }))
       free.push_back(*track);
   }
-  for (const std::vector<Columns>& tracks : {carried, free}) {
-    Closure closure = start;
-    if (assign_columns(program, closure, tracks) && add_steps(closure, rules)) return closure;
+  for (const bool guards_origin : {false, true}) {
+    for (const std::vector<Columns>& tracks : {carried, free}) {
+      Closure closure = start;
+      closure.guards_origin = guards_origin;
+      if (assign_columns(program, closure, tracks) && add_steps(closure, rules)) return closure;
+    }
   }
   return std::nullopt;
 }

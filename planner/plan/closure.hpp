@@ -4,6 +4,7 @@
 //   path(x, z) :- path(x, y), edge(y, z), !closed(z), x != z.
 //
 // has the source column x, the state column y, the steps (y, z) :- edge(y, z), !closed(z), and the guard x != z.
+// A guard may also read the state that a step leaves, as the kill sets of a dataflow analysis do.
 //
 // In a group of several relations, a state starts with a tag that says whose it is. Shorter states are padded.
 #pragma once
@@ -39,7 +40,8 @@ struct Closure {
   // Their heads are a source, then a state. Each member's facts are one, without a rule.
   std::vector<RuleQuery> seeds;
   std::vector<Step> steps;         // Their heads are a state, then the next. None means that the seeds are the steps.
-  std::optional<RuleQuery> guard;  // Its root is the derived source and state. Every step has the same.
+  std::optional<RuleQuery> guard;  // Its root is a source and a state. Every step has the same.
+  bool guards_origin = false;      // That is the state which a step leaves, and not the one that it derives.
 
   // For a recursion with a min or a max. Its value then ends the head of each seed, and the addend, the floor and the
   // limit that its form has end the head of each step.

@@ -77,7 +77,7 @@ std::vector<Closure::Step> for_each_value(const Closure::Step& step, const Linea
   return copies;
 }
 
-// The guard may depend on nothing but the derived row.
+// The guard may depend on nothing but its row.
 bool guards_row(const Query& guard, const Query& step) {
   std::vector<bool> bound(guard.variables);
   bind_variables(guard, variables_in(guard.atoms.back()), bound);
@@ -93,12 +93,14 @@ bool guards_row(const Query& guard, const Query& step) {
   return true;
 }
 
-// The derived row. Its tag and padding are variables that nothing reads, so that all members can share a guard.
+// The row that is read or derived. Its tag and padding are variables that nothing reads, so that all members can share
+// a guard.
 Atom guarded_row(const Closure& closure, const LinearRule& rule, Query& guard) {
-  const std::vector<Term>& head = rule.rest.query.head;
-  Atom row{rule.recursive.relation, closure.source_of(rule.to, head)};
+  const std::vector<Term>& terms = closure.guards_origin ? rule.recursive.terms : rule.rest.query.head;
+  const std::size_t member = closure.guards_origin ? rule.from : rule.to;
+  Atom row{rule.recursive.relation, closure.source_of(member, terms)};
   if (closure.tagged()) row.terms.push_back(Term::variable(guard.variables++));
-  for (const std::uint32_t c : closure.members[rule.to].state) row.terms.push_back(head[c]);
+  for (const std::uint32_t c : closure.members[member].state) row.terms.push_back(terms[c]);
   while (row.terms.size() < closure.source_width() + closure.state_width())
     row.terms.push_back(Term::variable(guard.variables++));
   return row;

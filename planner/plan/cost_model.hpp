@@ -29,6 +29,7 @@ struct CostModel {
     double recursive_index_share = 0.05;          // An index inside a recursion serves many rounds.
     std::uint64_t replan_growth = 8;              // An input that has grown so much may call for another order.
     std::uint64_t least_narrowed_rows = 1 << 21;  // A compact relation this large is not indexed for a negation.
+    double most_asked_share = 0.25;               // Unless it is lists, and the body asks about so many of their rows.
     double slice_work = 1 << 22;                  // Between two chances to stop, or to grow a sink.
     std::uint64_t most_slice_roots = 1U << 31;    // Kernels count a slice's rows in 32 bits.
     std::size_t least_batched_rules = 4;  // On the CPU, a relation with so many runs its small joins side by side.

@@ -16,18 +16,26 @@ KnownBounds known_bounds(const QueryStatistics& statistics) {
           statistics.domains};
 }
 
-// A compact relation's bitmaps can be asked about whole rows, if an index of them fits.
-std::optional<QueryRewrite> narrowed_negation(const Query& query, const QueryStatistics& statistics) {
-  constexpr double bytes_per_bitmap = 64;  // While the index is sorted.
-  const auto negation = std::ranges::find_if(query.negations, [&](const Atom& atom) {
+// A compact relation's bitmaps can be asked about whole rows, if an index of them fits. An index of its rows costs less
+// than to store about as many questions.
+std::optional<QueryRewrite> narrowed_negation(const Query& query, const QueryStatistics& statistics,
+                                              const CostModel& model) {
+  constexpr double bytes_per_sorted_word = 32;
+  const auto fits = [&](double words) {
+    return bytes_per_sorted_word * words < static_cast<double>(statistics.available_bytes);
+  };
+  for (std::size_t n = 0; n < query.negations.size(); ++n) {
+    const Atom& atom = query.negations[n];
     const InputProfile& input = statistics.inputs[atom.relation];
     const bool is_whole = std::ranges::count(atom.terms, Term::Form::Wildcard, &Term::form) == 0;
-    return input.stays_compact &&
-           (!input.is_probed_by_bit() || !is_whole ||
-            bytes_per_bitmap * input.bitmaps() >= static_cast<double>(statistics.available_bytes));
-  });
-  if (negation == query.negations.end()) return std::nullopt;
-  return narrow_negation(query, negation - query.negations.begin(), statistics.inputs.size());
+    if (!input.stays_compact || (input.is_probed_by_bit() && is_whole && fits(2 * input.bitmaps()))) continue;
+    QueryRewrite rewrite = narrow_negation(query, n, statistics.inputs.size());
+    const auto rows = static_cast<double>(input.rows);
+    if (input.bitmap_column || !input.packs || !is_whole || !fits(rows) ||
+        order_cost(rewrite.parts[0][0], statistics.inputs) < model.joins.most_asked_share * rows)
+      return rewrite;
+  }
+  return std::nullopt;
 }
 
 RewriteInput rewrite_input(const Query& query, const QueryStatistics& statistics, const CostModel& model) {
@@ -255,7 +263,7 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
   plan.op = plain_join(plan.query, model);
   mark_safe_arithmetic(plan.query, known_bounds(statistics));
   note_compact_inputs(statistics, model);
-  plan.rewrite = narrowed_negation(plan.query, statistics);
+  plan.rewrite = narrowed_negation(plan.query, statistics, model);
   if (plan.rewrite ||
       plan_rewrite(plan, statistics, model,
                    {narrow_atom, sum_as_integers, drop_unread_labels, fold_common_label, count_guarded_twins,

@@ -6,6 +6,7 @@
 
 #include "planner/ir/body.hpp"
 #include "planner/ir/square.hpp"
+#include "planner/rewrite/views.hpp"
 
 namespace xlog::lowering {
 namespace {
@@ -123,6 +124,48 @@ class CopySkipper {
   const std::vector<RelationId>& results_;
 };
 
+// The one recursive rule of `id`, if that only filters the rows of `other`, and every rule of the two is linear.
+std::optional<Rule> only_filter(const Program& program, RelationId id, RelationId other) {
+  std::vector<const Rule*> recursive;
+  for (const Rule& rule : program.rules) {
+    if (rule.head.relation != id && rule.head.relation != other) continue;
+    const auto reads =
+        std::ranges::count(rule.atoms, id, &Atom::relation) + std::ranges::count(rule.atoms, other, &Atom::relation);
+    if (reads > 1 || rule.erases) return std::nullopt;
+    if (reads == 1 && rule.head.relation == id) recursive.push_back(&rule);
+  }
+  if (recursive.size() != 1 || !is_movable(program, *recursive[0])) return std::nullopt;
+  const Rule& filter = *recursive[0];
+  const auto source = std::ranges::find(filter.atoms, other, &Atom::relation);
+  if (source == filter.atoms.end() || !is_copy({filter.head, {*source}}) ||
+      !Variables::of(filter.head).covers(filter.atoms))
+    return std::nullopt;
+  return filter;
+}
+
+void unfold_filter(Workspace& workspace, const Rule& filter, RelationId reader) {
+  const RelationId id = filter.head.relation;
+  const RelationId base = workspace.divert_given_rows(id, "gen");
+  std::vector<Rule> added{{filter.head,
+                           {{base, filter.head.terms}},
+                           {},
+                           {},
+                           filter.variables,
+                           false,
+                           filter.location,
+                           filter.origin,
+                           filter.instance}};
+  for (Rule& rule : workspace.program.rules) {
+    if (rule.head.relation == id && std::ranges::count(rule.atoms, reader, &Atom::relation) == 0)
+      rule.head.relation = base;
+    const auto atom = std::ranges::find(rule.atoms, id, &Atom::relation);
+    if (rule.head.relation != reader || atom == rule.atoms.end()) continue;
+    replace_by_body(added.emplace_back(rule), atom - rule.atoms.begin(), filter);
+    atom->relation = base;
+  }
+  for (Rule& rule : added) workspace.emit(std::move(rule));
+}
+
 // The constants in that column of the rule's head and of its atoms of the same relation, if they all have one.
 std::vector<Value> selecting_constants(const Rule& rule, std::size_t column) {
   std::vector<Atom> atoms{rule.head};
@@ -183,6 +226,21 @@ bool skip_copies(Workspace& workspace, const std::vector<RelationId>& results) {
   for (const std::set<RelationId>& members : small_recursions(workspace.program)) {
     CopySkipper skipper(workspace, members, results);
     for (std::size_t turns = 1; turns < 2 * members.size() - 1 && skipper.skip_one(); ++turns) changed = true;
+  }
+  return changed;
+}
+
+bool skip_filters(Workspace& workspace) {
+  bool changed = false;
+  for (const std::set<RelationId>& members : small_recursions(workspace.program)) {
+    for (const RelationId id : members) {
+      const RelationId other = id == *members.begin() ? *members.rbegin() : *members.begin();
+      const std::optional<Rule> filter = members.size() == 2 ? only_filter(workspace.program, id, other) : std::nullopt;
+      if (!filter) continue;
+      unfold_filter(workspace, *filter, other);
+      changed = true;
+      break;
+    }
   }
   return changed;
 }

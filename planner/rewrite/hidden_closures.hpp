@@ -11,6 +11,13 @@ namespace xlog::lowering {
 //   a(x, z) :- b(x, y), b(y, z).   b(x, y) :- a(x, y).    become   a(x, z) :- a(x, y), a(y, z).   b(x, y) :- a(x, y).
 bool skip_copies(Workspace& workspace, const std::vector<RelationId>& results);
 
+// Of two relations that call each other, one may only filter the other, as in a dataflow analysis. It then leaves the
+// recursion, and its base rules derive `gen`.
+//
+//   out(s, d) :- in(s, d), !kill(s, d).    give   in(t, d) :- in(s, d), !kill(s, d), next(s, t).
+//   in(t, d) :- out(s, d), next(s, t).            in(t, d) :- gen(s, d), next(s, t).
+bool skip_filters(Workspace& workspace);
+
 // A relation that is only made symmetric and transitive is the closure of its steps in both directions.
 //
 //   r(y, x) :- r(x, y).    becomes   r(y, x) :- step(x, y).   r(x, y) :- step(x, y).    The base rules derive `step`.

@@ -158,6 +158,7 @@ Program lower(checked::Program program, const CompileOptions& options, Diagnosti
   }
   schedule(workspace.program, results);
   if (skip_copies(workspace, results)) schedule(workspace.program, results);
+  if (skip_filters(workspace)) schedule(workspace.program, results);
   if (split_by_constants(workspace)) schedule(workspace.program, results);
   if (mirror_steps(workspace)) schedule(workspace.program, results);
   if (link_through_hubs(workspace)) schedule(workspace.program, results);

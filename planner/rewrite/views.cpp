@@ -142,8 +142,11 @@ std::optional<std::pair<const Rule*, const Rule*>> Views::of_count(RelationId id
 }
 
 void Views::unfold(Rule& rule, std::size_t place) const {
+  replace_by_body(rule, place, *of(rule.atoms[place].relation));
+}
+
+void replace_by_body(Rule& rule, std::size_t place, Rule view) {
   const Atom atom = rule.atoms[place];
-  Rule view = *of(atom.relation);
   std::vector<Term> names;
   names.reserve(view.variables.size());
   for (const std::string& name : view.variables) names.push_back(add_variable(rule, name.empty() ? name : name + "'"));

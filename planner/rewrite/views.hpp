@@ -22,6 +22,9 @@ bool lists_siblings(const Rule& rule);
 // Whether each binding gives a row of its own, so that a sum over its rows may be taken over its body.
 bool keeps_variables(const Program& program, const Rule& rule);
 
+// Replaces that atom of the rule by the body of one whose head has a variable of its own in each column.
+void replace_by_body(Rule& rule, std::size_t place, Rule view);
+
 class Views {
  public:
   // The program must be stratified. Its rules must stay where they are while this lives.

@@ -20,7 +20,7 @@ class ClosureMaker {
     }
     do paths_.push_back(sketch_.declare(columns));
     while (paths_.size() < 3 && random.percent(30));
-    if (random.percent(25)) common_filter_ = {sketch_.filter("xz")};
+    if (random.percent(25)) common_filter_ = {sketch_.filter(random.one_of({"xz", "xz", "xy", "yz"}))};
   }
 
   Program make() {

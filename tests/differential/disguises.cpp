@@ -97,6 +97,24 @@ std::size_t closure_through_copies(Sketch& s) {
   return path;
 }
 
+// The in and out sets of a dataflow analysis.
+std::size_t gen_and_kill(Sketch& s) {
+  const std::size_t in = s.declare(2);
+  const std::size_t out = s.declare(2);
+  s.rule(s.at(s.random.one_of({in, out, out}), "xd"), {s.at(s.graph(), "xd"), s.at(s.subset(40), "d")});
+  if (s.random.percent(25)) s.relation(out).facts = s.relation(s.graph()).facts;
+  Body kept{s.at(in, s.random.one_of({"xd", "xd", "xd", "dx"}))};
+  if (s.random.percent(70)) kept.push_back(negation(s.at(s.graph(), s.random.one_of({"xd", "dx", "x_"}))));
+  s.filtered_rule(s.at(out, "xd"), kept, "xd", 40);
+  do {
+    const char* read = s.random.one_of({"xd", "xd", "xd", "xd", "xx", "x_"});
+    s.filtered_rule(s.at(in, read[1] == 'd' ? "yd" : "yx"),
+                    {s.at(s.random.percent(90) ? out : in, read), s.at(s.graph(), "xy")}, "xy", 20);
+  } while (s.random.percent(30));
+  if (s.random.percent(50)) s.relation(out).report = Report::Nothing;
+  return in;
+}
+
 std::size_t symmetric_closure(Sketch& s) {
   const std::size_t path = s.declare(2);
   s.filtered_rule(s.at(path, "xy"), {s.at(s.graph(), "xy"), s.at(s.subset(40), "x")}, "xy", 20);
@@ -224,11 +242,26 @@ std::size_t siblings(Sketch& s) {
 
 Program disguised_program(Random& random, std::size_t nodes) {
   Sketch sketch(random, nodes);
-  const auto make =
-      random.one_of({best_labels, best_labels, joined_paths, joined_paths, best_with_witness, best_with_witness,
-                     closure_through_copies, closure_in_triples, closed_under_paths, rules_with_a_common_join,
-                     closure_of_computed_nodes, symmetric_closure, reflexive_closure, reflexive_closure,
-                     reflexive_closure, siblings, context_free_paths, context_free_paths});
+  const auto make = random.one_of({best_labels,
+                                   best_labels,
+                                   joined_paths,
+                                   joined_paths,
+                                   best_with_witness,
+                                   best_with_witness,
+                                   closure_through_copies,
+                                   closure_in_triples,
+                                   closed_under_paths,
+                                   rules_with_a_common_join,
+                                   closure_of_computed_nodes,
+                                   symmetric_closure,
+                                   reflexive_closure,
+                                   reflexive_closure,
+                                   reflexive_closure,
+                                   siblings,
+                                   context_free_paths,
+                                   context_free_paths,
+                                   gen_and_kill,
+                                   gen_and_kill});
   sketch.add_readers(make(sketch));
   return sketch.finish();
 }

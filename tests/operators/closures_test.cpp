@@ -140,6 +140,33 @@ TEST_CASE("a filter on a carried column holds at every step, inside strong compo
   }
 }
 
+TEST_CASE("a filter may read the state that a step leaves") {
+  const std::string name = GENERATE("bit-closure", "search-closure");
+  for (const std::string filter : {"x != y", "y < x", "(x + y) % 7 != 0", "!edge(y, x)"}) {
+    const std::string program = edge_input("edge") + fmt::format(R"(
+      .decl path(x: number, y: number)
+      .output path
+      path(x, y) :- edge(x, y).
+      path(x, z) :- path(x, y), edge(y, z), {}.)",
+                                                                 filter);
+    as_in_rounds(program, streets(20), name);
+  }
+}
+
+TEST_CASE("the in and out sets of a dataflow analysis are one closure") {
+  // Each statement of a chain defines one of five variables, so a definition reaches the next five statements.
+  const std::string program = edge_input("edge") + R"(
+    .decl kill, in, out(s: number, d: number)
+    .printsize in, out
+    kill(s, d) :- edge(s, _), edge(d, _), s % 5 = d % 5.
+    out(s, s) :- edge(s, _).
+    out(s, d) :- in(s, d), !kill(s, d).
+    in(t, d) :- out(s, d), edge(s, t).)";
+  const Outcome outcome = as_in_rounds(program, chain_edges(101), GENERATE("bit-closure", "search-closure"));
+  CHECK(outcome.sizes.at("in") == 5 * 100 - 10);
+  CHECK(outcome.sizes.at("out") == 5 * 101 - 10);
+}
+
 TEST_CASE("a guarded closure that sweeps would not settle is searched") {
   // The hub puts every node at one depth, and the chain runs against the order of the edges.
   constexpr std::uint64_t nodes = 400;

@@ -192,7 +192,7 @@ TEST_CASE("a sum over a closure visits the pairs of one node of each strong comp
   // The nodes of ring k are reached from the rings up to k.
   CHECK(total("s(x, sum(v)) :- reach(x, y), w(y, v).", true) == single(16 * 2 * triples_of(21)));
   CHECK(total("s(y, sum(v)) :- reach(x, y), w(x, v).", true) == single(16 * triples_of(21)));
-  CHECK(total("s(0, count(x)) :- reach(x, y), w(x, a), w(y, b), a < b.", true) == single(16 * pairs_of(20)));
+  CHECK(total("s(0, count(x)) :- reach(x, y), w(y, b), x < 4 * b.", true) == single(16 * pairs_of(20)));
   CHECK(total("s(x, sum(v)) :- reach(x, y), w(y, v), x / 4 = y / 4.", false) == single(16 * pairs_of(20)));
 }
 

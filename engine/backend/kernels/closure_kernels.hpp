@@ -11,8 +11,9 @@ namespace xlog {
 // All sources at once: each strong component of the graph has a row with one bit for each source, and rows are ORed
 // along the edges. No edge of a level leads to a component that an edge of that or an earlier level leaves.
 //
-// Under a guard, each state has a row, and takes only the bits of its row in `admitted`. The levels inside a component
-// then run again and again, until they change nothing. The result's `stop` is set if some loop did not settle.
+// Under a guard, each state has a row, and takes or passes on only the bits of its row in `admitted`. The levels inside
+// a component then run again and again, until they change nothing. The result's `stop` is set if some loop did not
+// settle.
 struct Propagation {
   static constexpr std::uint32_t once = UINT32_MAX;
   static constexpr std::uint32_t most_sweeps = 64;  // A component that needs more is left to a search.
@@ -30,6 +31,9 @@ struct Propagation {
   std::uint32_t edge_count = 0;
   const Value* admitted = nullptr;
   const std::uint32_t* repeats_from = nullptr;  // For each level: `once`, or the first level of the loop that it ends.
+  bool guards_origin = false;
+
+  XLOG_INLINE NodeId guarded_end(Edge edge) const { return guards_origin ? edge.from : edge.to; }
 };
 
 struct SeedBits {
@@ -101,8 +105,9 @@ struct ClosureView {
   }
 };
 
-// What must hold for each source and state that a step derives.
+// What must hold for each source and state that a step derives, or else leaves.
 struct Guard {
+  bool on_origin = false;
   Remainder rest;  // Of the source's columns, then the state's.
   RowsView sources;
   RowsView states;
