@@ -79,6 +79,45 @@ XLOG_INLINE Value find_buckets(const SortedView& table, const std::array<Value, 
   return found;
 }
 
+// Moves the start of each range to its first row whose word is at least its key. The searches take turns, so that each
+// has its next row fetched while the others go on.
+XLOG_INLINE void skip_lesser_rows(RowsView rows, std::uint32_t word, const std::array<Value, Batch::rows>& keys,
+                                  Value alive, Ranges& ranges) {
+  std::array<std::uint64_t, Batch::rows> sizes;
+  std::array<std::uint64_t, Batch::rows> begins;
+  std::array<std::uint8_t, Batch::rows> open;
+  std::uint32_t count = 0;
+  const auto go_on = [&](std::uint32_t i) {
+    __builtin_prefetch(rows[begins[i] + (sizes[i] - 1) / 2] + word);
+    open[count] = i;
+    count += sizes[i] > 1 ? 1 : 0;
+  };
+  for_each_row(alive, [&](std::uint32_t i) {
+    begins[i] = ranges[i].begin;
+    sizes[i] = ranges[i].size();
+    go_on(i);
+  });
+  while (count != 0) {
+    for (const std::uint32_t i : std::span(open).first(std::exchange(count, 0))) {
+      const std::uint64_t half = sizes[i] / 2;
+      begins[i] += half & (0 - static_cast<std::uint64_t>(rows[begins[i] + half - 1][word] < keys[i]));
+      sizes[i] -= half;
+      go_on(i);
+    }
+  }
+  for_each_row(alive, [&](std::uint32_t i) {
+    ranges.set(i, {begins[i] + (rows[begins[i]][word] < keys[i] ? 1 : 0), ranges[i].end});
+  });
+}
+
+// Those at the start of the range that are `within`. They are mostly few or all.
+template <class Within>
+XLOG_INLINE Range leading_rows(Range range, const Within& within) {
+  if (range.empty() || !within(range.begin)) return {};
+  if (range.size() == 1 || !within(range.begin + 1)) return {range.begin, range.begin + 1};
+  return within(range.end - 1) ? range : Range{range.begin, gallop(range.begin + 2, range.end, within)};
+}
+
 // Narrows the ranges of the `alive` rows by the word of the prefix that its `columns` fill. Returns those that are
 // left.
 XLOG_INLINE Value search_word(const SortedView table, std::span<const Column> columns, const Batch& batch, Value alive,
@@ -105,8 +144,19 @@ XLOG_INLINE Value search_word(const SortedView table, std::span<const Column> co
   }
   const auto word = [&](std::uint64_t row) { return table.rows[row][last.word]; };
   Value found = 0;
-  for_each_row(
-      alive, [&](std::uint32_t i) { found |= ranges.set(i, rows_between(ranges[i], keys[i], keys[i] | rest, word)); });
+  // In a smaller table the turns cost more than the waits that they hide.
+  constexpr std::uint64_t cached_words = 1 << 22;
+  if (table.rows.count * table.rows.stride < cached_words || count_ones(alive) < 4) {
+    for_each_row(alive, [&](std::uint32_t i) {
+      found |= ranges.set(i, rows_between(ranges[i], keys[i], keys[i] | rest, word));
+    });
+    return found;
+  }
+  skip_lesser_rows(table.rows, last.word, keys, alive, ranges);
+  for_each_row(alive, [&](std::uint32_t i) {
+    const auto within = [&](std::uint64_t row) { return word(row) <= (keys[i] | rest); };
+    found |= ranges.set(i, leading_rows(ranges[i], within));
+  });
   return found;
 }
 
