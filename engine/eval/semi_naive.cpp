@@ -28,6 +28,7 @@ SemiNaive::SemiNaive(Database& database, const Scc& scc, SccPlan plan, RuleLog& 
                   database.is_resident(scc.relations())) {
   if (scc.stratum.recursive) log_.restart_rounds();
   for (MemberPlan& member : plan_.members) add_member(member);
+  link_rules();
   for (Member& member : members_) erase_subsumed(member);
 }
 
@@ -61,6 +62,18 @@ void SemiNaive::add_member(MemberPlan& plan) {
     member.given.emplace(std::move(facts));
   } else if (keep(insert_rows(database_.context(), facts, plan.sink, member.relation.sink()))) {
     publish(member);
+  }
+}
+
+// Facts have been published already, so every rule starts awake.
+void SemiNaive::link_rules() {
+  for (Member& member : members_) {
+    for (std::size_t r = 0; r < member.rules.size(); ++r) {
+      const RulePlan& rule = member.rules[r].runner.plan();
+      member.woken_rules.insert(r);
+      for (const std::size_t input : rule.recursive_inputs)
+        find(rule.whole.inputs[input])->reading_rules.emplace_back(&member, r);
+    }
   }
 }
 
@@ -269,6 +282,8 @@ void SemiNaive::widen(std::set<RelationId> changed) {
 // On the CPU the members are parallel tasks. On a GPU the small joins of all of them share one launch.
 void SemiNaive::derive_all(std::vector<Member*> members) {
   const CostModel& model = backend_.model();
+  for (Member* member : members)
+    std::erase_if(member->woken_rules, [&](std::size_t r) { return !member->rules[r].runner.has_delta(); });
   if (model.rounds.batches_stages && (scc_.stratum.recursive || members[0]->rules.size() > 1))
     return static_cast<void>(keep(derive_together(members)));
   std::erase_if(members, [&](const Member* member) { return !has_work(*member); });
@@ -291,17 +306,14 @@ void SemiNaive::derive_all(std::vector<Member*> members) {
 
 // A member also wakes only to retire its delta.
 bool SemiNaive::has_work(const Member& member) const {
-  return round_ <= whole_round_ || member.given || member.square ||
-         std::ranges::any_of(member.rules, [](const LoggedRule& rule) { return rule.runner.has_delta(); });
+  return round_ <= whole_round_ || member.given || member.square || !member.woken_rules.empty();
 }
 
 // The rules of one member take turns at its sink. Their plans and indexes need not wait for that.
 void SemiNaive::prepare_rules(const std::vector<Member*>& members) {
   std::vector<std::pair<LoggedRule*, const Sink*>> due;
   for (Member* member : members) {
-    for (LoggedRule& rule : member->rules) {
-      if (rule.runner.has_delta()) due.emplace_back(&rule, &member->relation.sink());
-    }
+    for (const std::size_t r : member->woken_rules) due.emplace_back(&member->rules[r], &member->relation.sink());
   }
   if (due.size() <= members.size()) return;
   run_tasks(due.size(), true, [&](std::size_t r) {
@@ -355,10 +367,15 @@ Status SemiNaive::derive(Member& member, Batch* batch) {
     member.square.reset();
     member.rules.back().first_round = round_;
   }
-  for (LoggedRule& rule : member.rules) {
-    if (status.done())
-      status = run_rule(member.square && &rule == &member.rules.back() ? *member.square : rule, sink, joins);
-    note_batched(rule.entry);
+  const auto run = [&](std::size_t r) {
+    const bool is_squared = member.square && r + 1 == member.rules.size();
+    if (status.done()) status = run_rule(is_squared ? *member.square : member.rules[r], sink, joins);
+    note_batched(member.rules[r].entry);
+  };
+  if (round_ <= whole_round_ || member.plan.square) {
+    for (std::size_t r = 0; r < member.rules.size(); ++r) run(r);
+  } else {
+    std::ranges::for_each(member.woken_rules, run);
   }
   return status;
 }
@@ -393,6 +410,9 @@ void SemiNaive::publish(const std::vector<Member*>& members) {
 
 void SemiNaive::publish(Member& member) {
   const Delta delta = member.relation.publish();
+  for (const auto& [reader, rule] :
+       std::span(member.reading_rules).first(delta.rows != 0 ? member.reading_rules.size() : 0))
+    reader->woken_rules.insert(rule);
   if (scc_.stratum.recursive) log_.published(member.plan.id, delta.rows);
   if (log_.on_delta && delta.rows != 0) log_.on_delta(member.plan.id, delta.table, round_ == chained_round_);
   if (watcher_ && delta.rows != 0) watcher_(member.plan.id, delta.table);

@@ -60,6 +60,9 @@ class SemiNaive {
     Status status;
     bool awake = false;
     bool makes_ids = false;
+    // The places of the rules that may have a delta. A relation of a large analysis has hundreds that mostly have none.
+    std::set<std::size_t> woken_rules;
+    std::vector<std::pair<Member*, std::size_t>> reading_rules;  // Those that its own delta wakes.
   };
 
   // After a failure, the statistics still ask each relation for its size.
@@ -85,6 +88,7 @@ class SemiNaive {
   void allow_more_ids(const std::vector<Member*>& members);
   void derive_all(std::vector<Member*> members);
   bool has_work(const Member& member) const;
+  void link_rules();
   void prepare_rules(const std::vector<Member*>& members);
   Status derive_together(std::span<Member* const> members);
   Status derive(Member& member, Batch* batch);

@@ -253,6 +253,17 @@ void DictionaryMirror::free_tables() {
   records_->free_slots();
 }
 
+void DictionaryMirror::clear() {
+  settle();
+  for (const Kind kind : {Kind::Symbol, Kind::Record}) {
+    auto empty = std::make_unique<Store>(backend_, dictionary_, kind);
+    empty->limit = store(kind).limit;
+    (kind == Kind::Symbol ? symbols_ : records_).swap(empty);
+  }
+  ranks_ = nullptr;
+  ranked_ = 0;
+}
+
 bool DictionaryMirror::grow() {
   bool has_room = true;
   for (Store* kind : {symbols_.get(), records_.get()}) {

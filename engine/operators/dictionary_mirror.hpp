@@ -32,6 +32,8 @@ class DictionaryMirror {
   void settle();
   // The same, and frees the hash tables until a join asks for them again.
   void free_tables();
+  // Likewise, but it frees all that it has in the backend.
+  void clear();
 
   // After a join has stopped for want of ids. False if the bounds are what it lacks.
   bool grow();

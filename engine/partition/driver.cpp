@@ -57,6 +57,7 @@ class Driver {
       used.insert(used.end(), members.begin(), members.end());
       for (const RelationId id : used) uses_left_[id] += progress.finished[s] ? 0 : 1;
       if (!progress.finished[s] && makes_ids(sccs_[s])) id_makers_left_.insert(s);
+      if (!progress.finished[s] && uses_dictionary(sccs_[s])) dictionary_users_left_.insert(s);
     }
     for (const Directive& directive : program_.schema.directives) {
       if (directive.action != Directive::Action::Input) results_.insert(directive.relation);
@@ -157,6 +158,8 @@ class Driver {
   void finish(std::size_t s) {
     progress_.finished[s] = true;
     if (id_makers_left_.erase(s) != 0 && id_makers_left_.empty()) database_.context().dictionary().free_tables();
+    if (dictionary_users_left_.erase(s) != 0 && dictionary_users_left_.empty())
+      database_.context().dictionary().clear();
     for (const RelationId id : used_[s]) {
       if (--uses_left_[id] != 0) continue;
       count_stream(database_, id);
@@ -220,6 +223,7 @@ class Driver {
   std::size_t numbered_ = 0;
   std::set<RelationId> results_;
   std::set<std::size_t> id_makers_left_;
+  std::set<std::size_t> dictionary_users_left_;
   static constexpr std::size_t no_scc = SIZE_MAX;
   std::vector<std::size_t> makers_ = std::vector(program_.relations.size(), no_scc);
   std::vector<std::vector<RelationId>> used_;  // By SCC: what it reads, and its members.

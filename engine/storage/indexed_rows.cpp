@@ -124,7 +124,8 @@ InputProfile IndexedRows::profile() {
   if (!cardinality_ || rows > 2 * cardinality_->rows() || 2 * rows < cardinality_->rows()) {
     cardinality_ = std::make_unique<Cardinality>(rows, bounds_, [this] {
       std::vector<Value> sample;
-      in_isolation([&] { sample = rows_->sample(*backend_); });
+      if (size() >= backend_->model().tables.least_sampled_rows)
+        in_isolation([&] { sample = rows_->sample(*backend_); });
       return sample;
     });
   }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "planner/ir/expressions.hpp"
+
 namespace xlog {
 
 std::vector<RelationId> Scc::inputs() const {
@@ -53,6 +55,15 @@ bool makes_ids(const Rule& rule) {
 
 bool makes_ids(const Scc& scc) {
   return std::ranges::any_of(scc.rules, [](const Rule& rule) { return makes_ids(rule); });
+}
+
+bool uses_dictionary(const Scc& scc) {
+  const auto uses = [](const Expression& part) {
+    return makes_id(part.op) || part.op == Op::Text || part.op == Op::Rank;
+  };
+  return std::ranges::any_of(scc.rules, [&](const Rule& rule) {
+    return std::ranges::any_of(rule.conditions, [&](const Condition& c) { return lowering::any_part(c, uses); });
+  });
 }
 
 bool reads_own_records(const Program& program, const Scc& scc) {

@@ -35,6 +35,8 @@ std::vector<RelationId> read_by(const Program& program, const Scc& scc);
 bool has_host_step(const Program& program, const Stratum& stratum);
 bool makes_ids(const Rule& rule);
 bool makes_ids(const Scc& scc);
+// Whether its joins make ids, read the bytes of symbols or compare them.
+bool uses_dictionary(const Scc& scc);
 // Whether its rules take apart the records that they make. No copy of the database can then run it.
 bool reads_own_records(const Program& program, const Scc& scc);
 // Whether it is one relation of two columns outside a recursion, each of whose rules has a twin with the head turned

@@ -51,6 +51,8 @@ TEST_CASE("a stage with more joins than one launch takes waits once for each lau
     return outcome.statistics.waits;
   };
   CHECK(waits(8) - waits(4) <= 4 * 8);
+  // Nor does planning wait for a sample of each of its tiny relations.
+  CHECK(waits(4) < 100);
 }
 
 TEST_CASE("a set that fills while its joins take several launches loses no row") {
