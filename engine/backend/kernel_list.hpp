@@ -36,7 +36,7 @@ using MapKernel =
           struct GroupRows, struct RestoreGroups, struct MarkKeys, struct NumberKeys, struct FillOffsets,
           struct SeedBits, struct EnterIds, struct FillTree, struct HashLevel, struct CheckEdges, struct LinkNodes,
           struct LinkValues, struct ShareLabels, struct SeedLabels, struct OfferLabels, struct MeasureLabels,
-          struct PackLabels, struct NumberIslands, struct SeedIslands, struct CloseIslands, struct FillIslandLists,
+          struct PackLabels, struct NumberIslands, struct SeedIslands, struct CloseIslands, struct ReachInIslands,
           struct FillWords, struct RejectPairs, struct TransposeBits, struct Address, struct Renumber, struct HashSets,
           struct ChooseLeaders>;
 
@@ -44,8 +44,8 @@ using MapKernel =
 using ExpandKernel =
     OneOf<struct Unique, struct Subtract, struct ExpandBitmaps, struct ListBits, struct PublishBitmaps,
           struct ScanMatrix, struct GroupRows, struct ClosureBits, struct ClosureLists, struct CountedRows,
-          struct GroupStarts, struct ClosureWords, struct ListLabels, struct PlaceIslands, struct ListIslands,
-          struct ListClasses, struct ClassPairs, struct KeyFilter, struct LeadingSets, struct SumValues>;
+          struct GroupStarts, struct ClosureWords, struct ListLabels, struct PlaceIslands, struct ListClasses,
+          struct ClassPairs, struct KeyFilter, struct LeadingSets, struct SumValues>;
 
 // Each backend schedules these in its own way, in an overload of its run().
 using ScheduledKernel =

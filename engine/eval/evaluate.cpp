@@ -91,10 +91,14 @@ Status run_with_few_ids(Database& database, const Scc& scc, RuleLog& log, const 
   return status;
 }
 
-void tighten(Database& database, RelationId id) {
-  const IndexedRows& relation = database.relation(id);
-  RowBounds bounds = measured_bounds(database.backend(), relation.rows(), relation.bounds());
-  if (bounds != relation.bounds()) database.set(id, std::move(bounds), relation.shared_rows());
+void tighten(Database& database, const Scc& scc) {
+  std::vector<const IndexedRows*> members;
+  for (const auto& entry : scc.bounds) members.push_back(&database.relation(entry.first));
+  const std::vector<RowBounds> measured = measured_bounds(database.backend(), members);
+  for (std::size_t m = 0; const auto& entry : scc.bounds) {
+    if (measured[m] != members[m]->bounds()) database.set(entry.first, measured[m], members[m]->shared_rows());
+    ++m;
+  }
 }
 
 }  // namespace
@@ -136,9 +140,7 @@ Status evaluate_scc(Database& database, const Scc& scc, RuleLog& log, const CanP
   const bool has_facts = database.relation(scc.first()).size() != 0;
   const Status status = scc.stratum.recursive && makes_ids(scc) ? run_with_few_ids(database, scc, log, can_partition)
                                                                 : plan_and_run(database, scc, log, can_partition);
-  for (const auto& entry : scc.bounds) {
-    if (status.done()) tighten(database, entry.first);
-  }
+  if (status.done()) tighten(database, scc);
   IndexedRows& first = database.relation(scc.first());
   if (status.done() && !has_facts && first.size() >= database.backend().model().tables.least_renumbered_rows &&
       mirrors_its_rows(database.program(), scc))

@@ -36,9 +36,7 @@ class ClosureRun final : public ClosureOperator {
   ClosureResult run(const ClosurePlan& plan) override {
     if (graph_.seeds.edges == 0) return {{}, {closure_.members.size(), no_rows()}};
     if (plan.tries_islands) {
-      std::vector<std::shared_ptr<void>> storage;
-      if (const std::optional<ClosureView> lists = close_islands(backend_, graph_, storage))
-        return {{}, member_rows(*lists, true, storage)};
+      if (std::optional<ClosureResult> result = by_islands()) return std::move(*result);
     }
     graph_.steps.firsts = nullptr;
     if (plan.tries_shared_columns) {
@@ -88,6 +86,23 @@ class ClosureRun final : public ClosureOperator {
 
   const HostGraph& host_steps() {
     return host_steps_ ? *host_steps_ : host_steps_.emplace(to_host(backend_, graph_.steps));
+  }
+
+  std::optional<ClosureResult> by_islands() const {
+    const std::vector<std::uint64_t> firsts = first_states();
+    const std::optional<ClosedIslands> islands = close_islands(backend_, graph_, firsts);
+    if (!islands) return std::nullopt;
+    ClosureResult result{.rows = {closure_.members.size(), no_rows()}};
+    for (std::size_t m = 0; m < closure_.members.size(); ++m) {
+      if (firsts[m] == firsts[m + 1]) continue;
+      const auto [sources, states] = sides_of(closure_.members[m]);
+      ClosureRows::Side slots = in_columns(states, islands->states.get(), 64 * std::uint64_t{islands->row_words});
+      slots.ascends = false;
+      const ClosureView view{islands->rows[m].get(), islands->row_words, nullptr, islands->starts.get()};
+      result.rows[m] = std::make_shared<ClosureRows>(
+          backend_, view, sources, slots, std::vector<std::shared_ptr<void>>{islands->rows[m], islands->starts});
+    }
+    return result;
   }
 
   std::optional<ClosureResult> by_bits(const HostGraph& steps) const {
@@ -285,7 +300,7 @@ class ClosureRun final : public ClosureOperator {
     for (std::size_t m = 0; m < closure_.members.size(); ++m) {
       auto [sources, states] = sides_of(closure_.members[m]);
       states.ids = {firsts[m], firsts[m + 1]};
-      if (shared != nullptr) sources = in_columns(sources, *shared);
+      if (shared != nullptr) sources = in_columns(sources, backend_.to_backend(shared->sources).get(), shared->width);
       if (!sources_are_majors) std::swap(sources, states);
       if (firsts[m] == firsts[m + 1]) {
         result.push_back(std::make_shared<TableRows>());
@@ -298,11 +313,11 @@ class ClosureRun final : public ClosureOperator {
     return result;
   }
 
-  ClosureRows::Side in_columns(const ClosureRows::Side& sources, const SharedColumns& shared) const {
-    const Table rows = allocate_table(backend_, sources.rows.layout, sources.rows.count);
-    backend_.for_each(rows.count,
-                      Gather{sources.rows.view(), backend_.to_backend(shared.sources).get(), rows.data.get()});
-    return {rows, {0, shared.width}, false, sources.columns};
+  // The side in that order, of which a row of bits has `width` neighbours.
+  ClosureRows::Side in_columns(const ClosureRows::Side& side, const Value* order, std::uint64_t width) const {
+    const Table rows = allocate_table(backend_, side.rows.layout, side.rows.count);
+    backend_.for_each(rows.count, Gather{side.rows.view(), order, rows.data.get()});
+    return {rows, {0, width}, false, side.columns};
   }
 
   // The sources and the states, each in the member's own columns.

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <set>
 
@@ -115,8 +116,9 @@ Status QueryRunner::add_parts(const QueryRewrite& rewrite, Inputs inputs, Effort
     auto rows = std::make_shared<TableRows>();
     sink->finish()->scan(backend, [&](const Table& table) { rows->add(table, count_rows(backend, table)); });
     const bool is_ranked = rewrite.ranks_first_part && parts.empty();
-    inputs.push_back(&parts.emplace_back(
-        is_ranked ? ranked(context_, *rows) : IndexedRows(backend, measured_bounds(backend, *rows, bounds), rows)));
+    IndexedRows& part = parts.emplace_back(is_ranked ? ranked(context_, *rows) : IndexedRows(backend, bounds, rows));
+    part.set_bounds(measured_bounds(backend, std::array{static_cast<const IndexedRows*>(&part)})[0]);
+    inputs.push_back(&part);
   }
   if (rewrite.shape_of_last_part) parts.back().set_edge_shape(*rewrite.shape_of_last_part);
   return {};

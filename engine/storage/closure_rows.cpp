@@ -152,8 +152,8 @@ void ClosureRows::scan_sorted(Backend& backend, const RowBounds& bounds, const T
   if (!majors_.leads && (!minors_.leads || !view_.is_matrix())) return Rows::scan_sorted(backend, bounds, visit);
   const auto may_end_at = first_column_changes(backend);
   if (majors_.leads) {
-    // Bits are read in the order of the ids, and each side's ids ascend with its column if it has only one.
-    const bool in_order = view_.bits != nullptr && bounds.size() == 2;
+    // Bits are read in the order of the ids.
+    const bool in_order = view_.bits != nullptr && bounds.size() == 2 && minors_.ascends;
     return in_slices(backend, may_end_at, [&](Table table) {
       table.sorted = table.sorted || in_order;
       visit(sort_owned(backend, std::move(table), false));

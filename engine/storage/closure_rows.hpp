@@ -10,10 +10,11 @@ namespace xlog {
 class ClosureRows final : public Rows {
  public:
   struct Side {
-    Table rows;          // By id, with the other side's fields zero.
-    Range ids;           // Those that belong to the relation.
-    bool leads = false;  // The ids ascend with the relation's first column.
-    Columns columns;     // Its own.
+    Table rows;           // By id, with the other side's fields zero.
+    Range ids;            // Those that belong to the relation.
+    bool leads = false;   // The ids ascend with the relation's first column.
+    Columns columns;      // Its own.
+    bool ascends = true;  // So do its values with the ids in one row of bits, if it has only one column.
   };
 
   // `storage` keeps alive the bits or lists of the view.

@@ -76,16 +76,35 @@ std::shared_ptr<TableRows> sample_entries(Backend& backend, const Rows& rows, do
   return sample;
 }
 
-RowBounds measured_bounds(Backend& backend, const Rows& rows, RowBounds bounds) {
-  rows.tighten(bounds);
-  if (rows.is_bitmap() || rows.compact() || rows.size() == 0) return bounds;
-  Columns wide = first_columns(bounds.size());
-  std::erase_if(wide, [&](std::uint32_t c) { return bounds[c].high - bounds[c].low < UINT32_MAX; });
-  if (wide.empty()) return bounds;
-  RowBounds measured(wide.size());
-  rows.scan(backend, [&](const Table& table) { widen(measured, measure_columns(backend, table, wide)); });
-  for (std::size_t w = 0; w < wide.size(); ++w) bounds[wide[w]] = measured[w];
-  return bounds;
+std::vector<RowBounds> measured_bounds(Backend& backend, std::span<const IndexedRows* const> relations) {
+  std::vector<RowBounds> all;
+  all.reserve(relations.size());
+  std::vector<TableColumn> waiting;
+  std::vector<Bounds*> places;
+  const auto measure = [&] {
+    const std::vector<Bounds> found = measure_columns(backend, std::exchange(waiting, {}));
+    for (std::size_t w = 0; w < found.size(); ++w) *places[w] = *places[w] | found[w];
+    places.clear();
+  };
+  for (const IndexedRows* relation : relations) {
+    const Rows& rows = relation->rows();
+    RowBounds& bounds = all.emplace_back(relation->bounds());
+    rows.tighten(bounds);
+    Columns wide = first_columns(bounds.size());
+    std::erase_if(wide, [&](std::uint32_t c) { return bounds[c].high - bounds[c].low < UINT32_MAX; });
+    if (wide.empty() || rows.is_bitmap() || rows.compact() || rows.size() == 0) continue;
+    for (const std::uint32_t c : wide) bounds[c] = {};
+    rows.scan(backend, [&](const Table& table) {
+      for (const std::uint32_t c : wide) {
+        waiting.push_back({table, c});
+        places.push_back(&bounds[c]);
+      }
+      // A scan may make its tables, and only small ones can be held.
+      if (rows.size() > backend.model().tables.least_renumbered_rows) measure();
+    });
+  }
+  measure();
+  return all;
 }
 
 EdgeShape IndexedRows::edge_shape() {
@@ -124,8 +143,7 @@ InputProfile IndexedRows::profile() {
   if (!cardinality_ || rows > 2 * cardinality_->rows() || 2 * rows < cardinality_->rows()) {
     cardinality_ = std::make_unique<Cardinality>(rows, bounds_, [this] {
       std::vector<Value> sample;
-      if (size() >= backend_->model().tables.least_sampled_rows)
-        in_isolation([&] { sample = rows_->sample(*backend_); });
+      in_isolation([&] { sample = rows_->sample(*backend_); });
       return sample;
     });
   }

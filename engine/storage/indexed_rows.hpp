@@ -75,9 +75,6 @@ const std::shared_ptr<const Rows>& no_rows();
 // About that share of the entries, from all of the tables.
 std::shared_ptr<TableRows> sample_entries(Backend& backend, const Rows& rows, double share);
 
-// Arithmetic leaves bounds far wider than the values, and rows are packed by their bounds.
-RowBounds measured_bounds(Backend& backend, const Rows& rows, RowBounds bounds);
-
 // Any number of threads may read it, and ask for indexes, while none changes its rows.
 class IndexedRows {
  public:
@@ -145,5 +142,9 @@ class IndexedRows {
   bool outlasts_loop_ = false;
   std::optional<EdgeShape> edge_shape_;
 };
+
+// Arithmetic leaves bounds far wider than the values, and rows are packed by their bounds. Small relations share a
+// wait.
+std::vector<RowBounds> measured_bounds(Backend& backend, std::span<const IndexedRows* const> relations);
 
 }  // namespace xlog

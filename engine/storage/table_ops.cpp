@@ -139,13 +139,16 @@ std::uint64_t count_rows(Backend& backend, const Table& table) {
   return table.known_rows != 0 ? table.known_rows : backend.count(table.count, ExpandBitmaps{table.view()}).total;
 }
 
-RowBounds measure_columns(Backend& backend, const Table& table, const Columns& columns) {
+std::vector<Bounds> measure_columns(Backend& backend, std::span<const TableColumn> columns) {
+  if (columns.empty()) return {};
   const Array<Value> extremes = backend.allocate(2 * columns.size(), Backend::Fill::Zero);
-  for (std::size_t c = 0; c < columns.size(); ++c)
+  for (Value* out = extremes.get(); const auto& [table, column] : columns) {
     backend.for_each(divide_up(table.count, MeasureColumn::grain),
-                     MeasureColumn{table.view(), table.field(columns[c]), extremes.get() + 2 * c});
+                     MeasureColumn{table.view(), table.field(column), out});
+    out += 2;
+  }
   const std::vector<Value> found = backend.to_host(extremes.get(), 2 * columns.size());
-  RowBounds bounds(columns.size());
+  std::vector<Bounds> bounds(columns.size());
   for (std::size_t c = 0; c < columns.size(); ++c) bounds[c] = {~found[2 * c], found[2 * c + 1]};
   return bounds;
 }

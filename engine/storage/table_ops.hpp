@@ -32,9 +32,14 @@ Table subtract(Backend& backend, const Table& rows, const Table& known);
 Table expand_bitmaps(Backend& backend, const Table& table);
 std::uint64_t count_rows(Backend& backend, const Table& table);
 
-RowBounds measure_columns(Backend& backend, const Table& table, const Columns& columns);
+struct TableColumn {
+  Table table;
+  std::uint32_t column = 0;
+};
+std::vector<Bounds> measure_columns(Backend& backend, std::span<const TableColumn> columns);
 inline Bounds measure_column(Backend& backend, const Table& table, std::uint32_t column) {
-  return measure_columns(backend, table, {column})[0];
+  const TableColumn only{table, column};
+  return measure_columns(backend, {&only, 1})[0];
 }
 
 // Distinct random rows, or all of a small table, one after another.

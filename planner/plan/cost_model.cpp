@@ -29,7 +29,6 @@ CostModel CostModel::for_gpu() {
                     .free_groups = 1 << 20},
           .tables = {.slice_rows = 1 << 25,
                      .small_rows = 1 << 20,
-                     .least_sampled_rows = 9,
                      .least_streamed_rows = 12 << 20,
                      .merge_grain = 4,
                      .offsets_grain = 1,

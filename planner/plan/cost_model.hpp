@@ -126,7 +126,6 @@ struct CostModel {
     std::uint64_t most_idle_entries = 1 << 23;      // A larger index that no rule has read for many rounds is dropped.
     std::uint64_t slice_rows = 1 << 21;             // To hold at once, where rows are made only to be read.
     std::uint64_t small_rows = 1 << 12;             // A pass over so few costs no more than its launch.
-    std::uint64_t least_sampled_rows = 0;           // To know fewer is not worth the wait for a device.
     std::uint64_t least_streamed_rows = unlimited;  // An input this large is sorted while it travels to a device.
     std::uint32_t rows_per_bucket = 16;             // Of a directory, at most, if the keys are spread evenly.
     std::uint32_t merge_grain = 2048;               // Rows for one item of a kernel that starts with a search.

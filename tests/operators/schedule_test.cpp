@@ -51,7 +51,7 @@ TEST_CASE("a stage with more joins than one launch takes waits once for each lau
     return outcome.statistics.waits;
   };
   CHECK(waits(8) - waits(4) <= 4 * 8);
-  // Nor does planning wait for a sample of each of its tiny relations.
+  // Nor does it wait for each of its relations, at the start or at the end.
   CHECK(waits(4) < 100);
 }
 

@@ -92,7 +92,7 @@ struct Islands {
   Value* sizes = nullptr;           // By root. Zeros at first.
   std::uint32_t* places = nullptr;  // Of each state in its island.
   std::uint32_t* starts = nullptr;  // By root: its first slot.
-  NodeId* states = nullptr;         // By slot.
+  Value* states = nullptr;          // By slot.
   Value* rows = nullptr;            // Zeros at first.
   std::uint32_t words = 0;          // Of a row.
 
@@ -165,50 +165,27 @@ struct CloseIslands {
   }
 };
 
-// Places the list of each source, all of whose seeds lie in one island.
-struct ListIslands {
+// Gives each source, all of whose seeds lie in one island, the first slot of that island and a row of its own.
+struct ReachInIslands {
   Islands islands;
   Csr seeds;
-  const NodeId** lists = nullptr;
-  std::uint32_t* lengths = nullptr;
-  NodeId* out = nullptr;
+  Range wanted;  // Of the states. Empty means all.
+  NodeId* starts = nullptr;
+  Value* rows = nullptr;
 
-  template <class Visit>
-  XLOG_INLINE void for_words(std::uint64_t source, const Visit& visit) const {
+  XLOG_INLINE void operator()(std::uint64_t source) const {
     const std::uint32_t start = islands.starts[islands.forest.root(seeds.targets[seeds.offsets[source]])];
+    starts[source] = start;
     for (std::uint32_t w = 0; w < islands.words; ++w) {
       Value word = 0;
       for (std::uint32_t at = seeds.offsets[source]; at < seeds.offsets[source + 1]; ++at)
         word |= islands.row(start + islands.places[seeds.targets[at]])[w];
-      visit(islands.states + start + 64 * w, word);
+      for (Value rest = wanted.empty() ? 0 : word; rest != 0; rest &= rest - 1) {
+        if (islands.states[start + 64 * w + first_one(rest)] - wanted.begin >= wanted.size())
+          word &= ~(Value{1} << first_one(rest));
+      }
+      rows[source * islands.words + w] = word;
     }
-  }
-
-  XLOG_INLINE std::uint64_t count(std::uint64_t source) const {
-    std::uint64_t length = 0;
-    for_words(source, [&](const NodeId*, Value word) { length += count_ones(word); });
-    return length;
-  }
-
-  XLOG_INLINE void write(std::uint64_t source, std::uint64_t place) const {
-    lists[source] = out + place;
-    lengths[source] = count(source);
-  }
-};
-
-// Each list is divided among 2^lane_bits items, so that the threads of a GPU write side by side.
-struct FillIslandLists {
-  ListIslands placed;
-  std::uint32_t lane_bits = 0;
-
-  XLOG_INLINE void operator()(std::uint64_t item) const {
-    const Value share = ~Value{0} / low_bits(1U << lane_bits) << (item & low_bits(lane_bits));
-    NodeId* next = placed.out + (placed.lists[item >> lane_bits] - placed.out);
-    placed.for_words(item >> lane_bits, [&](const NodeId* states, Value word) {
-      for (Value own = word & share; own != 0; own &= own - 1)
-        next[count_ones(word & ~own & (own - 1))] = states[first_one(own)];
-      next += count_ones(word);
-    });
   }
 };
 
