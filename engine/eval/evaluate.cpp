@@ -93,6 +93,7 @@ Status run_with_few_ids(Database& database, const Scc& scc, RuleLog& log, const 
 
 void tighten(Database& database, const Scc& scc) {
   std::vector<const IndexedRows*> members;
+  members.reserve(scc.bounds.size());
   for (const auto& entry : scc.bounds) members.push_back(&database.relation(entry.first));
   const std::vector<RowBounds> measured = measured_bounds(database.backend(), members);
   for (std::size_t m = 0; const auto& entry : scc.bounds) {

@@ -39,6 +39,7 @@ bool passes_an_end(const Rule& rule, const std::vector<std::size_t>& ends) {
 std::optional<Transitive> make_linear(Workspace& workspace, RelationId id, const std::vector<std::size_t>& places,
                                       bool is_alone) {
   std::vector<Rule*> others;
+  others.reserve(places.size());
   for (const std::size_t r : places) others.push_back(&workspace.program.rules[r]);
   const auto found = std::ranges::find_if(others, [](const Rule* rule) { return first_of_square(*rule).has_value(); });
   if (found == others.end() || !workspace.relation(id).aggregates.empty() || std::ranges::any_of(others, &Rule::erases))

@@ -44,4 +44,24 @@ TEST_CASE("a column of one value is not joined, until it gets another") {
     CHECK(run(start + more, inputs, {.tuning = tuning}).sizes.at("to") == 2 * pairs);
 }
 
+TEST_CASE("an index that is too large for the caches finds keys that have no row, one and many") {
+  // The keys of each `a` lie close together in a wide column, so the directory leaves long ranges to search.
+  const Outcome outcome = run(R"(
+    .decl n(i: number)  n(i) :- i = range(0, 2400).
+    .decl big(a: number, k: number, v: number)
+    big(a, a * 100000 + k, v) :- n(a), a < 800, n(k), n(v), v < k % 3 * 2 + k % 2.
+    .decl asked(a: number, k: number)
+    asked(a, a * 100000 + k) :- n(a), a < 800, n(i), i < 8, k = i * 343 - 1.
+    .decl missing(a: number, k: number) .printsize missing
+    missing(a, k) :- asked(a, k), !big(a, k, _).
+    .decl found(rows: number, total: number) .output found
+    found(count(v), sum(v + 1)) :- asked(a, k), big(a, k, v), !missing(a, k).
+    .printsize big)",
+                              {});
+  CHECK(outcome.sizes.at("big") == std::uint64_t{800} * 400 * 15);
+  // One key of each `a` lies below its rows and one above. The others have 0, 3, 4, 1, 2 and 5 rows.
+  CHECK(outcome.sizes.at("missing") == std::uint64_t{800} * 3);
+  CHECK(outcome.outputs.at("found") == Rows{"12000\t28000"});
+}
+
 }  // namespace xlog::test
