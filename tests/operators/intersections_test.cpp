@@ -45,7 +45,8 @@ TEST_CASE("a column of one value is not joined, until it gets another") {
 }
 
 TEST_CASE("an index that is too large for the caches finds keys that have no row, one and many") {
-  // The keys of each `a` lie close together in a wide column, so the directory leaves long ranges to search.
+  // The keys of each `a` lie close together in a wide column, so the directory leaves long ranges to search. The
+  // recursion makes the wanted keys a delta, from which the join must start.
   const Outcome outcome = run(R"(
     .decl n(i: number)  n(i) :- i = range(0, 2400).
     .decl big(a: number, k: number, v: number)
@@ -54,14 +55,17 @@ TEST_CASE("an index that is too large for the caches finds keys that have no row
     asked(a, a * 100000 + k) :- n(a), a < 800, n(i), i < 8, k = i * 343 - 1.
     .decl missing(a: number, k: number) .printsize missing
     missing(a, k) :- asked(a, k), !big(a, k, _).
-    .decl found(rows: number, total: number) .output found
-    found(count(v), sum(v + 1)) :- asked(a, k), big(a, k, v), !missing(a, k).
+    .decl step(i: number)  step(0).  step(i + 1) :- step(i), i < 3.
+    .decl wanted(a: number, k: number)  wanted(a, k) :- step(3), asked(a, k).
+    .decl found(a: number, k: number, v: number) .printsize found
+    found(a, k, v) :- wanted(a, k), big(a, k, v).
+    step(0) :- found(_, _, 9).
     .printsize big)",
                               {});
   CHECK(outcome.sizes.at("big") == std::uint64_t{800} * 400 * 15);
   // One key of each `a` lies below its rows and one above. The others have 0, 3, 4, 1, 2 and 5 rows.
   CHECK(outcome.sizes.at("missing") == std::uint64_t{800} * 3);
-  CHECK(outcome.outputs.at("found") == Rows{"12000\t28000"});
+  CHECK(outcome.sizes.at("found") == std::uint64_t{800} * 15);
 }
 
 }  // namespace xlog::test
