@@ -37,19 +37,30 @@ struct SearchLaunch {
   }
 };
 
-// `Guarded` means that the guard has steps to interpret.
-template <bool Guarded>
-__device__ __forceinline__ bool admits(const Guard& guard, const Registers<false>& registers, NodeId source,
-                                       NodeId state) {
-  return Guarded ? guard.admits(registers, source, state) : guard.in_order(source, state);
-}
+// A guard with steps to interpret has kernels of its own for each end of a step, so that each has the interpreter once.
+enum class Steps : std::uint8_t { None, OnTarget, OnOrigin };
+
+template <Steps Guarded>
+struct Asking {
+  const Guard& guard;
+  const Registers<false>& registers;
+
+  __device__ __forceinline__ bool leaves(NodeId source, NodeId state) const {
+    if constexpr (Guarded == Steps::None) return !guard.on_origin || guard.in_order(source, state);
+    return Guarded == Steps::OnTarget || guard.admits(registers, source, state);
+  }
+  __device__ __forceinline__ bool enters(NodeId source, NodeId state) const {
+    if constexpr (Guarded == Steps::None) return guard.on_origin || guard.in_order(source, state);
+    return Guarded == Steps::OnOrigin || guard.admits(registers, source, state);
+  }
+};
 
 constexpr std::uint32_t small_threads = 256;
 constexpr std::uint32_t small_slots = 512;
 constexpr std::uint32_t small_queue = 288;
 
 // A warp's search, with its seen set as a hash table in shared memory.
-template <bool Guarded>
+template <Steps Guarded>
 class SmallSearch {
  public:
   __device__ SmallSearch(const SearchLaunch& launch, NodeId* slots, NodeId* queue)
@@ -81,16 +92,17 @@ class SmallSearch {
  private:
   static constexpr NodeId empty = UINT32_MAX;
 
+  __device__ __forceinline__ Asking<Guarded> asking() const { return {launch_.search.guard, registers_}; }
+
   __device__ __forceinline__ bool expand(const Csr& graph, NodeId node, NodeId source, bool seeding) {
-    const Guard& guard = launch_.search.guard;
-    if (node != empty && !seeding && guard.on_origin && !admits<Guarded>(guard, registers_, source, node)) node = empty;
+    if (node != empty && !seeding && !asking().leaves(source, node)) node = empty;
     const std::uint32_t begin = node == empty ? 0 : graph.offsets[node];
     const WarpRanges ranges(node == empty ? 0 : graph.offsets[node + 1] - begin);
     for (std::uint32_t first = 0, total = ranges.total(); first < total; first += 32) {
       const std::uint32_t item = first + lane();
       const std::uint32_t at = from_lane(begin - ranges.start(), ranges.owner_of(item)) + item;
       const NodeId state = item < total ? graph.targets[at] : empty;
-      const bool is_new = item < total && insert(source, state, !seeding && !guard.on_origin);
+      const bool is_new = item < total && insert(source, state, seeding);
       const std::uint32_t mask = __ballot_sync(all_lanes, is_new);
       if (is_new) queue_[tail_ + lanes_below(mask)] = state;
       tail_ += __popc(mask);
@@ -100,13 +112,14 @@ class SmallSearch {
     return true;
   }
 
-  __device__ __forceinline__ bool insert(NodeId source, NodeId state, bool asks) const {
+  __device__ __forceinline__ bool insert(NodeId source, NodeId state, bool seeding) const {
     std::uint32_t at = (state * 0x9e3779b1U) >> 23;
     // Most steps lead to a state that is known, and that is quicker to see than what the guard says.
-    for (NodeId seen; Guarded && asks && (seen = atomicOr(slots_ + at, 0)) != empty; at = (at + 1) % small_slots) {
+    for (NodeId seen; Guarded == Steps::OnTarget && (seen = atomicOr(slots_ + at, 0)) != empty;
+         at = (at + 1) % small_slots) {
       if (seen == state) return false;
     }
-    if (asks && !admits<Guarded>(launch_.search.guard, registers_, source, state)) return false;
+    if (!seeding && !asking().enters(source, state)) return false;
     for (;; at = (at + 1) % small_slots) {
       const NodeId seen = atomicCAS(slots_ + at, empty, state);
       if (seen == empty || seen == state) return seen == empty;
@@ -120,7 +133,7 @@ class SmallSearch {
   std::uint32_t tail_ = 0;
 };
 
-template <bool Guarded>
+template <Steps Guarded>
 __global__ void __launch_bounds__(small_threads) search_small(const __grid_constant__ SearchLaunch launch) {
   __shared__ NodeId slots[small_threads / 32][small_slots];
   __shared__ NodeId queues[small_threads / 32][small_queue];
@@ -148,7 +161,7 @@ __global__ void __launch_bounds__(small_threads) search_small(const __grid_const
 }
 
 // A block's search, with its seen set as bits and its queue in global memory.
-template <bool Guarded>
+template <Steps Guarded>
 class LargeSearch {
  public:
   __device__ LargeSearch(const SearchLaunch& launch, std::uint32_t* tail)
@@ -199,6 +212,8 @@ class LargeSearch {
   }
 
  private:
+  __device__ __forceinline__ Asking<Guarded> asking() const { return {launch_.search.guard, registers_}; }
+
   __device__ __forceinline__ std::uint32_t seen_word(std::uint32_t word) const {
     return static_cast<volatile std::uint32_t*>(seen_)[word];
   }
@@ -210,8 +225,7 @@ class LargeSearch {
 
   __device__ __forceinline__ void expand(NodeId source, std::uint32_t at, std::uint32_t end) const {
     const Csr& steps = launch_.search.steps;
-    const Guard& guard = launch_.search.guard;
-    const bool leaves = at < end && (!guard.on_origin || admits<Guarded>(guard, registers_, source, queue_[at]));
+    const bool leaves = at < end && asking().leaves(source, queue_[at]);
     const std::uint32_t begin = leaves ? steps.offsets[queue_[at]] : 0;
     const WarpRanges ranges(leaves ? steps.offsets[queue_[at] + 1] - begin : 0);
     for (std::uint32_t first = 0, total = ranges.total(); first < total; first += 32) {
@@ -219,9 +233,7 @@ class LargeSearch {
       const std::uint32_t edge = from_lane(begin - ranges.start(), ranges.owner_of(item)) + item;
       if (item >= total) continue;
       const NodeId state = steps.targets[edge];
-      if (((seen_word(state / 32) >> (state % 32)) & 1) == 0 &&
-          (guard.on_origin || admits<Guarded>(guard, registers_, source, state)))
-        enter(state);
+      if (((seen_word(state / 32) >> (state % 32)) & 1) == 0 && asking().enters(source, state)) enter(state);
     }
   }
 
@@ -233,8 +245,9 @@ class LargeSearch {
   std::uint32_t* tail_;
 };
 
-template <bool Guarded>
-__global__ void __launch_bounds__(1024, Guarded ? 1 : 2) search_large(const __grid_constant__ SearchLaunch launch) {
+template <Steps Guarded>
+__global__ void __launch_bounds__(1024, Guarded != Steps::None ? 1 : 2)
+    search_large(const __grid_constant__ SearchLaunch launch) {
   __shared__ std::uint32_t tail;
   __shared__ Value slot;
   __shared__ NodeId* list;
@@ -269,13 +282,24 @@ class SearchDriver {
       launch_.large = (large = backend_.allocate<NodeId>(launch_.search.seeds.nodes)).get();
       const Shape shape{device_.blocks_for(launch_.search.seeds.nodes, small_threads / 32, 8), small_threads};
       launch_.large_count = 0;
-      until_done(guarded() ? search_small<true> : search_small<false>, shape, launch_.search.seeds.nodes, small_queue);
+      until_done(kernels().small, shape, launch_.search.seeds.nodes, small_queue);
     }
     if (launch_.large_count != 0) run_large();
   }
 
  private:
+  struct Kernels {
+    void (*small)(SearchLaunch);
+    void (*large)(SearchLaunch);
+  };
+
   bool guarded() const { return launch_.search.guard.rest.present(); }
+
+  Kernels kernels() const {
+    if (!guarded()) return {search_small<Steps::None>, search_large<Steps::None>};
+    if (launch_.search.guard.on_origin) return {search_small<Steps::OnOrigin>, search_large<Steps::OnOrigin>};
+    return {search_small<Steps::OnTarget>, search_large<Steps::OnTarget>};
+  }
 
   void run_large() {
     const Csr& steps = launch_.search.steps;
@@ -295,7 +319,7 @@ class SearchDriver {
     launch_.queues = queues.get();
     launch_.seen = seen.get();
     const Shape shape{blocks, threads, static_cast<std::uint32_t>(in_shared ? seen_bytes : 0)};
-    until_done(guarded() ? search_large<true> : search_large<false>, shape, launch_.large_count, steps.nodes);
+    until_done(kernels().large, shape, launch_.large_count, steps.nodes);
   }
 
   // Each time the arena is full, the sources finished so far say how large the next should be.

@@ -60,9 +60,10 @@ class Resident {
     std::vector<Slot> reads;
     bool is_input = false;  // Its one member has no other rows.
     bool counts = false;
-    std::unique_ptr<DeltaRules> rules;  // Null if it can never be maintained.
-    bool depends_on_order = false;      // On the values that it was last computed for.
-    double seconds = 0;                 // That that took.
+    std::unique_ptr<DeltaRules> rules;        // Null if it can never be maintained.
+    bool depends_on_order = false;            // On the values that it was last computed for.
+    double seconds = 0;                       // That that took.
+    std::optional<double> comparing_seconds;  // For its new rows with the old, when it was last computed again.
     std::size_t number = 0;
     Value last_stamp = 0;           // No row has a later one. It may count updates that failed.
     std::array<Streak, 2> streaks;  // For changes that only add rows, which cost far less, and for the others.

@@ -8,6 +8,9 @@ namespace xlog {
 struct Maintenance {
   // Of a stratum's last full evaluation. Maintenance that has taken longer is given up.
   double time_share = 0.2;
+  // Less if the comparing of the new rows with the old, which follows the evaluation, would take the two past this
+  // share. Until that has been timed, it is taken to need half of it.
+  double wasted_share = 0.27;
   double least_seconds = 1e-3;  // Less cannot be told from a pause of the process.
   double spared_share = 0.25;   // Of that time. The making of indexes may use up the rest.
   // An insertion of no more rows than this, or than twice those of one that ended in time, is trusted to end soon. Its

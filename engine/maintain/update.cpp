@@ -90,7 +90,10 @@ std::uint64_t Resident::room_in_layers(const Version& version) const {
 }
 
 Allowance Resident::allowance(const Part& part, bool is_trusted) const {
-  const double seconds = std::max(settings_.least_seconds, settings_.time_share * part.seconds);
+  const double most = settings_.time_share * part.seconds;
+  const double wasted = settings_.wasted_share * part.seconds;
+  const double seconds = std::max(settings_.least_seconds,
+                                  std::clamp(wasted - part.comparing_seconds.value_or(wasted / 2), most / 2, most));
   if (!is_trusted) return {seconds, settings_.spared_share * seconds};
   return {seconds, seconds, settings_.indexing_share * part.seconds, part.seconds};
 }
@@ -142,6 +145,7 @@ bool Resident::try_to_maintain(Part& part, Draft& draft) {
 // old base can stay with its indexes.
 void Resident::replace(Part& part, Draft& draft, bool compares) {
   const Recomputer::Result result = recompute(part, draft.changes);
+  const auto start = std::chrono::steady_clock::now();
   draft.depends_on_order[&part - parts_.data()] = result.depends_on_order;
   for (const auto& [id, rows] : result.stamped) draft.changes[stamps_slot(program_, id)] = {rows};
   if (compares && backend_.model().rounds.batches_stages) keep_stamped_bases(part, result.stamped, draft);
@@ -160,6 +164,8 @@ void Resident::replace(Part& part, Draft& draft, bool compares) {
         !is_bulk && before->base().size() > settings_.flat_rows && edit->size() <= room_in_layers(*before);
     draft.changes[id] = {keeps_base ? before->edited(*edit, settings_.flat_rows) : after, edit};
   }
+  if (compares)
+    part.comparing_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 // On a GPU, maintenance needs more time than the building of their indexes leaves it, so a stratum that lost those each
