@@ -21,6 +21,9 @@ std::size_t most_moves_tried(const Query& query) { return std::clamp<std::size_t
 
 constexpr std::size_t no_move = SIZE_MAX;
 
+// Rows mostly come in the order of their first column, so an index that starts there has less to sort.
+constexpr double presorted_share = 0.9;
+
 // States share the moves that led to them.
 struct Made {
   Move move;
@@ -436,7 +439,7 @@ class Search {
       const auto first = static_cast<std::uint32_t>(std::ranges::find_if(terms, is_new) - terms.begin());
       const auto starts_there = [&](const IndexKey* index) { return index->order[0] == first; };
       if (!is_root && !state.touched[a] && std::ranges::none_of(input(a).indexes, starts_there))
-        trial.cost += input(a).cardinality->rows() * input(a).index_cost;
+        trial.cost += input(a).cardinality->rows() * input(a).index_cost * (first == 0 ? presorted_share : 1);
       const double hit = trial.hits.emplace_back(a, is_root ? 1 : chance_of_hit(a, state)).second;
       if (a != proposer) share *= std::min(1.0, hit / state.hit[a]);
     }
