@@ -410,9 +410,9 @@ void SemiNaive::publish(const std::vector<Member*>& members) {
 
 void SemiNaive::publish(Member& member) {
   const Delta delta = member.relation.publish();
-  for (const auto& [reader, rule] :
-       std::span(member.reading_rules).first(delta.rows != 0 ? member.reading_rules.size() : 0))
-    reader->woken_rules.insert(rule);
+  if (delta.rows != 0) {
+    for (const auto& [reader, rule] : member.reading_rules) reader->woken_rules.insert(rule);
+  }
   if (scc_.stratum.recursive) log_.published(member.plan.id, delta.rows);
   if (log_.on_delta && delta.rows != 0) log_.on_delta(member.plan.id, delta.table, round_ == chained_round_);
   if (watcher_ && delta.rows != 0) watcher_(member.plan.id, delta.table);

@@ -146,15 +146,12 @@ std::optional<Rule> only_filter(const Program& program, RelationId id, RelationI
 void unfold_filter(Workspace& workspace, const Rule& filter, RelationId reader) {
   const RelationId id = filter.head.relation;
   const RelationId base = workspace.divert_given_rows(id, "gen");
-  std::vector<Rule> added{{filter.head,
-                           {{base, filter.head.terms}},
-                           {},
-                           {},
-                           filter.variables,
-                           false,
-                           filter.location,
-                           filter.origin,
-                           filter.instance}};
+  std::vector<Rule> added{{.head = filter.head,
+                           .atoms = {{base, filter.head.terms}},
+                           .variables = filter.variables,
+                           .location = filter.location,
+                           .origin = filter.origin,
+                           .instance = filter.instance}};
   for (Rule& rule : workspace.program.rules) {
     if (rule.head.relation == id && std::ranges::count(rule.atoms, reader, &Atom::relation) == 0)
       rule.head.relation = base;

@@ -84,14 +84,14 @@ std::vector<Atom> take_negations(Query& query, std::span<const InputProfile> inp
 
 // Whether it has many values in the only atom that holds it, and at most comparisons keep those from being counted.
 bool is_leaf(const RewriteInput& input, const Query& query, Term term) {
-  const auto holds = [&](const Atom& atom) { return std::ranges::count(atom.terms, term) != 0; };
+  const auto holds = [&](const Atom& atom) { return mentions(atom.terms, term.id()); };
   if (!term.is_variable() || group_variables(query)[term.id()] || std::ranges::count_if(query.atoms, holds) != 1 ||
       std::ranges::any_of(query.negations, holds))
     return false;
   const Atom& atom = *std::ranges::find_if(query.atoms, holds);
   const auto is_shared = [&](Term other) {
-    return std::ranges::any_of(
-        query.atoms, [&](const Atom& next) { return &next != &atom && std::ranges::count(next.terms, other) != 0; });
+    return std::ranges::any_of(query.atoms,
+                               [&](const Atom& next) { return &next != &atom && mentions(next.terms, other.id()); });
   };
   Columns keys = first_columns(atom.terms.size());
   std::erase_if(keys, [&](std::uint32_t c) { return atom.terms[c].is_variable() && !is_shared(atom.terms[c]); });
