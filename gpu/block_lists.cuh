@@ -1,19 +1,12 @@
 // Streams many adjacency lists through one block, each warp taking an equal share of their elements.
 #pragma once
 
-#include "engine/backend/kernels/pattern_kernels.hpp"
+#include "engine/backend/kernels/streams.hpp"
 #include "gpu/warp.cuh"
 
 namespace xlog::gpu {
 
 inline constexpr std::uint32_t list_threads = 1024;
-
-struct List {
-  std::uint32_t begin = 0;
-  std::uint32_t end = 0;
-
-  __device__ __forceinline__ std::uint32_t size() const { return end - begin; }
-};
 
 __device__ __forceinline__ List list_of(const Csr& graph, NodeId node) {
   return {graph.offsets[node], graph.offsets[node + 1]};
@@ -36,7 +29,7 @@ struct Window {
 // It lives in shared memory. The whole block must call its methods.
 class BlockLists {
  public:
-  // Each thread gives one list, perhaps an empty one. No two overlap.
+  // Each thread gives one list, perhaps an empty one. They have fewer than 2^32 elements, whose number this returns.
   __device__ __forceinline__ std::uint32_t load(List list) {
     const std::uint32_t within_warp = warp_inclusive_sum(list.size());
     __syncthreads();
@@ -50,16 +43,26 @@ class BlockLists {
     return from_lane(of_warps, 31);
   }
 
-  // Calls visit(valid, thread that gave the list, element, its place), with whole warps.
+  // How many elements the lists of the threads before that one have.
+  __device__ __forceinline__ std::uint32_t before(std::uint32_t thread) const {
+    return thread == 0 ? 0 : ends_[thread - 1];
+  }
+
+  __device__ __forceinline__ std::uint32_t first_place(std::uint32_t thread) const {
+    return origins_[thread] + before(thread);
+  }
+
+  // Calls visit(valid, thread that gave the list, element, its place) for the lists of those threads, with whole warps.
   template <class Visit>
-  __device__ __forceinline__ void stream(const NodeId* targets, std::uint32_t total, const Visit& visit) const {
+  __device__ __forceinline__ void stream(const NodeId* targets, List threads, const Visit& visit) const {
     constexpr std::uint32_t ahead = 4;
-    const std::uint32_t share = (total + list_threads - 1) / list_threads * 32;
-    const std::uint32_t start = warp_in_block() * share;
-    const std::uint32_t stop = least(start + share, total);
+    const List all{before(threads.begin), before(threads.end)};
+    const std::uint32_t share = (all.size() + list_threads - 1) / list_threads * 32;
+    const std::uint32_t start = all.begin + warp_in_block() * share;
+    const std::uint32_t stop = least(start + share, all.end);
     if (start >= stop) return;
     std::uint32_t list = search<std::uint32_t>(
-        0, list_threads, [&](std::uint32_t i) { return ends_[i] <= least(start + lane(), stop - 1); });
+        threads.begin, threads.end, [&](std::uint32_t i) { return ends_[i] <= least(start + lane(), stop - 1); });
     std::uint32_t end = ends_[list];
     std::uint32_t origin = origins_[list];
     for (std::uint32_t first = start; first < stop; first += 32 * ahead) {

@@ -5,4 +5,4 @@
 #include "gpu/mailbox.cu"
 #include "gpu/merge.cu"
 #include "gpu/sort.cu"
-#include "gpu/triangle_counts.cu"
+#include "gpu/stream_counts.cu"

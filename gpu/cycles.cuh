@@ -1,6 +1,7 @@
 // 4-cycles on the GPU. A block takes one x, and keeps in shared memory how many paths of two edges lead to each z.
 #pragma once
 
+#include "engine/backend/kernels/cycle_kernels.hpp"
 #include "gpu/block_lists.cuh"
 #include "gpu/operators.hpp"
 #include "gpu/worker.cuh"
@@ -18,7 +19,7 @@ __device__ __forceinline__ bool for_paths(BlockLists& lists, const Csr& first, c
     const std::uint32_t at = begin + threadIdx.x;
     const std::uint32_t total =
         lists.load(at < middles.end ? window.clip(second.targets, list_of(second, first.targets[at])) : List{});
-    lists.stream(second.targets, total, [&](bool valid, std::uint32_t thread, NodeId z, std::uint32_t) {
+    lists.stream(second.targets, {0, list_threads}, [&](bool valid, std::uint32_t thread, NodeId z, std::uint32_t) {
       visit(valid, begin + thread, z - window.first);
     });
     any = any || total != 0;

@@ -96,7 +96,7 @@ class Walker {
     if (!take(join_, join_.levels[depth_], registers_, position)) return false;
     const Level& next = join_.levels[depth_ + 1];
     const Range range = open(join_, next, registers_);
-    if (range.empty()) return false;
+    if (range.empty() || postpone(join_, depth_ + 1, registers_)) return false;
     if (depth_ + 1 == last_) {
       ready_ = range;
       if (last_ < join_.deciding_levels && range.size() >= launch_.defer_last) defer(last_, ready_);

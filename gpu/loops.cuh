@@ -9,10 +9,10 @@
 #include "engine/backend/kernels/intern.hpp"
 #include "engine/backend/kernels/label_kernels.hpp"
 #include "engine/backend/kernels/partition_kernels.hpp"
-#include "engine/backend/kernels/pattern_kernels.hpp"
 #include "engine/backend/kernels/segment_tree.hpp"
 #include "engine/backend/kernels/set_kernels.hpp"
 #include "engine/backend/kernels/sink_kernels.hpp"
+#include "engine/backend/kernels/streams.hpp"
 #include "engine/backend/kernels/table_kernels.hpp"
 #include "gpu/operators.hpp"
 #include "gpu/warp.cuh"
@@ -85,7 +85,7 @@ inline constexpr bool is_among = (std::is_same_v<Kernel, Kernels> || ...);
 template <class Kernel>
 inline constexpr bool is_common =
     is_among<Kernel, PackColumn, UnpackColumn, Repack, Gather, FillDirectory, MeasureColumn, MarkValues, FillOffsets,
-             GroupRows, CheckEdges, Unique, ListBits, CountedRows>;
+             GroupRows, CheckEdges, Unique, ListBits, CountedRows, ChooseSides>;
 
 // Each of these returns whether the kernel is on its side, and does nothing if it is not.
 template <bool Common>

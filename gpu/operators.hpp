@@ -26,13 +26,13 @@ Control run(const Device& device, const ProductJoin& product);
 Control run(const Device& device, const Propagation& propagation);
 Control run(const Device& device, const GuardFilter& filter);
 Control run(const Device& device, const SourceSearch& search);
-Control run(const Device& device, const TriangleJoin& join);
+Control run(const Device& device, const Streams& streams);
 Control run(const Device& device, const CycleCount& cycles);
-Control run(const Device& device, const NeighbourhoodCount& kernel);
+Control run(const Device& device, const NeighbourhoodJoin& kernel);
 Control run(const Device& device, const LabelSearch& search);
-// These interpret steps of a rule, which takes a hundred kilobytes of code. So each is a module of its own.
-Control sum_triangles(const Device& device, const TriangleJoin& join);
-Control match_triangles(const Device& device, const TriangleJoin& join);
+// Each of these is a module of its own, which most runs never load.
+Control stream_labels(const Device& device, const Streams& streams);
+Control list_neighbourhoods(const Device& device, const NeighbourhoodJoin& kernel);
 Control match_paths(const Device& device, const CycleCount& cycles);
 Control multiply_filtered(const Device& device, const ProductJoin& product);
 

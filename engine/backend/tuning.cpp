@@ -12,12 +12,23 @@ void force_operator(CostModel& model, std::string_view name) {
     model.equal_sets.least_work = model.supplements.least_work = CostModel::never;
   }
   if (name == "wcoj" || name == "unfused") model.joins.least_split_work = CostModel::never;
-  if (name == "wcoj" || name == "pairwise") model.patterns.least_rows = CostModel::unlimited;
+  if (name == "wcoj" || name == "pairwise") model.four_cycles.least_rows = CostModel::unlimited;
+  if (name == "pairwise" || name == "searches")
+    model.neighbourhoods.least_rows = CostModel::unlimited, model.streams.least_work = CostModel::never;
   if (name == "pairwise") model.joins.pairwise = true;
   if (name == "unfused") model.joins.fuses_aggregates = false;
-  if (name == "tuned-patterns") model.patterns.least_rows = 0, model.patterns.work_per_edge = 0;
+  if (name == "tuned-patterns") {
+    model.four_cycles.least_rows = model.neighbourhoods.least_rows = 0;
+    model.neighbourhoods.work_per_row = 0;
+  }
+  if (name == "tuned-patterns" || name == "streams") {
+    model.streams.least_work = model.streams.work_per_row = model.streams.least_mean_range = 0;
+    model.streams.least_postponed = 2;
+    model.streams.least_marked = 3;
+  }
+  if (name == "streams") model.four_cycles.least_rows = model.neighbourhoods.least_rows = CostModel::unlimited;
   if (name == "rewrites") {
-    model.rewrites = {0, 0, 0, 1};
+    model.rewrites = {0, 0, 0, 0, 1};
     model.rewrites.most_leading_share = 1;
     model.sinks.sealed_groups = 1;
   }
@@ -65,7 +76,10 @@ void shrink_tables(CostModel& model, std::uint64_t rows) {
   model.tables.least_streamed_rows = 8;
   model.tables.least_renumbered_rows = 1;
   model.closures.least_probed_steps = 64;
-  model.patterns.neighbourhood_words = 16 * rows;
+  model.neighbourhoods.most_words = 16 * rows;
+  model.streams.most_postponed = 2 * rows;
+  model.streams.most_streamed = 8 * rows;
+  model.tables.most_listed_rows = 4 * rows;
   model.closures.least_minors_per_bitmap = 0;
   model.rounds.id_headroom_bits = 0;
   model.rounds.launch_seconds = 0;
@@ -82,10 +96,7 @@ void shrink_tables(CostModel& model, std::uint64_t rows) {
                    .heavy_pairs = 3,
                    .ranked_tile = 4,
                    .most_shared_items = 4,
-                   .first_arena_entries = 0,
-                   .least_marked_edges = 0,
-                   .marked_list = 4,
-                   .merged_list = 2};
+                   .first_arena_entries = 0};
 }
 
 void shrink_slices(CostModel& model, std::uint64_t roots) {
@@ -127,10 +138,11 @@ void force_pieces(CostModel& model, std::uint64_t pieces) {
 }  // namespace
 
 const std::vector<std::string>& operator_names() {
-  static const std::vector<std::string> names{
-      "wcoj",        "pairwise",       "unfused",        "sorted-runs",    "sparse-delta", "dense-delta",
-      "bit-closure", "search-closure", "tuned-patterns", "hashed-bitmaps", "rewrites",     "label-search",
-      "islands",     "shared-columns", "equal-sets",     "supplements",    "parts",        "hashed-parts"};
+  static const std::vector<std::string> names{"wcoj",           "pairwise",       "unfused",     "sorted-runs",
+                                              "sparse-delta",   "dense-delta",    "bit-closure", "search-closure",
+                                              "tuned-patterns", "hashed-bitmaps", "rewrites",    "label-search",
+                                              "islands",        "shared-columns", "equal-sets",  "supplements",
+                                              "parts",          "hashed-parts",   "streams",     "searches"};
   return names;
 }
 
@@ -140,6 +152,7 @@ CostModel cost_model_for(bool on_gpu, const EvaluationOptions& options) {
   if (options.memory != 0) {
     model.joins.least_narrowed_rows = model.tables.slice_rows =
         std::clamp<std::uint64_t>(options.memory / 256, 64, model.tables.slice_rows);
+    model.tables.most_listed_rows = std::min(model.tables.most_listed_rows, model.tables.slice_rows);
   }
   for (const std::string& name : tuning.operators) force_operator(model, name);
   if (tuning.hash_slots != 0) shrink_tables(model, tuning.hash_slots);

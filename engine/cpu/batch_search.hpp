@@ -210,6 +210,17 @@ XLOG_INLINE Value open_batch(const JoinView& join, const Level& level, const Bat
   return alive;
 }
 
+// As postpone(), for the `opened` rows. Returns those that it takes.
+XLOG_INLINE Value postpone_batch(const JoinView& join, const Level& level, const Batch& batch, Value opened) {
+  const Postponing postponing = *join.postponing;
+  Value taken = opened & mask_where([&](std::uint32_t i) { return postponing.wants(level, RowOf<Batch>{batch, i}); });
+  std::uint64_t place = taken == 0 ? 0 : atomic_add(&join.sink.control->postponed, count_ones(taken));
+  for_each_row(taken, [&](std::uint32_t i) {
+    if (!postponing.put(place++, level, RowOf<Batch>{batch, i})) taken ^= Value{1} << i;
+  });
+  return taken;
+}
+
 // A lookup by key has one candidate. Where enough of the opened rows have just one, it is read into their own batch,
 // which spares them the move to another. Returns those rows.
 XLOG_INLINE Value bind_singles(const JoinView& join, const Level& level, const Batch& batch, Value opened) {

@@ -90,6 +90,8 @@ class Frontier {
     const SinkView& sink = join.sink;
     for (const Column& column : std::span(sink.columns, sink.key_columns)) note(column.reg);
     for (const Accumulator& accumulator : std::span(sink.accumulators, sink.accumulator_count)) note(accumulator.reg);
+    for (std::uint32_t c = 0; depth < join.streamed_level && c < join.postponing->column_count; ++c)
+      note(join.postponing->columns[c].reg);
     note(sink.bits_reg);
     note(sink.weight_reg);
     for (const ConstantView& constant : std::span(join.constants, join.constant_count)) {

@@ -103,13 +103,15 @@ class Walker {
 
   // This and the next three return whether a row was emitted, which matters only below the deciding levels.
   XLOG_INLINE bool descend(std::uint32_t depth) {
-    if (depth < join_.level_count) return enter(depth, open(join_, join_.levels[depth], registers_));
-    emitter_.emit(registers_);
-    return true;
+    if (depth == join_.level_count) {
+      emitter_.emit(registers_);
+      return true;
+    }
+    const Range range = open(join_, join_.levels[depth], registers_);
+    return !range.empty() && !postpone(join_, depth, registers_) && enter(depth, range);
   }
 
   XLOG_INLINE bool enter(std::uint32_t depth, Range range) {
-    if (range.empty()) return false;
     if (depth == deepest_call_) return walk_without_calls(depth, range);
     if (!is_shared(depth, range)) return walk(depth, range);
     share(depth, range);
@@ -232,6 +234,7 @@ class Walker {
     const bool goes_on_alone = depth >= join_.deciding_levels || depth == deepest_call_;
     Frontier* frontier = is_tail || goes_on_alone ? nullptr : &frontier_at(depth);
     alive = open_batch(join_, level, batch, alive);
+    if (depth == join_.streamed_level) alive &= ~postpone_batch(join_, level, batch, alive);
     const Value singles = depth == deepest_call_ ? 0 : bind_singles(join_, level, batch, alive);
     for (alive &= ~singles; alive != 0 && !stopped_; alive &= alive - 1) {
       const RowOf<Batch> row{batch, first_one(alive)};

@@ -10,10 +10,10 @@
 #include "engine/backend/kernels/intern.hpp"
 #include "engine/backend/kernels/label_kernels.hpp"
 #include "engine/backend/kernels/partition_kernels.hpp"
-#include "engine/backend/kernels/pattern_kernels.hpp"
 #include "engine/backend/kernels/segment_tree.hpp"
 #include "engine/backend/kernels/set_kernels.hpp"
 #include "engine/backend/kernels/sink_kernels.hpp"
+#include "engine/backend/kernels/streams.hpp"
 #include "engine/backend/kernels/table_kernels.hpp"
 #include "engine/cpu/operators.hpp"
 
@@ -58,6 +58,8 @@ constexpr std::uint64_t tile_of<MeasureLabels> = 256;
 template <>
 constexpr std::uint64_t tile_of<HashSets> = 128;
 template <>
+constexpr std::uint64_t tile_of<ChooseSides> = 2048;
+template <>
 constexpr std::uint64_t tile_of<ChooseLeaders> = 128;
 
 // Where it depends on the length of a row.
@@ -90,6 +92,15 @@ XLOG_CLONED void write_items(const Kernel kernel, Range items, std::uint64_t pla
     const std::uint64_t count = kernel.count(i);
     if (count != 0) kernel.write(i, place);
     place += count;
+  }
+}
+
+XLOG_CLONED void map_items(const ChooseSides kernel, Range items) {
+  constexpr std::uint64_t ahead = 16;
+  for (std::uint64_t i = items.begin; i < items.end; ++i) {
+    for (std::uint32_t side = 0; side < 2 && i + ahead < items.end; ++side)
+      __builtin_prefetch(kernel.sides[side].keys + List::of(kernel.ranges[2 * (i + ahead) + side]).begin);
+    kernel(i);
   }
 }
 
@@ -175,6 +186,13 @@ void write(const Backend& backend, std::uint64_t items, ExpandKernel kernel, con
   kernel.visit([&]<class Kernel>(const Kernel& concrete) {
     for_tiles(backend, items, tile_of<Kernel>,
               [&](std::uint64_t t, Range part) { write_items(concrete, part, counted.tiles.get()[t]); });
+  });
+}
+
+void in_parts(const Backend& backend, Range range, std::uint64_t size, const std::function<void(Range)>& body) {
+  in_parallel(range, size / 4, [&](Range part) {
+    for (std::uint64_t at = part.begin; at < part.end && !backend.stopping(); at += size)
+      body({at, std::min(at + size, part.end)});
   });
 }
 

@@ -28,9 +28,9 @@ Control run(Backend& backend, const ProductJoin& product);
 Control run(Backend& backend, const Propagation& propagation);
 Control run(Backend& backend, const GuardFilter& filter);
 Control run(Backend& backend, const SourceSearch& search);
-Control run(Backend& backend, const TriangleJoin& triangles);
+Control run(Backend& backend, const Streams& streams);
 Control run(Backend& backend, const CycleCount& cycles);
-Control run(Backend& backend, const NeighbourhoodCount& kernel);
+Control run(Backend& backend, const NeighbourhoodJoin& kernel);
 Control run(Backend& backend, const LabelSearch& search);
 
 // Calls `body` on parts of the range, from any thread. A part is split no further than `grain`.
@@ -38,6 +38,8 @@ void in_parallel(Range range, std::uint64_t grain, const std::function<void(Rang
 // The same for a loop over a table, which is not worth finishing once the backend is interrupted.
 void in_parallel_until_interrupted(const Backend& backend, Range range, std::uint64_t grain,
                                    const std::function<void(Range)>& body);
+// The same, in parts of at most `size`, so that it soon notices when the work should stop.
+void in_parts(const Backend& backend, Range range, std::uint64_t size, const std::function<void(Range)>& body);
 // Among the thread_count() that in_parallel() may use.
 std::size_t thread_index();
 

@@ -49,45 +49,31 @@ bool or_edges(const Propagation& propagation, Range words, Range edges) {
   return changed;
 }
 
-HWY_INLINE std::uint32_t mark_of(const std::uint32_t* marks, NodeId id) { return (marks[id / 32] >> (id % 32)) & 1; }
-
-// One or zero in each lane.
-template <class Vector>
-HWY_INLINE Vector marks_of(const std::uint32_t* marks, Vector ids) {
+// One or zero in each lane, for a vector of the list from that place on.
+HWY_INLINE auto marks_at(const std::uint32_t* marks, std::span<const NodeId> list, std::size_t at) {
   const Ids tag;
-  const Vector words = hn::GatherIndex(tag, marks, hn::BitCast(hn::RebindToSigned<Ids>(), hn::ShiftRight<5>(ids)));
-  return hn::And(hn::Shr(words, hn::And(ids, hn::Set(tag, 31))), hn::Set(tag, 1));
+  const auto in_list = hn::FirstN(tag, least(list.size() - at, most_lanes));
+  const auto ids = hn::IfThenElseZero(in_list, hn::LoadU(tag, list.data() + at));
+  const auto words = hn::GatherIndex(tag, marks, hn::BitCast(hn::RebindToSigned<Ids>(), hn::ShiftRight<5>(ids)));
+  return hn::IfThenElseZero(in_list, hn::And(hn::Shr(words, hn::And(ids, hn::Set(tag, 31))), hn::Set(tag, 1)));
 }
 
 std::size_t count_ids(const std::uint32_t* marks, std::span<const NodeId> list) {
   const Ids tag;
   auto sums = hn::Zero(tag);
-  std::size_t at = 0;
-  for (; at + hn::Lanes(tag) <= list.size(); at += hn::Lanes(tag))
-    sums = hn::Add(sums, marks_of(marks, hn::LoadU(tag, list.data() + at)));
-  std::size_t count = at == 0 ? 0 : hn::GetLane(hn::SumOfLanes(tag, sums));
-  for (; at < list.size(); ++at) count += mark_of(marks, list[at]);
-  return count;
+  for (std::size_t at = 0; at < list.size(); at += hn::Lanes(tag)) sums = hn::Add(sums, marks_at(marks, list, at));
+  return hn::GetLane(hn::SumOfLanes(tag, sums));
 }
 
-// Few ids are marked, so a word of flags is gathered before any is written.
 std::size_t place_ids(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first,
                       std::uint32_t* out) {
   const Ids tag;
-  const std::size_t lanes = hn::Lanes(tag);
   std::size_t count = 0;
-  for (std::size_t at = 0; at < list.size(); at += 64) {
-    const std::size_t size = least<std::size_t>(64, list.size() - at);
-    Value flags = 0;
-    std::size_t i = 0;
-    for (; i + lanes <= size; i += lanes) {
-      Value bits = 0;
-      const auto marked = hn::Eq(marks_of(marks, hn::LoadU(tag, list.data() + at + i)), hn::Set(tag, 1));
-      hn::StoreMaskBits(tag, marked, reinterpret_cast<std::uint8_t*>(&bits));
-      flags |= bits << i;
-    }
-    for (; i < size; ++i) flags |= Value{mark_of(marks, list[at + i])} << i;
-    for (; flags != 0; flags &= flags - 1) out[count++] = first + at + first_one(flags);
+  for (std::size_t at = 0; at < list.size(); at += hn::Lanes(tag)) {
+    const auto marked = hn::Eq(marks_at(marks, list, at), hn::Set(tag, 1));
+    const auto places = hn::Add(hn::Iota(tag, 0), hn::Set(tag, first + at));
+    hn::StoreU(hn::Compress(places, marked), tag, out + count);
+    count += hn::CountTrue(tag, marked);
   }
   return count;
 }

@@ -13,7 +13,7 @@ bool or_along_edges(const Propagation& propagation, Range words, Range edges);
 // The most ids in a vector.
 inline constexpr std::size_t most_lanes = 64;
 
-// Both intersect a list with a set that has a bit for each id.
+// Both intersect a list with a set that has a bit for each id. They read and write whole vectors, also past the end.
 std::size_t count_marked(const std::uint32_t* marks, std::span<const NodeId> list);
 // It writes the places in the list, counted from `first`.
 std::size_t place_marked(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first,

@@ -44,6 +44,27 @@ std::string shape_name(const Query& query) {
                      query.atoms.size());
 }
 
+// For a cyclic body whose joined variables form a well-known graph.
+std::optional<std::string> motif_name(const Query& query) {
+  std::map<VariableId, std::set<VariableId>> neighbours;
+  std::vector<std::uint32_t> holders(query.variables);
+  for (const Atom& atom : query.atoms) for_each_variable(atom.terms, [&](VariableId v) { ++holders[v]; });
+  for (const Atom& atom : query.atoms) {
+    for_each_variable(atom.terms, [&](VariableId a) {
+      for_each_variable(atom.terms, [&](VariableId b) {
+        if (a != b && holders[a] > 1 && holders[b] > 1) neighbours[a].insert(b);
+      });
+    });
+  }
+  const auto all_have = [&](std::size_t degree) {
+    return std::ranges::all_of(neighbours, [&](const auto& entry) { return entry.second.size() == degree; });
+  };
+  const std::size_t nodes = neighbours.size();
+  if (!body_shape(query).cyclic) return std::nullopt;
+  if (all_have(nodes - 1)) return nodes == 3 ? "triangle" : fmt::format("{}-clique", nodes);
+  return nodes == 4 && all_have(2) ? std::optional("4-cycle") : std::nullopt;
+}
+
 const char* method_of(Operator op) {
   switch (op) {
     case Operator::Join:
@@ -341,12 +362,12 @@ class Explainer {
     // from trials. Nothing is joined with an empty relation.
     const auto is_open = [&](RelationId id) { return is_guessed(id) || database_.size(id) == 0; };
     const std::size_t atoms = rule.query.atoms.size();
-    if ((atoms > 2 && !plan.pattern) || (atoms > 1 && std::ranges::any_of(rule.inputs, is_open))) {
+    if ((atoms > 2 && !plan.cycle && !plan.neighbourhood) || (atoms > 1 && std::ranges::any_of(rule.inputs, is_open))) {
       operators.push_back(plain_join(rule.query, model_));
       if (!model_.joins.pairwise) operators.push_back(Operator::Wcoj);
     }
     set_operators(result, operators);
-    result.pattern = shape_name(rule.query);
+    result.pattern = motif_name(rule.query).value_or(shape_name(rule.query));
     result.method = method_of(plan.op);
     if (!rule.query.summaries.empty())
       result.reasons.emplace_back("its aggregates read a range of an index, without a visit to its rows");
@@ -357,35 +378,58 @@ class Explainer {
       result.method = plan.rewrite->method;
       return;
     }
-    if (plan.pattern) return describe_pattern(rule, *plan.pattern, result);
+    if (plan.cycle) return describe_cycle(rule, *plan.cycle, result);
+    if (plan.neighbourhood) return describe_neighbourhood(rule, *plan.neighbourhood, result);
     if (!rule.query.atoms.empty()) result.orders.push_back(describe_order(rule, plan));
-    if (plan.shape) result.pattern = pattern_name(*plan.shape);
-    if (body_shape(rule.query).cyclic && !plan.no_pattern.empty())
-      result.reasons.push_back("no tuned operator: " + plan.no_pattern);
+    if (plan.streamed) result.method += describe_streams(rule, plan);
+    if (!plan.obstacle.empty()) result.reasons.push_back("no join on adjacency lists: " + plan.obstacle);
   }
 
-  static const char* pattern_name(Pattern::Shape shape) {
-    return std::array{"triangle", "4-cycle", "neighbourhood"}[static_cast<std::size_t>(shape)];
+  // Only the rows can show whether an edge has several labels.
+  std::string describe_streams(const RuleQuery& rule, const QueryPlan& plan) const {
+    const double work = rows_of(rule.inputs[plan.join.readers[0].input]) * plan.streamed->work_per_root;
+    if (work < model_.streams.least_work) return "";
+    const StreamPlan::Yield yield = plan_streams(plan.query, plan.order, *plan.streamed, {}, rule.inputs.size()).yield;
+    return fmt::format("; long ranges of {} are streamed past bit sets{}",
+                       fmt::join(variable_names(*rule.rule, plan.order[plan.streamed->level].variables), ""),
+                       yield == StreamPlan::Yield::Counts ? ", counting in place"
+                       : yield == StreamPlan::Yield::Sums ? ", summing its labels in place"
+                                                          : "");
   }
 
-  void describe_pattern(const RuleQuery& rule, const Pattern& pattern, DescribedRule& result) const {
-    const bool known = std::ranges::none_of(rule.inputs, [&](RelationId id) { return is_guessed(id); });
-    const std::size_t size = pattern.variables.size();
-    const bool is_clique = size > 3 && 2 * pattern.edges.size() == size * (size - 1);
-    result.pattern = is_clique ? fmt::format("{}-clique", size) : pattern_name(pattern.shape);
-    result.method = fmt::format("tuned for the {}{}{}", result.pattern,
-                                pattern.counted     ? ", counting in place"
-                                : pattern.label_sum ? ", summing its labels in place"
-                                                    : "",
-                                known ? "" : ", unless its inputs are small or sparse");
-    PlanDescription::Order& order = result.orders.emplace_back();
-    for (std::uint32_t v = 1; v < pattern.variables.size(); ++v) {
+  // `input_of` gives the input of one of the edges, which are by the places of their variables.
+  template <class Edges, class InputOf>
+  PlanDescription::Order order_of_edges(const RuleQuery& rule, std::span<const VariableId> variables,
+                                        const Edges& edges, const InputOf& input_of) const {
+    PlanDescription::Order order;
+    for (std::uint32_t v = 1; v < variables.size(); ++v) {
       PlanDescription::Level& level = order.levels.emplace_back();
-      level.variables = variable_names(*rule.rule, std::span(pattern.variables).first(v + 1).last(v == 1 ? 2 : 1));
-      for (const auto& [ends, edge] : pattern.edges) {
-        if (std::max(ends.first, ends.second) == v) level.atoms.push_back(name(rule.inputs[edge.atoms[0].relation]));
+      level.variables = variable_names(*rule.rule, variables.first(v + 1).last(v == 1 ? 2 : 1));
+      for (const auto& [ends, edge] : edges) {
+        if (std::max(ends.first, ends.second) == v) level.atoms.push_back(name(rule.inputs[input_of(edge)]));
       }
     }
+    return order;
+  }
+
+  const char* caveat(const RuleQuery& rule) const {
+    return std::ranges::any_of(rule.inputs, [&](RelationId id) { return is_guessed(id); })
+               ? ", unless its inputs are small or sparse"
+               : "";
+  }
+
+  void describe_cycle(const RuleQuery& rule, const FourCycle& cycle, DescribedRule& result) const {
+    result.method = fmt::format("tuned for the 4-cycle{}{}", cycle.counted ? ", counting in place" : "", caveat(rule));
+    result.orders.push_back(
+        order_of_edges(rule, cycle.variables, cycle.edges, [](const Query& edge) { return edge.atoms[0].relation; }));
+  }
+
+  void describe_neighbourhood(const RuleQuery& rule, const Neighbourhood& around, DescribedRule& result) const {
+    result.method = fmt::format("the general join, on bit matrices of the neighbours of {}{}{}",
+                                fmt::join(variable_names(*rule.rule, std::span(around.variables).first(1)), ""),
+                                around.counts() ? ", counting in place" : "", caveat(rule));
+    result.orders.push_back(
+        order_of_edges(rule, around.variables, around.edges, [](const Atom& edge) { return edge.relation; }));
   }
 
   PlanDescription::Order describe_order(const RuleQuery& rule, const QueryPlan& plan) const {

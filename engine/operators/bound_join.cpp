@@ -173,14 +173,23 @@ BoundJoins bind_joins(Context& context, std::span<const JoinToBind> joins) {
 }
 
 BoundJoin bind_join(Context& context, const Query& query, const JoinPlan& plan, std::span<const Source> sources,
-                    Sink* sink) {
+                    Sink* sink, const PostponedLevel* postponed) {
   const std::size_t root_columns = sources[0].table == nullptr ? query.atoms[*query.root].terms.size() : 0;
-  Parcel parcel(context.backend(), parcel_size(plan, root_columns));
+  const std::size_t list_size =
+      postponed != nullptr ? sizeof(Postponing) + postponed->list.column_count * sizeof(Column) : 0;
+  Parcel parcel(context.backend(), parcel_size(plan, root_columns) + list_size);
   JoinView view;
   PaddedControl padded;
   if (sink != nullptr) view.sink = sink->view(padded.control);
+  padded.control.postponed = postponed != nullptr ? postponed->count : 0;
   view.sink.control = &parcel.add<PaddedControl>({&padded, 1})->control;
   view.work = &view.sink.control->work;
+  if (postponed != nullptr) {
+    Postponing list = postponed->list;
+    list.columns = parcel.add<Column>({list.columns, list.column_count});
+    view.postponing = parcel.add<Postponing>({&list, 1});
+    view.streamed_level = postponed->level;
+  }
   add_plan(parcel, context, query, plan, sources, sink, view);
 
   std::vector<Register> registers(root_columns, no_register);

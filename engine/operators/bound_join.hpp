@@ -24,9 +24,16 @@ struct BoundJoin {
   Remainder remainder;  // The same join, for an operator that supplies the root's columns itself.
 };
 
+// Where a join is to leave bindings. The list's columns lie on the host.
+struct PostponedLevel {
+  std::uint32_t level = 0;
+  Postponing list;
+  std::uint64_t count = 0;  // That the list has already.
+};
+
 // `sink` is null for a join that only filters. A root without a table is one that an operator supplies.
 BoundJoin bind_join(Context& context, const Query& query, const JoinPlan& plan, std::span<const Source> sources,
-                    Sink* sink);
+                    Sink* sink, const PostponedLevel* postponed = nullptr);
 
 // Likewise, for several joins whose plans travel in one transfer. Those into one sink share its control block.
 struct JoinToBind {

@@ -6,7 +6,7 @@ namespace xlog {
 
 std::optional<Classes> find_classes(Backend& backend, const IndexedRows& links) {
   const Bounds values = links.bounds()[0] | links.bounds()[1];
-  if (values.span() > static_cast<double>(std::min(backend.model().patterns.ids_per_row * links.size(), most_edges)))
+  if (values.span() > static_cast<double>(std::min(backend.model().tables.ids_per_row * links.size(), most_edges)))
     return std::nullopt;
   const std::uint64_t nodes = values.high - values.low + 1;
   const Array<std::uint32_t> drops = backend.allocate<std::uint32_t>(nodes, Backend::Fill::Zero);

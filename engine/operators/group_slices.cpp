@@ -6,6 +6,7 @@
 #include "engine/base/monitor.hpp"
 #include "engine/base/parallel.hpp"
 #include "engine/operators/query_runner.hpp"
+#include "engine/operators/streamed_join.hpp"
 #include "planner/plan/literals.hpp"
 
 namespace xlog {
@@ -28,7 +29,7 @@ std::uint64_t next_key(Backend& backend, const Table& rows, std::uint64_t at) {
 
 // A column of the root that is a part of the group.
 std::optional<std::uint32_t> QueryRunner::slicing_column(const Inputs& inputs) const {
-  if (query_.aggregates.empty() || query_.root || plan_->pattern || plan_->order.size() < 2) return std::nullopt;
+  if (query_.aggregates.empty() || query_.root || plan_->order.size() < 2) return std::nullopt;
   const Atom& root = plan_->query.atoms[plan_->order[0].atoms[0]];
   const Rows& rows = inputs[root.relation]->rows();
   if (rows.compact() || rows.is_bitmap()) return std::nullopt;
@@ -50,7 +51,7 @@ bool QueryRunner::suits_private_groups(std::uint32_t column, const Inputs& input
   const CostModel::Sinks& model = context_.backend().model().sinks;
   const double work = expected_work(inputs);
   if (!context_.backend().is_host() || plan_->split || incremental_ || plan_->join.readers[0].index.is_bitmap ||
-      work < model.least_private_work)
+      work < model.least_private_work || takes_streams(*plan_, inputs))
     return false;
   const Cardinality& root = *inputs[plan_->join.readers[0].input]->profile().cardinality;
   const Cardinality::Keys values = root.keys({column});

@@ -7,14 +7,16 @@
 #include <cmath>
 
 #include "engine/operators/query_runner.hpp"
+#include "engine/operators/streamed_join.hpp"
 
 namespace xlog {
 
 double QueryRunner::expected_work(const Inputs& inputs) const {
   if (plan_->order.empty()) return 0;
   const IndexedRows& root = root_of(inputs);
-  return measured_work_per_root_ != 0 ? measured_work_per_root_ * static_cast<double>(root.size())
-                                      : plan_->work_per_root * root.entries();
+  if (measured_work_per_root_ != 0) return measured_work_per_root_ * static_cast<double>(root.size());
+  const double spared = takes_streams(*plan_, inputs) ? plan_->streamed->work_per_root : 0;
+  return (plan_->work_per_root - spared * (1 - context_.backend().model().streams.work_per_key / 2)) * root.entries();
 }
 
 double QueryRunner::allowance(const Inputs& inputs) const {
@@ -61,6 +63,7 @@ std::pair<Status, double> QueryRunner::try_order(const Order& order, const Input
     sink.expect(0);
     QueryPlan plan = trial.plan(inputs, sink);
     plan.least_split_roots /= scale;
+    if (plan.streamed) plan.streamed->work_per_root *= scale;
     trial.plan_ = std::make_shared<QueryPlan>(std::move(plan));
     Effort effort{.limit = static_cast<std::uint64_t>(std::min({limit, to_beat / scale + 1, 0x1p62}))};
     const Status status = trial.run_plan(sampled, {sink, effort});

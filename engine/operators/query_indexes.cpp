@@ -32,7 +32,7 @@ QueryRunner::Indexes QueryRunner::indexes_of(const Inputs& inputs) const {
 
 // A half is taken to run as it did last.
 void QueryRunner::add_due_indexes(const Inputs& inputs, bool is_split, std::vector<DueIndex>& due) const {
-  if (!plan_ || plan_->order.empty() || plan_->pattern) return;
+  if (!plan_ || plan_->order.empty()) return;
   if (is_split) {
     for (const QueryRunner* half : {&halves_->first, &halves_->second})
       half->add_due_indexes(inputs, half->runs_split_, due);

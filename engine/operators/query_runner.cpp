@@ -6,10 +6,12 @@
 
 #include "engine/base/monitor.hpp"
 #include "engine/operators/bound_join.hpp"
+#include "engine/operators/cycle_join.hpp"
 #include "engine/operators/join_batch.hpp"
-#include "engine/operators/pattern_join.hpp"
+#include "engine/operators/neighbourhood_join.hpp"
 #include "engine/operators/product.hpp"
 #include "engine/operators/set_merger.hpp"
+#include "engine/operators/streamed_join.hpp"
 
 namespace xlog {
 namespace {
@@ -70,9 +72,10 @@ Status QueryRunner::run(const Inputs& inputs, Output out) {
 Status QueryRunner::run_plainly(const Inputs& inputs, Output out) {
   for (;;) {
     plan(inputs, out.sink);
-    const bool may_give_up = has_rivals(inputs) && !takes_pattern(inputs);
-    const bool is_surprising =
-        is_hard_to_estimate(query_) || work_->steps > context_.backend().model().trials.surprise * estimated_work_;
+    const bool may_give_up = has_rivals(inputs);
+    // A rival's indexes would cost as much as the streams do.
+    const bool is_surprising = (is_hard_to_estimate(query_) && (incremental_ || !takes_streams(*plan_, inputs))) ||
+                               work_->steps > context_.backend().model().trials.surprise * estimated_work_;
     if (may_give_up && is_surprising && work_->steps + expected_work(inputs) > allowance(inputs)) {
       if (const Status status = try_rivals(inputs, out, 0); !status.done()) return status;
       continue;
@@ -124,7 +127,7 @@ void QueryRunner::expect_other_rows() {
 }
 
 // The order serves as long as the sizes are much the same. So does the compiled join, unless it took something for
-// granted: that a sum cannot wrap, that counts fit a word, or what a rewrite or a tuned join found in the rows.
+// granted: that a sum cannot wrap, that counts fit a word, or what a rewrite or a join on lists found in the rows.
 void QueryRunner::review_plan(const Inputs& inputs, const Sink& out) {
   const std::uint64_t growth = context_.backend().model().joins.replan_growth;
   bool keeps_order = !is_stale(inputs, out) && !planned_bounds_.empty() && std::ranges::all_of(inputs, has_plain_rows);
@@ -134,7 +137,7 @@ void QueryRunner::review_plan(const Inputs& inputs, const Sink& out) {
     keeps_order = growth * std::max(rows, least_planned_rows) >= planned_sizes_[a];
     most_bindings *= static_cast<double>(rows);
   }
-  bool keeps_join = keeps_order && !plan_->rewrite && !plan_->pattern && !out.takes_bitmaps() &&
+  bool keeps_join = keeps_order && !plan_->rewrite && !plan_->cycle && !plan_->neighbourhood && !out.takes_bitmaps() &&
                     (!plan_->query.float_weight || most_bindings < 0x1p63);
   if (std::ranges::any_of(plan_->query.conditions, &Condition::never_wraps)) {
     for (std::size_t i = 0; keeps_join && i < inputs.size(); ++i)
@@ -204,7 +207,8 @@ const QueryPlan& QueryRunner::plan(const Inputs& inputs, const Sink& out) {
 
 Status QueryRunner::run_plan(const Inputs& inputs, Output out) {
   if (plan_->rewrite) return run_rewrite(*plan_->rewrite, inputs, out);
-  if (takes_pattern(inputs)) return run_pattern(context_, *plan_, inputs, out.sink, out.effort);
+  if (plan_->cycle) return run_four_cycle(context_, *plan_, inputs, out);
+  if (plan_->neighbourhood) return run_neighbourhood(context_, *plan_, inputs, out);
   runs_split_ = splits(inputs);
   return runs_split_ ? run_halves(inputs, out) : run_whole(inputs, out);
 }
@@ -213,14 +217,10 @@ bool QueryRunner::splits(const Inputs& inputs) const {
   return plan_->split && static_cast<double>(root_of(inputs).size()) >= plan_->least_split_roots;
 }
 
-bool QueryRunner::takes_pattern(const Inputs& inputs) const {
-  return xlog::takes_pattern(
-      *plan_, [&](RelationId input) { return inputs[input]->size(); }, context_.backend().model());
-}
-
 Status QueryRunner::run_whole(const Inputs& inputs, Output out) {
   if (plan_->join.readers.size() > 2 && context_.backend().model().rounds.runs_tasks && thread_count() > 1)
     prepare_indexes(inputs, false);
+  if (takes_streams(*plan_, inputs)) return run_streamed(context_, *plan_, inputs, out);
   const Indexes indexes = indexes_of(inputs);
   const Reader& root = plan_->join.readers[0];
   if (root.input == no_input) return run_root(context_.unit(), indexes, out);

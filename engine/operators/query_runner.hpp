@@ -66,7 +66,6 @@ class QueryRunner {
   const IndexedRows& root_of(const Inputs& inputs) const { return *inputs[plan_->join.readers[0].input]; }
   Status run_plainly(const Inputs& inputs, Output out);
   Status run_plan(const Inputs& inputs, Output out);
-  bool takes_pattern(const Inputs& inputs) const;
   Status run_whole(const Inputs& inputs, Output out);
   Status run_root(const Table& root, const Indexes& indexes, Output out);
   void drop_parts();

@@ -117,9 +117,7 @@ EdgeShape IndexedRows::edge_shape() {
 bool IndexedRows::is_key(const Columns& columns) {
   Columns order = first_columns(bounds_.size());
   std::ranges::stable_partition(order, [&](std::uint32_t c) { return std::ranges::count(columns, c) != 0; });
-  const Table rows = index({order})[0].table();
-  return backend_->count(rows.count, GroupStarts{rows.view(), rows.field(order[columns.size() - 1])}).total ==
-         rows.count;
+  return !index({order})[0].repeats(*backend_, order[columns.size() - 1]);
 }
 
 void IndexedRows::set_bounds(RowBounds bounds) {

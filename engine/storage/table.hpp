@@ -44,6 +44,7 @@ struct Table {
   bool is_bitmap = false;        // Only where a row is one word.
   bool sorted = false;           // And without repeats.
   std::uint64_t known_rows = 0;  // In its bitmaps, if someone has counted them.
+  bool may_repeat = false;       // Only the bindings that a join goes on from do, where it has dropped a variable.
 
   std::uint32_t stride() const { return layout->words() + (is_bitmap ? 1 : 0); }
   RowsView view() const { return {data.get(), count, layout->words(), stride()}; }
@@ -51,7 +52,8 @@ struct Table {
     return column == bits_column ? Field{0, ~Value{0}, layout->words(), 0} : layout->field(column);
   }
   Table slice(Range range) const {
-    return {layout, Array<Value>(data, data.get() + range.begin * stride()), range.size(), is_bitmap, sorted};
+    return {layout,    Array<Value>(data, data.get() + range.begin * stride()), range.size(), is_bitmap, sorted, 0,
+            may_repeat};
   }
 };
 

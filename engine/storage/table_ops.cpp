@@ -2,6 +2,7 @@
 #include "engine/backend/kernels/hashed_level.hpp"
 #include "engine/backend/kernels/segment_tree.hpp"
 #include "engine/backend/kernels/table_kernels.hpp"
+#include "engine/base/parallel.hpp"
 
 #include <algorithm>
 
@@ -92,7 +93,7 @@ Table sorted_copy(Backend& backend, std::span<const Table> parts, const SharedLa
     return sorted_copy(backend, {&plain, 1}, layout, true);
   }
   Table table = gather_tables(backend, parts, layout, is_bitmap);
-  if (!in_order) return sort_owned(backend, std::move(table), false);
+  if (!in_order) return sort_owned(backend, std::move(table), std::ranges::any_of(parts, &Table::may_repeat));
   table.sorted = true;
   return is_bitmap ? without_repeats(backend, table) : table;
 }
@@ -215,6 +216,35 @@ Index::Index(Backend& backend, Table table, const IndexKey& key) : Index(backend
     backend.for_each(
         end / 2, FillTree{{table_.view(), table_.field(key.summary_column), tree_.get(), key.summary, key.summary_kind},
                           divide_up(end, 2)});
+}
+
+std::uint64_t Index::directory_bytes() const {
+  const std::lock_guard lock(trie_->mutex);
+  return (buckets_ + ((hashed_ ? 2 : 0) + trie_->keys.size()) * table_.count) * sizeof(std::uint32_t);
+}
+
+Array<std::uint32_t> Index::narrow_keys(Backend& backend, std::uint32_t column, Value low) const {
+  constexpr std::uint64_t longest_vector = 64;
+  const std::lock_guard lock(trie_->mutex);
+  const auto known = trie_->keys.find({column, low});
+  if (known != trie_->keys.end()) return known->second;
+  const Array<std::uint32_t> keys = backend.allocate<std::uint32_t>(table_.count + longest_vector);
+  in_isolation([&] {
+    backend.for_each(table_.count, UnpackColumn{table_.view(), table_.field(column), nullptr, {keys.get(), low, true}});
+  });
+  return trie_->keys[{column, low}] = keys;
+}
+
+bool Index::repeats(Backend& backend, std::uint32_t column) const {
+  if (column == table_.layout->order().back()) return false;
+  const std::lock_guard lock(trie_->mutex);
+  if (!trie_->repeats.contains(column)) {
+    in_isolation([&] {
+      const Counted groups = backend.count(table_.count, GroupStarts{table_.view(), table_.field(column)});
+      trie_->repeats[column] = groups.total != table_.count;
+    });
+  }
+  return trie_->repeats[column];
 }
 
 EdgeShape shape_of_edges(Backend& backend, const Index& edges) {

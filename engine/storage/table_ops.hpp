@@ -1,6 +1,8 @@
 // Operations on whole tables.
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <span>
 
 #include "engine/storage/table.hpp"
@@ -19,7 +21,7 @@ Table gather_tables(Backend& backend, std::span<const Table> parts, const Shared
 // Sorts and removes repeats. The table's data must not be shared, since it is used as scratch space.
 Table sort_owned(Backend& backend, Table table, bool may_repeat = true);
 
-// The parts, which hold no row twice, as one sorted table.
+// The parts, which share no row, as one sorted table.
 Table sorted_copy(Backend& backend, std::span<const Table> parts, const SharedLayout& layout, bool is_bitmap = false);
 
 // Of rows that are in order.
@@ -53,14 +55,26 @@ class Index {
   Index(Backend& backend, Table table, const IndexKey& key);
 
   const Table& table() const { return table_; }
-  std::uint64_t directory_bytes() const {
-    return (buckets_ + (hashed_ ? 2 * table_.count : 0)) * sizeof(std::uint32_t);
-  }
+  // Of all but its table.
+  std::uint64_t directory_bytes() const;
   SortedView view() const {
     return {table_.view(), directory_.get(), buckets_, shift_, first_bucket_, tree_.get(), hashed_.get()};
   }
 
+  // A column as a level of a trie: 32 bits for each row, counted from `low`. It is made when first asked for. A vector
+  // may be loaded from any row.
+  Array<std::uint32_t> narrow_keys(Backend& backend, std::uint32_t column, Value low) const;
+  // Whether two rows agree in all columns up to that one.
+  bool repeats(Backend& backend, std::uint32_t column) const;
+
  private:
+  struct Trie {
+    std::mutex mutex;
+    std::map<std::pair<std::uint32_t, Value>, Array<std::uint32_t>> keys;
+    std::map<std::uint32_t, bool> repeats;
+  };
+
+  std::shared_ptr<Trie> trie_ = std::make_shared<Trie>();  // Its copies share that too.
   Table table_;
   Array<std::uint32_t> directory_;
   Array<Value> tree_;

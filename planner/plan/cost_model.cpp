@@ -28,6 +28,7 @@ CostModel CostModel::for_gpu() {
                     .sealed_groups = 1 << 21,
                     .free_groups = 1 << 20},
           .tables = {.slice_rows = 1 << 25,
+                     .most_listed_rows = 1 << 25,
                      .small_rows = 1 << 20,
                      .least_streamed_rows = 12 << 20,
                      .merge_grain = 4,
@@ -39,7 +40,9 @@ CostModel CostModel::for_gpu() {
                        .least_sliced_sources = 1024,
                        .most_lone_steps = unlimited,
                        .bucket_width = 32},
-          .patterns = {.most_cycle_ids = 1 << 20, .most_lane_bits = 5},
+          .streams = {.least_work = 1 << 24, .least_mean_range = 16, .least_marked = 64, .most_postponed = 1 << 24},
+          .neighbourhoods = {.most_lane_bits = 5},
+          .four_cycles = {.most_ids = 1 << 20},
           .rounds = {.runs_tasks = false, .batches_stages = true, .most_squared_rows = 1 << 20},
           .partitions = {.most_fetches = 16, .most_sweeps = 64, .most_wide_misses = 4}};
 }

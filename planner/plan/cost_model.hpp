@@ -48,11 +48,12 @@ struct CostModel {
     double least_work = 1 << 17;
     double work_per_row = 3;              // Of its inputs.
     double ordered_work_per_row = 24;     // To order the nodes by degree, which sorts the graph once more.
+    double filtered_work_per_row = 16;    // To copy the edges of a cyclic body through their filters.
     double least_fan_out = 2;             // Grouping an atom by a key must merge more rows than this.
     std::size_t most_inequations = 5;     // Inclusion and exclusion doubles its terms with each.
     double least_excluded_fan_out = 16;   // A negation is cheap, unless it keeps so many values from being counted.
     double work_per_part_row = 8;         // To group a path by its ends.
-    double work_per_streamed_id = 0.125;  // In the tuned join of triangles.
+    double work_per_streamed_id = 0.125;  // With its share of the sum, in a triangle of counted paths.
     double bytes_per_part_row = 256;      // Such a part is held whole, and its size is only an estimate.
     double work_per_tree_row = 48;        // To make, sort and search a row of a range tree.
     double most_leading_share = 0.125;    // Of a large matrix, in sets that are the first of their kind.
@@ -125,6 +126,7 @@ struct CostModel {
   struct Tables {
     std::uint64_t most_idle_entries = 1 << 23;      // A larger index that no rule has read for many rounds is dropped.
     std::uint64_t slice_rows = 1 << 21;             // To hold at once, where rows are made only to be read.
+    std::uint64_t most_listed_rows = 1 << 19;       // Likewise, between two parts of one join.
     std::uint64_t small_rows = 1 << 12;             // A pass over so few costs no more than its launch.
     std::uint64_t least_streamed_rows = unlimited;  // An input this large is sorted while it travels to a device.
     std::uint32_t rows_per_bucket = 16;             // Of a directory, at most, if the keys are spread evenly.
@@ -134,6 +136,7 @@ struct CostModel {
     std::uint64_t most_spread_bitmaps = 0;  // So few become rows through one atomic counter, which spares a wait.
     std::uint64_t most_rows_packed_on_host = 2048;  // In the time of a launch and a transfer for each column.
     double least_pooling_ratio = 4;  // Bitmaps are searched for in a table so many times their number, to merge them.
+    std::uint64_t ids_per_row = 8;   // Sparser values would waste an array by value.
     bool checks_order = false;       // Assert that each index is sorted, at the cost of a pass.
   } tables;
 
@@ -162,14 +165,30 @@ struct CostModel {
     std::uint64_t least_probed_steps = 1 << 23;  // So many are sampled where they lie, before they go to the host.
   } closures;
 
-  struct Patterns {
+  // A level that intersects two ranges postpones its long ones, and streams them in groups.
+  struct Streams {
+    double least_work = 1 << 16;             // Of that level, since its bindings must be sorted.
+    double work_per_row = 4;                 // Of its two indexes, which need narrow keys.
+    double least_mean_range = 6;             // Of the shorter one.
+    double work_per_key = 1.0 / 8;           // Beside a search for it.
+    std::uint32_t least_postponed = 4;       // A binding with no range this long is finished in place.
+    std::uint32_t most_streamed = 1 << 20;   // So is one with none this short, which all workers should share.
+    std::uint32_t least_marked = 8;          // Two shorter ranges are merged.
+    std::uint64_t most_postponed = 1 << 20;  // More at once make larger groups, and take 40 bytes each.
+  } streams;
+
+  // The levels below a root work on bit matrices of its neighbourhood.
+  struct Neighbourhoods {
+    std::uint64_t least_rows = 2048;     // Below this, making the matrices takes longer than searching.
+    double work_per_row = 3;             // Where the searches of a larger body are estimated at less, they stay.
+    std::uint64_t most_words = 1 << 22;  // Of matrices at one time. They should stay in the caches.
+    std::uint32_t most_lane_bits = 0;    // So many threads share an edge, as a power of two.
+  } neighbourhoods;
+
+  struct FourCycles {
     std::uint64_t least_rows = 2048;  // Below this, building adjacency lists takes longer than the general join.
-    std::uint64_t ids_per_row = 8;    // Sparser ids would waste the offsets.
-    double most_cycle_ids = 1 << 26;  // Each window of them costs a GPU a pass.
-    double work_per_edge = 8;  // Where the general join is estimated at less, the lists of a larger body do not pay.
-    std::uint64_t neighbourhood_words = 1 << 22;  // Of bit matrices at one time. They should stay in the caches.
-    std::uint32_t most_lane_bits = 0;             // So many threads share an edge, as a power of two.
-  } patterns;
+    double most_ids = 1 << 26;        // Each window of them costs a GPU a pass.
+  } four_cycles;
 
   struct Rounds {
     bool runs_tasks = true;       // The members of a stage, and SCCs that do not read each other, run in parallel.
@@ -237,10 +256,12 @@ struct CostModel {
     std::uint64_t most_lane_items = 1 << 17;   // A pass over more keeps the device busy by itself.
     std::uint32_t most_shared_items = UINT32_MAX;  // Caps what shared memory would hold: windows, tiles, seen sets.
     std::uint64_t first_arena_entries = 1 << 23;   // For the lists of a search, until their lengths are known.
-    std::uint64_t least_marked_edges = 1 << 18;    // With fewer, grouping triangles by their longer list does not pay.
-    std::uint32_t marked_list = 96;                // A list this long goes into shared memory,
-    std::uint32_t merged_list = 16;                // and one this short is merged by one thread.
   } kernels;
+
+  // Whether so many ids are few enough for an array by id, beside so many rows.
+  bool suits_array(double ids, std::uint64_t rows) const {
+    return ids <= static_cast<double>(tables.ids_per_row * rows + 65536) && ids <= 1 << 26;
+  }
 
   static CostModel for_gpu();
 };

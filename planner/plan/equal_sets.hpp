@@ -29,9 +29,7 @@ struct EqualSets {
 };
 
 // Else plan_equal_sets() need not be asked.
-inline bool may_merge_sets(const QueryPlan& plan) {
-  return plan.order.size() >= 2 && !plan.pattern && plan.query.aggregates.empty();
-}
+inline bool may_merge_sets(const QueryPlan& plan) { return plan.order.size() >= 2 && plan.query.aggregates.empty(); }
 
 // Each way whose sets have so many rows on average. `join` is the query as it is.
 std::vector<EqualSets> plan_equal_sets(const Query& query, const JoinPlan& join, std::span<const InputProfile> inputs,

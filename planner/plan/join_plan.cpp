@@ -43,11 +43,7 @@ class Compiler {
 
   JoinPlan compile(std::optional<std::uint32_t> bitmap_column) {
     choose_carried(bitmap_column ? query_.head[*bitmap_column] : Term{});
-    scan_root();
-    for (std::size_t i = 1; i < order_.size(); ++i) {
-      settle(&order_[i]);
-      add_level(order_[i]);
-    }
+    add_levels(order_.size());
     settle(nullptr);
     for (std::size_t r = 1; r < query_.atoms.size(); ++r) finish_index(r);
     if (carried_.is_variable()) filter_members();
@@ -59,6 +55,16 @@ class Compiler {
     return std::move(plan_);
   }
 
+  JoinProgress progress_at(std::size_t level) {
+    add_levels(level + 1);
+    JoinProgress progress{registers_};
+    for (const std::size_t r : reader_of_) progress.atoms.push_back(uses_[r].done && !uses_[r].is_weight);
+    for (const Use& use : std::span(uses_).last(query_.negations.size())) progress.negations.push_back(use.done);
+    for (std::size_t i = 0; i < applied_.size(); ++i)
+      progress.conditions.push_back(applied_[i] && !query_.conditions[i].comes_last);
+    return progress;
+  }
+
  private:
   struct Use {
     const Atom* atom;
@@ -66,7 +72,16 @@ class Compiler {
     std::size_t checked = 0;  // So many columns of the index are known to match some row.
     bool done = false;
     bool is_asked_by_word = false;
+    bool is_weight = false;
   };
+
+  void add_levels(std::size_t moves) {
+    scan_root();
+    for (std::size_t i = 1; i < moves; ++i) {
+      settle(&order_[i]);
+      add_level(order_[i]);
+    }
+  }
 
   void add_reader(const Atom& atom, bool negated) {
     stirred_readers_.insert(plan_.readers.size());
@@ -469,6 +484,7 @@ class Compiler {
       step.action = Step::Action::Count;
       step.kind = Kind::Unsigned;
       weights_.push_back(step.out = fresh());
+      use.is_weight = true;
     }
     step.a = plan_.accesses.size();
     use.checked = known_columns;
@@ -566,6 +582,11 @@ class Compiler {
 JoinPlan compile_join(const Query& query, const Order& order, std::span<const InputProfile> inputs,
                       std::optional<std::uint32_t> bitmap_column) {
   return Compiler(query, order, inputs).compile(bitmap_column);
+}
+
+JoinProgress progress_at(const Query& query, const Order& order, std::span<const InputProfile> inputs,
+                         std::size_t level) {
+  return Compiler(query, order, inputs).progress_at(level);
 }
 
 }  // namespace xlog

@@ -146,4 +146,16 @@ struct JoinPlan {
 JoinPlan compile_join(const Query& query, const Order& order, std::span<const InputProfile> inputs,
                       std::optional<std::uint32_t> bitmap_column);
 
+// How far a join that reads no bitmaps has come, once a level has a candidate and before it runs its steps.
+struct JoinProgress {
+  std::vector<Register> registers;  // By variable. Those that are not bound have none.
+  // Those that nothing is left to do for. An atom that only multiplies a sum is not among them.
+  std::vector<bool> atoms;
+  std::vector<bool> negations;
+  std::vector<bool> conditions;
+};
+
+JoinProgress progress_at(const Query& query, const Order& order, std::span<const InputProfile> inputs,
+                         std::size_t level);
+
 }  // namespace xlog

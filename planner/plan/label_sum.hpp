@@ -1,13 +1,14 @@
-// Finds the sums over a triangle's labels that need no visit to each triangle.
+// Sums the labels of an intersection's matches in place:
 //
-//   r(x, sum(p + q + s + 1)) :- e(x, y, p), e(x, z, q), e(y, z, s).    becomes   r(x, sum(t + n)) :- root(x, y, n, t).
+//   r(x, sum p * q * s) :- e(x, y, p), e(x, z, q), e(y, z, s).    goes on as    r(x, sum p * t) :- found(x, p, n, t).
 #pragma once
 
-#include "planner/plan/patterns.hpp"
+#include "planner/plan/streamed_level.hpp"
 
 namespace xlog {
 
-// The pattern's rest has no root yet. The new one gets `root` as its input.
-std::optional<Pattern::LabelSum> find_label_sum(const Pattern& triangle, RelationId root);
+// For a plan whose rest has no root yet, and needs the level's `own` variable and its labels only in the sum or the
+// product that one column sums. Makes it yield sums, and returns the variables of the count and the sum. Else nothing.
+std::vector<Term> sum_labels(StreamPlan& plan, VariableId own);
 
 }  // namespace xlog

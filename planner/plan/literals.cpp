@@ -72,6 +72,11 @@ std::optional<VariablePair> as_variable_pair(const Condition& condition) {
                       condition.comparison};
 }
 
+Condition is_not_zero(Term count) {
+  return {Comparison::NotEqual, Expression::variable(count.id(), Kind::Unsigned),
+          Expression::constant(0, Kind::Unsigned)};
+}
+
 std::optional<Expression> take_definition(Query& query, Term term, std::initializer_list<Op> operators) {
   if (!term.is_variable() || query.occurrences()[term.id()] != 2) return std::nullopt;
   const auto is_term = [&](const Expression& side) { return side.is_variable() && side.value == term.id(); };
@@ -123,6 +128,15 @@ bool same_literals(const Query& a, const Query& b, std::span<const InputProfile>
   };
   return same_sets(a.conditions, b.conditions, conditions) && same_sets(a.atoms, b.atoms, atoms) &&
          same_sets(a.negations, b.negations, atoms);
+}
+
+bool same_rows(Query a, Query b, std::span<const InputProfile> inputs) {
+  const VariableId first = std::max(a.variables, b.variables);
+  for (Query* query : {&a, &b}) {
+    for (VariableId place = 0; place < query->head.size(); ++place)
+      substitute(*query, query->head[place].id(), Term::variable(first + place));
+  }
+  return a.head.size() == b.head.size() && same_literals(a, b, inputs);
 }
 
 }  // namespace xlog

@@ -36,6 +36,9 @@ struct VariablePair {
 };
 std::optional<VariablePair> as_variable_pair(const Condition& condition);
 
+// For a count, which is unsigned.
+Condition is_not_zero(Term count);
+
 // What a nest of one associative operator combines: a, b and c for a * (b * c).
 std::vector<Expression> operands_of(const Expression& nest, Op op);
 
@@ -49,5 +52,7 @@ void close_order(Query& query);
 // Both see through inputs that are one relation, and through the direction of an edge in a symmetric one.
 bool same_atom(const Atom& a, const Atom& b, std::span<const InputProfile> inputs);
 bool same_literals(const Query& a, const Query& b, std::span<const InputProfile> inputs);
+// Whether two queries whose heads are distinct variables differ only in the names of those.
+bool same_rows(Query a, Query b, std::span<const InputProfile> inputs);
 
 }  // namespace xlog

@@ -384,9 +384,11 @@ class Search {
     std::ranges::sort(trial.fresh);
 
     std::size_t proposer = move.atoms[0];
+    double ranges = 1;  // The product of their lengths.
     move.work = std::numeric_limits<double>::infinity();
     for (std::size_t i = 0; i < move.atoms.size(); ++i) {
       const auto [rows, values] = offer(move.atoms[i], known[i], state);
+      ranges *= rows;
       if (rows >= move.work) continue;
       proposer = move.atoms[i];
       move.work = rows;
@@ -403,7 +405,7 @@ class Search {
       move.work = 1 + move.work / move.bindings;
       move.bindings = 1;
     }
-    trial.cost += state.bindings * move.work;
+    trial.cost += state.bindings * (options_.streams ? price(move, std::sqrt(ranges), known, state, trial) : move.work);
     trial.bindings = std::min({state.bindings * move.bindings, live_combinations(state, trial), 1e200});
     move.merged = state.bindings * move.bindings / std::max(trial.bindings, 1.0);
     trial.move = std::move(move);
@@ -413,6 +415,28 @@ class Search {
       trial.signature += scattered * (scattered >> 29);
     }
     return trial;
+  }
+
+  // The work of a move if the join may stream. A match that is not only counted is found twice and stored, but brings
+  // its labels along.
+  double price(const Move& move, double range, const std::vector<Columns>& known, const State& state,
+               const Trial& trial) const {
+    constexpr double postponing = 8;
+    constexpr double unsorted_excess = 1.5;  // Beside such ranges, a new index is dear and the estimates are rough.
+    if (state.is_start()) return move.work;
+    const Move& last = made_[state.last].move;
+    if (move.atoms.size() == 1) {
+      const Move& before = made_[state.last].before == no_move ? last : made_[made_[state.last].before].move;
+      const auto brings_it = [&](const Move& m) {
+        return m.atoms.size() == 2 && std::ranges::count(m.atoms, move.atoms[0]);
+      };
+      return move.work < 2.5 && (brings_it(last) || brings_it(before)) ? options_.streams->work_per_key : move.work;
+    }
+    if (move.atoms.size() > 2 || move.work / 2 < options_.streams->least_mean_range) return move.work;
+    for (const Columns& columns : known) range *= columns.empty() || columns[0] == 0 ? 1 : unsorted_excess;
+    const auto settled = trial.settled_uses.find(move.variables[0]);
+    const bool is_counted = settled != trial.settled_uses.end() && settled->second == state.awaited[settled->first];
+    return std::min(move.work, postponing + options_.streams->work_per_key * range * (is_counted ? 1 : 4));
   }
 
   void note_domains(std::size_t proposer, State& state, Trial& trial, double bindings) const {

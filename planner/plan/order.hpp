@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "planner/plan/cardinality.hpp"
+#include "planner/plan/cost_model.hpp"
 #include "planner/plan/solve.hpp"
 
 namespace xlog {
@@ -32,6 +33,7 @@ struct OrderOptions {
       sequence;  // If set, whole atoms are joined in the order of these inputs, and then as written.
   double greedy_cost =
       0;  // The greedy order is taken if it costs no more, since a wider search could not repay itself.
+  const CostModel::Streams* streams = nullptr;  // If set, long intersections of two ranges are priced as streams.
 };
 
 Order choose_order(const Query& query, std::span<const InputProfile> inputs, OrderOptions options = {});

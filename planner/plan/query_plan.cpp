@@ -56,11 +56,31 @@ bool plan_rewrite(QueryPlan& plan, const QueryStatistics& statistics, const Cost
   });
 }
 
-RowBounds pattern_ids(const Pattern& pattern, const QueryStatistics& statistics) {
+// Why the data do not suit adjacency lists of the `edges` over those ids, or null.
+const char* obstacle_to_lists(const std::vector<Atom>& edges, const RowBounds& ids, std::uint64_t least_rows,
+                              const QueryStatistics& statistics, const CostModel& model) {
+  std::uint64_t largest = 0;
+  std::uint64_t listed = 0;
+  for (const Atom& atom : edges) {
+    const InputProfile& input = statistics.inputs[atom.relation];
+    if (input.is_probed_by_bit() && 4 * input.bitmaps() < static_cast<double>(input.rows))
+      return "an input is read as bitmaps";
+    largest = std::max(largest, input.rows);
+    listed += input.rows;
+  }
+  if (least_rows == CostModel::unlimited) return "--operator asks for another";
+  if (largest < least_rows) return "the inputs are so small that searching is quicker";
+  if (std::ranges::any_of(ids, [&](Bounds each) { return each.empty() || !model.suits_array(each.span(), largest); }))
+    return "the values are too sparse to number adjacency lists";
+  if (largest >= most_edges) return "the graph is too large";
+  return 20 * listed < statistics.available_bytes ? nullptr : "adjacency lists would not fit in memory";
+}
+
+RowBounds cycle_ids(const FourCycle& cycle, const QueryStatistics& statistics) {
   const KnownBounds known = known_bounds(statistics);
-  RowBounds ids(pattern.variables.size());
+  RowBounds ids(cycle.variables.size());
   Bounds all;
-  for (const auto& [ends, edge] : pattern.edges) {
+  for (const auto& [ends, edge] : cycle.edges) {
     const RowBounds bounds = head_bounds(edge, known);
     ids[ends.first] = ids[ends.first] | bounds[0];
     ids[ends.second] = ids[ends.second] | bounds[1];
@@ -68,66 +88,67 @@ RowBounds pattern_ids(const Pattern& pattern, const QueryStatistics& statistics)
   }
   // Variables over much the same values share their ids, so that one adjacency can serve several edges.
   // Those that the operator compares must.
-  const bool must_share = pattern.shape == Pattern::Shape::Neighbourhood || !pattern.comparisons.empty();
-  if (must_share || all.span() <= 2 * std::ranges::max(ids, {}, &Bounds::span).span()) ids.assign(ids.size(), all);
+  if (!cycle.comparisons.empty() || all.span() <= 2 * std::ranges::max(ids, {}, &Bounds::span).span())
+    ids.assign(ids.size(), all);
   return ids;
 }
 
-// Why the data suit the general join better, or null.
-const char* pattern_obstacle(const QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model) {
-  std::uint64_t largest = 0;
-  for (const Atom& atom : plan.query.atoms) largest = std::max(largest, statistics.inputs[atom.relation].rows);
-  std::uint64_t listed = 0;
-  for (const auto& [ends, edge] : plan.pattern->edges) listed += statistics.inputs[edge.atoms[0].relation].rows;
-  const double most_ids = std::min<double>(model.patterns.ids_per_row * largest + 65536, 1 << 26);
-  const bool is_cycle = plan.pattern->shape == Pattern::Shape::Cycle;
-
-  if (model.patterns.least_rows == CostModel::unlimited ||
-      (!model.joins.fuses_aggregates && !plan.query.aggregates.empty()))
-    return "--operator asks for another";
-  if (largest < model.patterns.least_rows) return "the inputs are so small that the general join is quicker";
-  if (std::ranges::any_of(plan.pattern_ids, [&](Bounds ids) { return ids.empty() || ids.span() > most_ids; }))
-    return "the values are too sparse to number adjacency lists";
-  if (largest >= most_edges || (is_cycle && plan.pattern_ids[2].span() > model.patterns.most_cycle_ids))
-    return "the graph is too large";
-  if (std::ranges::any_of(plan.query.atoms, [&](const Atom& atom) {
-        const InputProfile& input = statistics.inputs[atom.relation];
-        return plan.pattern->is_whole_body
-                   ? input.is_probed_by_bit() && 4 * input.bitmaps() < static_cast<double>(input.rows)
-                   : input.bitmap_column.has_value();
-      }))
-    return "the general join reads an input as bitmaps";
-  return 20 * listed < statistics.available_bytes ? nullptr : "adjacency lists would not fit in memory";
+bool plan_cycle(QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model) {
+  std::optional<FourCycle> cycle = find_four_cycle(plan.query, statistics.inputs, plan.obstacle);
+  if (!cycle) return false;
+  plan.ids = cycle_ids(*cycle, statistics);
+  const char* obstacle = obstacle_to_lists(plan.query.atoms, plan.ids, model.four_cycles.least_rows, statistics, model);
+  if (obstacle == nullptr && plan.ids[2].span() > model.four_cycles.most_ids) obstacle = "the graph is too large";
+  plan.obstacle = obstacle != nullptr ? obstacle : "";
+  if (obstacle != nullptr) return false;
+  plan.cycle = std::move(cycle);
+  plan.op = Operator::TunedWcoj;
+  return true;
 }
 
-// Where the pattern is only a part of the body, the rest may spare the general join most of its matches.
-bool pattern_pays(const QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model) {
-  if (plan.pattern->is_whole_body || plan.query.root || model.patterns.work_per_edge == 0) return true;
-  Query edges{.variables = plan.query.variables};
+// Where the neighbourhood is only a part of the body, the rest may spare the searches most of its matches.
+bool matrices_pay(const Neighbourhood& around, const Query& edges, const Query& query,
+                  std::span<const InputProfile> inputs, const CostModel::Neighbourhoods& model) {
+  const Query& rest = around.rest;
+  if (model.work_per_row == 0 || (rest.atoms.size() == 1 && around.listed == 2)) return true;
   double rows = 0;
-  for (const auto& [ends, edge] : plan.pattern->edges) {
-    edges.atoms.push_back(edge.atoms[0]);
-    rows += static_cast<double>(statistics.inputs[edge.atoms[0].relation].rows);
-  }
-  const double work = order_cost(plan.query, statistics.inputs);
-  return 3 * work >= model.patterns.work_per_edge * rows && 4 * work >= order_cost(edges, statistics.inputs);
+  for (const Atom& atom : edges.atoms) rows += static_cast<double>(inputs[atom.relation].rows);
+  const double work = order_cost(query, inputs);
+  return work >= model.work_per_row * rows && 4 * work >= order_cost(edges, inputs);
 }
 
-void plan_pattern(QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model) {
-  const Query& query = plan.query;
-  const bool has_other_root = query.root && (!statistics.incremental || query.stays_fused || !query.uncounted.empty());
-  if (query.atoms.size() < 3 || statistics.is_trial || has_other_root || !query.summaries.empty() ||
-      !body_shape(query).cyclic)
+// Plans it unless something stands in the way.
+void plan_neighbourhood(QueryPlan& plan, Neighbourhood around, const QueryStatistics& statistics,
+                        const CostModel& model) {
+  Query edges{.variables = plan.query.variables};
+  Bounds ids;
+  for (const auto& [ends, atom] : around.edges) {
+    edges.atoms.push_back(atom);
+    for (const Bounds column : statistics.inputs[atom.relation].cardinality->bounds()) ids = ids | column;
+  }
+  plan.ids = {ids};
+  const char* obstacle = obstacle_to_lists(edges.atoms, plan.ids, model.neighbourhoods.least_rows, statistics, model);
+  if (obstacle == nullptr && !matrices_pay(around, edges, plan.query, statistics.inputs, model.neighbourhoods))
+    obstacle = "searching is estimated to do less";
+  if (obstacle != nullptr) {
+    plan.obstacle = obstacle;
     return;
-  plan.pattern = find_pattern(query, statistics.inputs, plan.no_pattern);
-  if (!plan.pattern) return;
-  plan.shape = plan.pattern->shape;
-  plan.pattern_ids = pattern_ids(*plan.pattern, statistics);
-  const char* obstacle = pattern_obstacle(plan, statistics, model);
-  if (obstacle == nullptr && !pattern_pays(plan, statistics, model))
-    obstacle = "the general join is estimated to do less";
-  plan.no_pattern = obstacle != nullptr ? obstacle : "";
-  if (obstacle != nullptr) plan.pattern.reset();
+  }
+  plan.neighbourhood = std::move(around);
+  plan.op = Operator::Wcoj;
+}
+
+// A body that the bit matrices or the tuned join suit is only rewritten where that spares them work.
+bool plan_on_lists(QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model) {
+  const Query& query = plan.query;
+  if (query.atoms.size() < 4 || query.root || statistics.is_trial || !query.summaries.empty() ||
+      (!model.joins.fuses_aggregates && !query.aggregates.empty()) || !body_shape(query).cyclic)
+    return false;
+  std::optional<Neighbourhood> around = find_neighbourhood(query, statistics.inputs.size());
+  if (!around) return plan_cycle(plan, statistics, model);
+  if (plan_rewrite(plan, statistics, model, {count_twins, aggregate_branch_first, filter_edges_first})) return true;
+  plan_neighbourhood(plan, std::move(*around), statistics, model);
+  return plan.neighbourhood.has_value();
 }
 
 // Whether the variables that the half keeps decide all its others, so that no two of its bindings could merge.
@@ -188,7 +209,8 @@ void hash_levels(QueryPlan& plan, const QueryStatistics& statistics, const CostM
   const double work = work_from(plan.order, 0);
   if (statistics.incremental || work < model.least_hashed_work) return;
   for (const Level& level : plan.join.levels) {
-    if (level.form != Level::Form::Intersect) continue;
+    if (level.form != Level::Form::Intersect || (plan.streamed && &level == &plan.join.levels[plan.streamed->level]))
+      continue;
     for (const Access& access : std::span(plan.join.accesses).subspan(level.first_access, level.accesses)) {
       Reader& reader = plan.join.readers[access.reader];
       const InputProfile& input = statistics.inputs[reader.input];
@@ -204,8 +226,14 @@ void hash_levels(QueryPlan& plan, const QueryStatistics& statistics, const CostM
 
 void plan_general_join(QueryPlan& plan, QueryStatistics& statistics, const CostModel& model) {
   price_indexes(statistics, model);
-  const Order& order = plan.order = choose_order(
-      plan.query, statistics.inputs, {model.joins.pairwise, statistics.measured_order, {}, model.joins.greedy_work});
+  // A delta may be too small to stream.
+  const bool may_stream = !statistics.incremental && plan.query.atoms.size() > 2 &&
+                          model.streams.least_work != CostModel::never && body_shape(plan.query).cyclic;
+  const Order& order = plan.order = choose_order(plan.query, statistics.inputs,
+                                                 {.pairwise = model.joins.pairwise,
+                                                  .script = statistics.measured_order,
+                                                  .greedy_cost = model.joins.greedy_work,
+                                                  .streams = may_stream ? &model.streams : nullptr});
   plan.join = compile_join(plan.query, order, statistics.inputs,
                            statistics.takes_bitmaps ? std::optional(statistics.last_column) : std::nullopt);
   if (order.empty()) return;
@@ -217,8 +245,10 @@ void plan_general_join(QueryPlan& plan, QueryStatistics& statistics, const CostM
     if (move.atoms.size() > 1) plan.op = Operator::Wcoj;
   }
   share_indexes(plan.join, plan.query, statistics.inputs);
-  hash_levels(plan, statistics, model.joins);
   plan_split(plan, statistics, model);
+  if (!plan.split)
+    plan.streamed = choose_streamed_level(plan.query, order, plan.join, statistics.inputs, model.streams);
+  hash_levels(plan, statistics, model.joins);
 }
 
 // In place of a general join that visits the rows of a large matrix one by one.
@@ -269,29 +299,15 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
                    {narrow_atom, sum_as_integers, drop_unread_labels, fold_common_label, count_guarded_twins,
                     order_by_degree, exclude_negated_atoms, exclude_equal_pairs, aggregate_atom_first}))
     return plan;
-  plan_pattern(plan, statistics, model);
-  if (plan.pattern && !plan.pattern->is_whole_body && plan_rewrite(plan, statistics, model, {aggregate_branch_first})) {
-    plan.pattern.reset();
-  } else if (plan.pattern && !plan.query.root) {
-    plan.op = Operator::TunedWcoj;
-  } else if (!plan_rewrite(
-                 plan, statistics, model,
-                 {count_twins, count_mirror_images, compare_by_rank, join_before_range, aggregate_range, sum_by_digits,
-                  separate_term, exclude_ended_intervals, key_by_range_tree, aggregate_branch_first, count_as_triangle,
-                  count_paths_first, class_intervals, store_computed_key})) {
-    plan_general_join(plan, statistics, model);
-    plan_merged_sets(plan, statistics, model);
-  }
+  if (plan_on_lists(plan, statistics, model) ||
+      plan_rewrite(plan, statistics, model,
+                   {count_twins, count_mirror_images, compare_by_rank, join_before_range, aggregate_range,
+                    sum_by_digits, separate_term, exclude_ended_intervals, key_by_range_tree, aggregate_branch_first,
+                    count_as_triangle, count_paths_first, class_intervals, store_computed_key, filter_edges_first}))
+    return plan;
+  plan_general_join(plan, statistics, model);
+  plan_merged_sets(plan, statistics, model);
   return plan;
-}
-
-bool takes_pattern(const QueryPlan& plan, const std::function<std::uint64_t(RelationId)>& rows,
-                   const CostModel& model) {
-  if (!plan.pattern || !plan.query.root) return plan.pattern.has_value();
-  double edges = 0;
-  for (const auto& [ends, edge] : plan.pattern->edges) edges += static_cast<double>(rows(edge.atoms[0].relation));
-  return static_cast<double>(rows(plan.query.atoms[*plan.query.root].relation)) * plan.work_per_root >=
-         model.patterns.work_per_edge * edges;
 }
 
 }  // namespace xlog

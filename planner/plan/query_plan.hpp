@@ -4,10 +4,12 @@
 #include <span>
 
 #include "planner/plan/cost_model.hpp"
+#include "planner/plan/four_cycle.hpp"
 #include "planner/plan/join_plan.hpp"
-#include "planner/plan/patterns.hpp"
+#include "planner/plan/neighbourhood.hpp"
 #include "planner/plan/rewrites/query_rewrite.hpp"
 #include "planner/plan/split.hpp"
+#include "planner/plan/streamed_level.hpp"
 
 namespace xlog {
 
@@ -47,15 +49,16 @@ struct QueryPlan {
   Query query;
   Operator op = Operator::Scan;
 
-  // A rewrite or a tuned join, or else the general join below. A delta has both joins, and its size decides.
+  // One of these three, or else the order below.
   std::optional<QueryRewrite> rewrite;
-  std::optional<Pattern> pattern;
-  RowBounds pattern_ids;                // Of each of its variables. An id is a distance from the low end.
-  std::optional<Pattern::Shape> shape;  // Also where the data suit the general join better.
-  std::string no_pattern;               // Why a body of three atoms or more has no tuned join.
+  std::optional<FourCycle> cycle;
+  std::optional<Neighbourhood> neighbourhood;
+  RowBounds ids;         // Of each variable of the last two. An id is a distance from the low end.
+  std::string obstacle;  // Why a body that has the shape of one of them does not take it.
 
   Order order;
   JoinPlan join;
+  std::optional<StreamedLevel> streamed;  // The size of the root decides whether it does stream.
   double work_per_root = 1;
   double bindings_per_root = 1;
   std::optional<Split> split;
@@ -65,9 +68,6 @@ struct QueryPlan {
 
 // Called when a query first runs, and again when its inputs have grown or changed their form.
 QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& model);
-
-// Whether the run should take the plan's pattern, for inputs that have so many rows.
-bool takes_pattern(const QueryPlan& plan, const std::function<std::uint64_t(RelationId)>& rows, const CostModel& model);
 
 // The orders to try against that of the plan, which is for the same query and statistics.
 std::vector<Order> rival_orders(const QueryPlan& plan, QueryStatistics statistics, const CostModel& model);

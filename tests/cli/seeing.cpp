@@ -32,9 +32,12 @@ TEST_CASE("explain names the pattern, the operator, and what rules out a faster 
           {"r(x, z) :- e(x, y), e(y, z).", "", "acyclic join", "join", "[]"},
           {"r(x, z) :- e(x, y), e(y, z), e(x, z).", "", "triangle", "wcoj", "[]"},
           {"r(x, count(z)) :- e(x, y), e(y, z), e(x, z).", "", "triangle, aggregated", "fused-aggregate", "[]"},
-          {"r(x, z) :- e(x, y), e(y, z), e(x, z).", "--operator pairwise", "triangle", "pairwise", "--operator"},
-          {"r(a, c) :- e(a, b), e(b, c), e(c, d), e(d, f), e(f, a).", "", "cyclic join", "wcoj", "no triangle"},
-          {"r(a + b, c + d) :- e(a, b), e(b, c), e(c, d), e(d, a).", "", "cyclic join", "wcoj", "all four"},
+          {"r(x, z) :- e(x, y), e(y, z), e(x, z).", "--operator pairwise", "triangle", "pairwise", "[]"},
+          {"r(a, a) :- e(a, b), e(b, c), e(c, d), e(d, a).", "--operator wcoj", "4-cycle", "wcoj", "--operator"},
+          {"r(a, d) :- e(a, b), e(a, c), e(a, d), e(b, c), e(b, d), e(c, d).", "--operator searches", "4-clique",
+           "wcoj", "--operator"},
+          {"r(a, c) :- e(a, b), e(b, c), e(c, d), e(d, f), e(f, a).", "", "cyclic join", "wcoj", "[]"},
+          {"r(a + b, c + d) :- e(a, b), e(b, c), e(c, d), e(d, a).", "", "4-cycle", "wcoj", "all four"},
           {base + "r(x, z) :- r(x, y), e(y, z).", "", "closure over (y) that carries (x)", "bit-closure", "[]"},
           // The GPU's model starts with a larger bit matrix than the CPU's.
           {base + "r(x, z) :- r(x, y), r(z, y).", "", "non-linear recursion",
@@ -143,7 +146,7 @@ TEST_CASE("progress shows on a terminal, and not when quiet or piped") {
              has_text("out of time") && !has_text("0:01"));
 }
 
-TEST_CASE("a loop is one stratum of the plan and of the log, and its slices get the tuned joins") {
+TEST_CASE("a loop is one stratum of the plan and of the log, and its slices show their pattern") {
   const Terminal terminal;
   terminal.put("p.dl", R"(.decl kept(i: number, x: number, y: number) .printsize kept
       .decl support(i: number, x: number, y: number, n: number)

@@ -19,7 +19,8 @@ std::string random_pattern(Random& random) {
   if (random.percent(60)) return random.one_of({triangle, four_cycle});
   return random.one_of({"ab ac ad bc bd cd", "ab ac ad bc bd cd", "ab ac bc bd cd", "ab bc ac cd", "ab bc cd de ea",
                         "ab bc ac cd de ce", "ab bc", "ab bc cd", "ab ac ad", "ab ba bc",
-                        "ab ac ad ae bc bd be cd ce de"});
+                        "ab ac ad ae bc bd be cd ce de", "ab ac ad bc bd cd de", "ab ac ad ae bc cd de eb",
+                        "ab ac ad ae bc cd de", "ab ac ad bc bd cd de ea"});
 }
 
 class JoinMaker {
@@ -28,6 +29,7 @@ class JoinMaker {
 
   Program make() {
     random_.percent(12) ? add_weighted_triangle() : add_pattern();
+    if (random_.percent(20)) add_attributes();
     for (int more = 3; more > 0 && random_.percent(40); --more) body_.push_back(sketch_.filter(letters_));
     if (random_.percent(8)) body_.push_back(compare(sketch_.var(random_.pick(letters_)), "=", sketch_.some_node()));
     random_.shuffle(letters_);
@@ -54,6 +56,21 @@ class JoinMaker {
     }
     std::ranges::sort(letters_);
     letters_.erase(std::unique(letters_.begin(), letters_.end()), letters_.end());
+  }
+
+  // Of some nodes: membership of a set, or a label that they share or that each has for itself.
+  void add_attributes() {
+    const std::size_t kind = random_.below(3);
+    const std::size_t relation = kind == 0 ? sketch_.subset(80) : sketch_.declare(2);
+    if (kind != 0) {
+      sketch_.rule(atom(relation, {sketch_.var('x'), fold("min", sketch_.var('y'))}),
+                   {sketch_.at(sketch_.graph(), "xy")});
+    }
+    for (const char letter : letters_) {
+      std::string terms{letter};
+      if (kind != 0) terms += kind == 1 ? 'l' : static_cast<char>('u' + letter - 'a');
+      if (random_.percent(80)) body_.push_back(sketch_.at(relation, terms));
+    }
   }
 
   void add_weighted_triangle() {

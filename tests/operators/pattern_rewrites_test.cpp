@@ -54,7 +54,7 @@ TEST_CASE("a clique is counted in the neighbourhoods of its first node") {
   CHECK(count_in_complete_graph(clique, "5-clique", true, {.tuning = {{"tuned-patterns"}}}) == single(792));
 }
 
-TEST_CASE("triangles with labelled edges take the tuned join") {
+TEST_CASE("triangles with labelled edges are streamed") {
   Relations inputs{{"e", edges_where(n, std::less{})}};
   const Query query{R"(
     .decl w(x: number, y: number, weight: number)  w(x, y, 1) :- e(x, y).  w(x, y, 2) :- e(x, y).
@@ -70,7 +70,8 @@ TEST_CASE("the sum or product of a triangle's weights is summed in place, also a
   const auto [term, is_in_place, value] = GENERATE(table<std::string, bool, Weight>({
       {"p + q + s + 1", true, [](auto p, auto q, auto s) { return p + q + s + 1; }},
       {"3 * p * q * s", true, [](auto p, auto q, auto s) { return 3 * p * q * s; }},
-      {"2 * p + q + s", false, [](auto p, auto q, auto s) { return 2 * p + q + s; }},
+      {"2 * p + q + s", true, [](auto p, auto q, auto s) { return 2 * p + q + s; }},
+      {"2 * p + 2 * q + s", false, [](auto p, auto q, auto s) { return 2 * p + 2 * q + s; }},
       {"p * q + s", false, [](auto p, auto q, auto s) { return p * q + s; }},
   }));
   CAPTURE(term);
@@ -119,9 +120,9 @@ TEST_CASE("labels that are unread or the same on each edge leave plain edges") {
     CHECK(direct.expect(words, is_taken).outputs.at("r") == rows);
     return rows;
   };
-  const std::string unread = "w(a, b, _p), w(b, c, _q), w(a, c, _s)";
-  CHECK(count("1", unread, "are dropped", true) == single(triples_of(n)));
-  CHECK(count("2", unread, "are dropped", false) == single(8 * triples_of(n)));
+  const std::string unread = "w(a, b, _p), w(b, c, _q), w(a, c, _s), w(a, d, _t), w(b, d, _u), w(c, d, _v)";
+  CHECK(count("1", unread, "are dropped", true) == single(triples_of(n) * (n - 3) / 4));
+  CHECK(count("2", unread, "are dropped", false) == single(16 * triples_of(n) * (n - 3)));
   CHECK(count("3", "w(a, b, l), w(b, c, l), w(a, c, l)", "is folded", true) == single(3 * triples_of(n)));
 }
 

@@ -98,11 +98,12 @@ TEST_CASE("a delta's query excludes the rows that its other atoms have lost") {
   CHECK(query.negations[0].terms == query.atoms[1].terms);
 }
 
-TEST_CASE("a triangle takes the tuned join only on large inputs with dense values") {
+TEST_CASE("a triangle streams its last level only where its ranges are long") {
   const Planned triangle(edges + "p(x, y) :- e(x, y), e(y, z), e(x, z).", 1000);
-  CHECK(triangle.plan_rule(100'000, 1000).op == Operator::TunedWcoj);
-  CHECK(triangle.plan_rule(100, 30).op == Operator::Wcoj);
-  CHECK_THAT(triangle.plan_rule(100'000, Value{1} << 40).no_pattern, test::has_text("sparse"));
+  const QueryPlan dense = triangle.plan_rule(100'000, 1000);
+  REQUIRE(dense.streamed);
+  CHECK(plan_streams(dense.query, dense.order, *dense.streamed, {}, 3).yield == StreamPlan::Yield::Counts);
+  CHECK_FALSE(triangle.plan_rule(100, 30).streamed);
   CHECK(triangle.plan_rule(100, 30, {.joins = {.pairwise = true}}).op == Operator::Pairwise);
 }
 

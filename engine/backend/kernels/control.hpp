@@ -20,6 +20,7 @@ struct Control {
   Value scheduling[2] = {};   // The backend's own.
   Value work = 0;             // Steps of the join, roughly.
   Value started_outside = 0;  // Set if a substring did.
+  Value postponed = 0;        // Bindings, counting those that found no room.
 };
 
 }  // namespace xlog

@@ -40,6 +40,36 @@ XLOG_INLINE void add_with_carry(Value* limb, const Value* end, Value term, bool 
   }
 }
 
+// Atomics on one address take turns. So where many lanes of a warp have terms of one sign for the same limbs, they add
+// those up first. Returns whether this lane's term has gone in that way.
+XLOG_INLINE bool add_with_warp([[maybe_unused]] Value* at, [[maybe_unused]] const Value* end,
+                               [[maybe_unused]] Value digits, [[maybe_unused]] std::uint32_t shift,
+                               [[maybe_unused]] bool negative) {
+#if __CUDA_ARCH__ >= 800
+  constexpr std::uint32_t piece_bits = 24;
+  const Value place = reinterpret_cast<Value>(at) | (negative ? 1 : 0);
+  // Neighbouring terms may straddle two limbs, so the lanes that differ from the first try once more.
+  for (std::uint32_t lanes = __activemask(), tries = 0; tries < 2; ++tries) {
+    const bool is_alike = __shfl_sync(lanes, place, __ffs(lanes) - 1) == place;
+    const std::uint32_t alike = __ballot_sync(lanes, is_alike);
+    lanes &= ~alike;
+    if (!is_alike) continue;
+    if (__popc(alike) < 4) break;
+    const __uint128_t term = static_cast<__uint128_t>(digits) << shift;
+    __uint128_t total = 0;
+    for (std::uint32_t low = 0; low < 117; low += piece_bits) {
+      const auto piece = static_cast<std::uint32_t>(term >> low) & ((1U << piece_bits) - 1);
+      total += static_cast<__uint128_t>(__reduce_add_sync(alike, piece)) << low;
+    }
+    if (threadIdx.x % 32 != __ffs(alike) - 1) return true;
+    add_with_carry(at, end, static_cast<Value>(total), negative);
+    add_with_carry(at + 1, end, static_cast<Value>(total >> 64), negative);
+    return true;
+  }
+#endif
+  return false;
+}
+
 // Adds the term `times` times, which is not zero. False if it does not fit the window.
 XLOG_HD XLOG_OUT_OF_LINE inline bool add(Value* sum, SumWindow window, Value term, Value times) {
   const bool negative = (term & sign_bit) == 0;
@@ -57,6 +87,7 @@ XLOG_HD XLOG_OUT_OF_LINE inline bool add(Value* sum, SumWindow window, Value ter
   if (!window.holds(place)) return false;
   Value* at = sum + (place - window.first) / 64;
   const std::uint32_t shift = (place - window.first) % 64;
+  if (times == 1 && add_with_warp(at, end, digits, shift, negative)) return true;
   const Value parts[2] = {digits * times, multiply_high(digits, times)};
   for (std::uint32_t i = 0; i < 2; ++i) {
     add_with_carry(at + i, end, parts[i] << shift, negative);

@@ -78,6 +78,22 @@ struct FillOffsets {
   }
 };
 
+// Rows for the counts that are not zero: a word for the item's ids, and one for its count. Without ids, the item is the
+// id.
+struct CountedRows {
+  const Value* counts = nullptr;
+  const NodeId* xs = nullptr;
+  const NodeId* ys = nullptr;
+  std::uint32_t x_shift = 0;
+  Value* out = nullptr;
+
+  XLOG_INLINE std::uint64_t count(std::uint64_t item) const { return counts[item] != 0 ? 1 : 0; }
+  XLOG_INLINE void write(std::uint64_t item, std::uint64_t place) const {
+    out[2 * place] = xs != nullptr ? (Value{xs[item]} << x_shift) | ys[item] : item;
+    out[2 * place + 1] = counts[item];
+  }
+};
+
 // The rest of a rule's body, for operators that bind its variables in their own way. It is a join of one level whose
 // root is not read: `registers[i]` is where the operator's i-th value goes, or no_register if nothing needs it.
 struct Remainder {

@@ -29,6 +29,41 @@ struct ConstantView {
   Register reg = 0;
 };
 
+// Where a join leaves the bindings that have long ranges at its streamed level. See streams.hpp.
+struct Postponing {
+  std::uint32_t least_range = 0;
+  std::uint32_t most_streamed = 0;
+  const Column* columns = nullptr;  // Of a binding's row.
+  std::uint32_t column_count = 0;
+  std::uint32_t words = 1;
+  Value* rows = nullptr;
+  Value* ranges = nullptr;  // A word for each side: its begin above its end.
+  std::uint64_t capacity = 0;
+
+  // The level has been opened.
+  template <class Registers>
+  XLOG_INLINE bool wants(const Level& level, const Registers& registers) const {
+    const Value first = registers[level.state + 4] - registers[level.state + 3];
+    const Value second = registers[level.state + 6] - registers[level.state + 5];
+    return greatest(first, second) >= least_range && least(first, second) <= most_streamed;
+  }
+
+  // False if there is no such place, and the join must finish the binding itself.
+  template <class Registers>
+  XLOG_INLINE bool put(std::uint64_t place, const Level& level, const Registers& registers) const {
+    if (place >= capacity) return false;
+    ranges[2 * place] = registers[level.state + 3] << 32 | registers[level.state + 4];
+    ranges[2 * place + 1] = registers[level.state + 5] << 32 | registers[level.state + 6];
+    for (std::uint32_t w = 0, c = 0; w < words; ++w) {
+      Value word = 0;
+      for (; c < column_count && columns[c].field.word == w; ++c)
+        word |= columns[c].field.bits_of(registers[columns[c].reg]);
+      rows[place * words + w] = word;
+    }
+    return true;
+  }
+};
+
 struct JoinView {
   const Level* levels = nullptr;
   const Step* steps = nullptr;
@@ -37,13 +72,15 @@ struct JoinView {
   const Operand* operands = nullptr;
   const InternTable* dictionary = nullptr;  // Of the symbols, then of the records.
   const RowsView* domains = nullptr;
+  const Postponing* postponing = nullptr;
   std::uint32_t level_count = 0;
   std::uint32_t deciding_levels = 0;
   std::uint32_t constant_count = 0;
   std::uint32_t registers = 0;
   const char* plan = nullptr;  // The arrays of the join and its sink lie together.
   std::uint32_t plan_bytes = 0;
-  Value* work = nullptr;  // In its control block, unless it shares that with other joins.
+  std::uint32_t streamed_level = 0;  // Never the root's, so zero means none.
+  Value* work = nullptr;             // In its control block, unless it shares that with other joins.
   std::uint64_t work_limit = UINT64_MAX;
   SinkView sink;
 };
@@ -152,6 +189,13 @@ XLOG_INLINE Range open(const JoinView& join, const Level& level, const Registers
     registers[level.state + 2] = i;
   }
   return shortest;
+}
+
+// For a level that has just been opened, and has candidates. Returns whether the binding is left to the streams.
+template <class Registers>
+XLOG_INLINE bool postpone(const JoinView& join, std::uint32_t depth, const Registers& registers) {
+  return depth == join.streamed_level && join.postponing->wants(join.levels[depth], registers) &&
+         join.postponing->put(atomic_add(&join.sink.control->postponed, 1), join.levels[depth], registers);
 }
 
 // The members of a word that starts at `first` which compare as they should with the value.

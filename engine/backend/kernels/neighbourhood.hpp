@@ -1,14 +1,16 @@
-// Counts the matches of a pattern that lies among the neighbours of its first variable, as a clique does.
+// The levels of a join that lie among the neighbours of its first variable, as those of a clique do.
 //
 // A root's neighbours are numbered by their place in its list, and the edges among them become a small bit matrix. A
 // deeper level of the join is then an AND of rows, and the last a population count.
 #pragma once
 
+#include <utility>
+
 #include "engine/backend/kernels/graph.hpp"
 
 namespace xlog {
 
-struct NeighbourhoodCount {
+struct NeighbourhoodJoin {
   static constexpr std::uint32_t most_variables = 7;
   static constexpr std::uint8_t none = UINT8_MAX;
 
@@ -34,7 +36,21 @@ struct NeighbourhoodCount {
 
   std::uint32_t variable_count = 0;
   Variable variables[most_variables];
-  Value* counts = nullptr;  // By edge. Zeros at first.
+
+  // Zeros at first. By edge, or if `counts_items` by item.
+  Value* counts = nullptr;
+  bool counts_items = false;
+
+  // In place of counting: a row for each binding of the first variables, with the count of the others if there are any.
+  // `counts` has the number of each item's rows. Only those whose places lie in the window are written.
+  struct Listing {
+    Value* rows = nullptr;
+    std::uint32_t words = 1;
+    std::uint32_t variables = 0;
+    Field fields[most_variables];
+    const Value* starts = nullptr;  // By item.
+    Range window;
+  } listing;
 
   XLOG_INLINE std::uint64_t items() const { return edges.size() << lane_bits; }
 
@@ -105,12 +121,51 @@ struct NeighbourhoodCount {
     const Local at = local(item);
     if (variables[1].mask != none && (at.row(matrices, variables[1].mask)[1 + at.own / 64] >> (at.own % 64) & 1) == 0)
       return;
-    std::uint32_t places[most_variables] = {0, at.own};
-    const Value total = count_from<2>(at, places, stop);
-    if (total != 0) atomic_add(counts + edges.begin + (item >> lane_bits), total);
+    Walk walk{{0, at.own}, stop};
+    const Value total = count_from<2, false>(at, walk, {});
+    if (total != 0) atomic_add(counts + (counts_items ? item : edges.begin + (item >> lane_bits)), total);
+  }
+
+  XLOG_INLINE void list(std::uint64_t item, const Value* stop) const {
+    if (counts[item] == 0) return;
+    const Value start = listing.starts[item];
+    if (start >= listing.window.end || start + counts[item] <= listing.window.begin) return;
+    const Local at = local(item);
+    Walk walk{{0, at.own}, stop, start};
+    count_from<2, true>(at, walk, Row{}.with(listing.fields[0], at.root).with(listing.fields[1], at.nodes[at.own]));
   }
 
  private:
+  struct Walk {
+    std::uint32_t places[most_variables];
+    const Value* stop;
+    std::uint64_t next_row = 0;
+  };
+
+  // The ids of the listed variables so far. A word holds at least two.
+  struct Row {
+    static constexpr std::uint32_t most_words = (most_variables + 1) / 2;
+
+    Value words[most_words] = {};
+
+    XLOG_INLINE Row with(const Field& field, NodeId id) const {
+      Row row = *this;
+      for (std::uint32_t w = 0; w < most_words; ++w) row.words[w] |= field.word == w ? Value{id} << field.shift : 0;
+      return row;
+    }
+  };
+
+  // `count` is null if no variable is left to count.
+  XLOG_INLINE void write(Walk& walk, const Row& row, const Value* count) const {
+    const std::uint64_t place = walk.next_row++ - listing.window.begin;
+    if (place >= listing.window.size()) return;
+    Value* out = listing.rows + place * listing.words;
+    for (std::uint32_t w = 0; w < Row::most_words; ++w) {
+      if (w < listing.words) out[w] = row.words[w];
+    }
+    if (count != nullptr) out[listing.words - 1] = *count;
+  }
+
   XLOG_INLINE static Value excluded(std::uint32_t sides, std::uint32_t place, std::uint32_t word) {
     const Value below = place / 64 < word ? 0 : low_bits(place - 64 * word);
     const Value own = place / 64 == word ? below + 1 : 0;
@@ -118,8 +173,9 @@ struct NeighbourhoodCount {
   }
 
   // Candidates are made again from the rows for each word, so no level needs memory of its own.
-  template <std::uint32_t Depth>
-  XLOG_INLINE Value count_from(const Local& at, std::uint32_t* places, const Value* stop) const {
+  template <std::uint32_t Depth, bool Lists>
+  XLOG_INLINE Value count_from(const Local& at, Walk& walk, const Row& row) const {
+    std::uint32_t* places = walk.places;
     const Variable& variable = variables[Depth];
     const Value* rows[Depth];
     std::uint32_t first = 0;
@@ -141,13 +197,18 @@ struct NeighbourhoodCount {
         word &= rows[earlier] != nullptr ? rows[earlier][1 + w] : word;
       for (std::uint32_t earlier = 1; compares != 0 && earlier < Depth; ++earlier)
         word &= ~excluded(variable.excludes[earlier], places[earlier], w);
-      if (Depth + 1 == variable_count) {
-        total += count_ones(word);
-      } else if constexpr (Depth + 1 < most_variables) {
-        for (; word != 0 && (Depth + 3 > variable_count || atomic_load(stop) == 0); word &= word - 1) {
-          places[Depth] = 64 * w + first_one(word);
-          total += count_from<Depth + 1>(at, places, stop);
-        }
+      const bool is_last = Depth + 1 == variable_count;
+      const bool writes = Lists && Depth + 1 == listing.variables;
+      if (is_last && !writes) total += count_ones(std::exchange(word, 0));
+      for (; word != 0 && (Depth + 3 > variable_count || atomic_load(walk.stop) == 0); word &= word - 1) {
+        places[Depth] = 64 * w + first_one(word);
+        const bool is_listed = Lists && Depth < listing.variables;
+        const Row longer = is_listed ? row.with(listing.fields[Depth], at.nodes[places[Depth]]) : row;
+        Value below = 1;
+        if constexpr (Depth + 1 < most_variables)
+          below = Lists && is_last ? 1 : count_from<Depth + 1, Lists>(at, walk, longer);
+        if (writes) write(walk, longer, is_last ? nullptr : &below);
+        total += below;
       }
     }
     return total;

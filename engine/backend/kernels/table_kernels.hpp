@@ -222,12 +222,22 @@ struct CheckEdges {
   }
 };
 
-// It runs for its count alone.
-struct SumValues {
-  const Value* values = nullptr;
+// The start of each item that has a size. The item that reaches a multiple of `step` also notes, in two words of `cuts`
+// for that multiple, the next item and its start.
+struct PrefixSums {
+  const Value* sizes = nullptr;
+  Value* out = nullptr;
+  Value step = 1;
+  Value* cuts = nullptr;
 
-  XLOG_INLINE std::uint64_t count(std::uint64_t item) const { return values[item]; }
-  XLOG_INLINE void write(std::uint64_t, std::uint64_t) const {}
+  XLOG_INLINE std::uint64_t count(std::uint64_t item) const { return sizes[item]; }
+  XLOG_INLINE void write(std::uint64_t item, std::uint64_t place) const {
+    out[item] = place;
+    const Value end = place + sizes[item];
+    if (cuts == nullptr || place / step == end / step) return;
+    cuts[2 * (end / step)] = item + 1;
+    cuts[2 * (end / step) + 1] = end;
+  }
 };
 
 // Of sorted rows: the place of each that differs from the one before it in a column up to `last`.

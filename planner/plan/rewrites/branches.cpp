@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "planner/ir/expressions.hpp"
+#include "planner/plan/four_cycle.hpp"
 #include "planner/plan/literals.hpp"
 #include "planner/plan/order.hpp"
 #include "planner/plan/parts.hpp"
-#include "planner/plan/patterns.hpp"
 #include "planner/plan/rewrites/body_branch.hpp"
 #include "planner/plan/rewrites/query_rewrite.hpp"
 #include "planner/plan/split.hpp"
@@ -293,8 +293,7 @@ std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input) {
     const std::vector<Term> columns = branch.aggregate();
     // A rest that rules most keys out would spare the branch its work. A tuned join needs far less than the estimate.
     std::string refusal;
-    const std::optional<Pattern> pattern = find_pattern(branch.body, input.inputs, refusal);
-    const double weight = pattern && pattern->shape == Pattern::Shape::Cycle ? 0.25 : 2;
+    const double weight = find_four_cycle(branch.body, input.inputs, refusal) ? 0.25 : 2;
     if (input.model.least_work != 0 &&
         weight * order_cost(branch.body, input.inputs) > order_cost(input.query, input.inputs))
       return std::nullopt;

@@ -3,7 +3,6 @@
 
 #include "planner/plan/body_shape.hpp"
 #include "planner/plan/order.hpp"
-#include "planner/plan/patterns.hpp"
 #include "planner/plan/rewrites/body_branch.hpp"
 
 namespace xlog {
@@ -114,16 +113,30 @@ std::optional<QueryRewrite> with_paths_as_edges(const RewriteInput& input, const
   return rewrite;
 }
 
-// The tuned join streams a list of the sparsest edge for each row of the densest.
+// Whether the rest is a triangle with a corner that only its edges concern, so that its weights are summed in place.
+bool sums_in_place(const Query& rest) {
+  const auto is_last_corner = [&](Term corner) {
+    const std::vector<bool> own = variables_of({0, {corner}}, rest.variables);
+    const auto stays_in_edge = [&](const auto& filter) {
+      return !touches(filter, own) || std::ranges::any_of(rest.atoms, [&](const Atom& edge) {
+        return all_bound(filter, variables_of(edge, rest.variables));
+      });
+    };
+    return std::ranges::count_if(rest.atoms, [&](const Atom& edge) { return touches(edge, own); }) == 2 &&
+           !mentions(rest.head, corner.id()) && std::ranges::all_of(rest.conditions, stays_in_edge) &&
+           std::ranges::all_of(rest.negations, stays_in_edge);
+  };
+  return rest.atoms.size() == 3 && std::ranges::any_of(listed(variables_of_body(rest)), is_last_corner);
+}
+
+// The join streams a list of the sparsest edge for each row of the densest.
 double triangle_work(const RewriteInput& input, const QueryRewrite& rewrite) {
+  if (!sums_in_place(rewrite.rest)) return CostModel::never;
   const EstimatedParts parts(input, rewrite);
-  std::string refusal;
-  const std::optional<Pattern> pattern = find_pattern(rewrite.rest, parts.inputs, refusal);
-  if (!pattern || !pattern->label_sum) return CostModel::never;
   double rows = 0;
   double list = CostModel::never;
-  for (const auto& [ends, edge] : pattern->edges) {
-    const Cardinality& cardinality = *parts.inputs[edge.atoms[0].relation].cardinality;
+  for (const Atom& edge : rewrite.rest.atoms) {
+    const Cardinality& cardinality = *parts.inputs[edge.relation].cardinality;
     rows = std::max(rows, cardinality.rows());
     list = std::min(list, cardinality.keys({0}).fan_out);
   }

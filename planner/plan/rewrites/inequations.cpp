@@ -6,9 +6,10 @@
 #include "planner/ir/body.hpp"
 #include "planner/ir/expressions.hpp"
 #include "planner/plan/body_shape.hpp"
+#include "planner/plan/four_cycle.hpp"
 #include "planner/plan/literals.hpp"
+#include "planner/plan/neighbourhood.hpp"
 #include "planner/plan/order.hpp"
-#include "planner/plan/patterns.hpp"
 #include "planner/plan/rewrites/query_rewrite.hpp"
 
 namespace xlog {
@@ -160,15 +161,16 @@ std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input) {
   }
   if (pairs.empty() || !input.is_costly()) return std::nullopt;
   const bool has_one_group = listed(group_variables(query)).empty();
-  const auto is_tuned = [&](const Query& body) {
+  const auto is_counted_in_place = [&](const Query& body) {
     std::string refusal;
-    return body_shape(body).cyclic && find_pattern(body, input.inputs, refusal);
+    const std::optional<Neighbourhood> around = find_neighbourhood(body, input.inputs.size());
+    return (around && around->listed == 2) || find_four_cycle(body, input.inputs, refusal);
   };
   // Without groups, a cycle is counted through its paths.
-  const bool gains = input.model.least_work == 0 || (has_one_group && body_shape(relaxed).cyclic) ||
-                     frees_a_variable(input, relaxed, pairs) || (is_tuned(relaxed) && !is_tuned(query)) ||
-                     aggregate_range(input.on(relaxed)) ||
-                     4 * order_cost(relaxed, input.inputs) < order_cost(query, input.inputs);
+  const bool gains =
+      input.model.least_work == 0 || (has_one_group && body_shape(relaxed).cyclic) ||
+      frees_a_variable(input, relaxed, pairs) || (is_counted_in_place(relaxed) && !is_counted_in_place(query)) ||
+      aggregate_range(input.on(relaxed)) || 4 * order_cost(relaxed, input.inputs) < order_cost(query, input.inputs);
   if (!gains) return std::nullopt;
 
   relaxed = counting(std::move(relaxed));

@@ -71,7 +71,8 @@ std::optional<Term> common_label(const Query& query) {
 std::optional<QueryRewrite> drop_unread_labels(const RewriteInput& input) {
   const Query& query = input.query;
   const auto has_label = [](const Atom& atom) { return atom.terms.size() > 2; };
-  if (!query.counts_bindings() || query.atoms.size() < 3 || std::ranges::none_of(query.atoms, has_label) ||
+  // The streams of a triangle pass over such labels by themselves.
+  if (!query.counts_bindings() || query.atoms.size() < 4 || std::ranges::none_of(query.atoms, has_label) ||
       !body_shape(query).cyclic)
     return std::nullopt;
   const std::vector<std::uint32_t> uses = query.occurrences();

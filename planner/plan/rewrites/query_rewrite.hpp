@@ -89,7 +89,13 @@ std::optional<QueryRewrite> order_by_degree(const RewriteInput& input);
 //   count : { e(a, b), e(b, c), e(c, d), a < d }    is half of    count : { e(a, b), e(b, c), e(c, d), a != d }
 std::optional<QueryRewrite> count_mirror_images(const RewriteInput& input);
 
-// Both leave a cyclic body with plain edges, for the tuned joins and the other rewrites. The first drops the columns
+// Selection pushdown in a cyclic body. What concerns only one edge is applied before its rows are intersected, and an
+// attribute of one of its ends becomes its label:
+//
+//   e(x, y), e(y, z), e(x, z), p(x), p(y), p(z)    becomes   part(x, y), part(y, z), part(x, z)
+std::optional<QueryRewrite> filter_edges_first(const RewriteInput& input);
+
+// Both leave a cyclic body with plain edges, for the bit matrices and the other rewrites. The first drops the columns
 // that nothing reads and that the ends of an edge determine. The second folds a label that all edges share into the
 // nodes:
 //

@@ -1,0 +1,135 @@
+#include "planner/plan/streamed_level.hpp"
+
+#include <algorithm>
+
+#include "planner/plan/label_sum.hpp"
+#include "planner/plan/literals.hpp"
+#include "planner/plan/split.hpp"
+
+namespace xlog {
+namespace {
+
+bool reads_bitmaps(const JoinPlan& join, std::span<const InputProfile> inputs) {
+  return join.head_bits != no_register || join.drops_words || inputs[join.readers[0].input].bitmap_column ||
+         std::ranges::any_of(join.readers, [](const Reader& reader) { return reader.index.is_bitmap; });
+}
+
+template <class Literal>
+void keep_where(std::vector<Literal>& literals, const std::vector<bool>& flags, bool wanted) {
+  std::vector<Literal> kept;
+  for (std::size_t i = 0; i < literals.size(); ++i) {
+    if (flags[i] == wanted) kept.push_back(std::move(literals[i]));
+  }
+  literals = std::move(kept);
+}
+
+// The level's variable is not among them.
+std::vector<bool> bound_above(const JoinProgress& progress, VariableId own) {
+  std::vector<bool> bound;
+  for (const Register reg : progress.registers) bound.push_back(reg != no_register);
+  bound[own] = false;
+  return bound;
+}
+
+// All that a binding is known to satisfy when it is postponed. The atoms are only known to match one by one.
+Query checked_above(const Query& query, const Order& order, const StreamedLevel& streamed,
+                    const std::vector<bool>& bound) {
+  Query above{.conditions = query.conditions, .variables = query.variables, .summaries = query.summaries};
+  keep_where(above.conditions, streamed.progress.conditions, true);
+  std::erase_if(above.conditions, [&](const Condition& condition) { return !all_bound(condition, bound); });
+  for (const Move& move : std::span(order).first(streamed.level)) {
+    for (const std::size_t a : move.atoms) {
+      for (Term& term : above.atoms.emplace_back(query.atoms[a]).terms) {
+        if (term.is_variable() && !bound[term.id()]) term = Term::variable(above.variables++);
+      }
+    }
+  }
+  return above;
+}
+
+bool reads_matches(const StreamPlan& plan, VariableId own) {
+  const std::vector<std::uint32_t> uses = plan.rest.occurrences();
+  return plan.rest.visits_every_binding() || uses[own] != 0 ||
+         std::ranges::any_of(plan.labels, [&](const StreamPlan::Label& label) {
+           return label.term.id() == own || uses[label.term.id()] != 0 ||
+                  std::ranges::count(plan.labels, label.term, &StreamPlan::Label::term) > 1;
+         });
+}
+
+}  // namespace
+
+std::optional<StreamedLevel> choose_streamed_level(const Query& query, const Order& order, const JoinPlan& join,
+                                                   std::span<const InputProfile> inputs,
+                                                   const CostModel::Streams& model) {
+  if (order.size() < 2 || model.least_work == CostModel::never || reads_bitmaps(join, inputs)) return std::nullopt;
+  std::optional<StreamedLevel> best;
+  double bindings = 1;
+  // Below the deciding levels, the first match of one binding spares the join all the others.
+  for (std::uint32_t level = 1; level < order.size() && level <= join.deciding_levels; ++level) {
+    const Move& move = order[level];
+    const double range = move.work / 2;
+    const double work = bindings * move.work;
+    const bool is_counted = level + 1 == order.size() && (join.levels[level].counts || level == join.deciding_levels);
+    // Listing finds each match twice. That does not pay for a mere filter, which most candidates may pass.
+    const auto has_prefix = [](const Access& access) { return access.prefix != 0; };
+    const bool may_list =
+        level < join.deciding_levels &&
+        std::ranges::all_of(std::span(join.accesses).subspan(join.levels[level].first_access, move.atoms.size()),
+                            has_prefix);
+    if (move.atoms.size() == 2 && range >= model.least_mean_range && (is_counted || may_list) &&
+        (!best || work > best->work_per_root))
+      best = {level, {}, bindings, work};
+    bindings *= move.bindings;
+  }
+  if (best) best->progress = progress_at(query, order, inputs, best->level);
+  return best;
+}
+
+StreamPlan plan_streams(const Query& query, const Order& order, const StreamedLevel& streamed,
+                        std::array<bool, 2> repeats, RelationId root) {
+  const Move& move = order[streamed.level];
+  const VariableId own = move.variables[0];
+  const std::vector<bool> bound = bound_above(streamed.progress, own);
+  StreamPlan plan{.bindings = checked_above(query, order, streamed, bound), .rest = query};
+  Query& rest = plan.rest;
+
+  std::vector<bool> finished = streamed.progress.atoms;
+  for (std::uint32_t side = 0; side < 2; ++side) {
+    if (repeats[side] || finished[move.atoms[side]]) continue;
+    finished[move.atoms[side]] = true;
+    const std::vector<Term>& terms = query.atoms[move.atoms[side]].terms;
+    const auto key = static_cast<std::uint32_t>(std::ranges::find(terms, Term::variable(own)) - terms.begin());
+    for (std::uint32_t c = 0; c < terms.size(); ++c) {
+      if (c != key && terms[c].is_variable() && !bound[terms[c].id()]) plan.labels.push_back({side, c, terms[c]});
+    }
+  }
+  keep_where(rest.atoms, finished, false);
+  keep_where(rest.negations, streamed.progress.negations, false);
+  keep_where(rest.conditions, streamed.progress.conditions, false);
+
+  std::vector<Term> found;
+  if (!reads_matches(plan, own)) {
+    plan.yield = StreamPlan::Yield::Counts;
+    plan.labels.clear();
+    found = {Term::variable(rest.variables++)};
+    multiply_sums(rest, found[0].id());
+  } else if (found = sum_labels(plan, own); found.empty()) {
+    found = {Term::variable(own)};
+    for (const StreamPlan::Label& label : plan.labels) found.push_back(label.term);
+  }
+  if (plan.yield != StreamPlan::Yield::Matches) rest.conditions.insert(rest.conditions.begin(), is_not_zero(found[0]));
+
+  const std::vector<std::uint32_t> uses = rest.occurrences();
+  for (const Term term : listed(bound)) {
+    if (uses[term.id()] != 0) plan.bindings.head.push_back(term);
+  }
+  found.insert(found.begin(), plan.bindings.head.begin(), plan.bindings.head.end());
+  rest.root = rest.atoms.size();
+  rest.atoms.push_back({root, found});
+  // A label that is read at its place is bound by the root.
+  std::erase_if(rest.uncounted, [&](VariableId v) { return mentions(found, v); });
+  rest.stays_fused = true;
+  return plan;
+}
+
+}  // namespace xlog
