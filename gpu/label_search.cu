@@ -45,6 +45,7 @@ class Team {
       bucket = greatest(bucket, ~frontier.best);
       // A short list is spread thinly, so that every warp has a share of its edges.
       const auto lanes = static_cast<std::uint32_t>(least<Value>(divide_up(frontier.size, size() / 32), 32));
+      is_thin_ = lanes < 32;
       for (std::uint64_t first = rank() / 32 * lanes; first < frontier.size; first += size() / 32 * lanes)
         relax(lane() < lanes && first + lane() < frontier.size, first + lane(), bucket);
     }
@@ -76,7 +77,8 @@ class Team {
   }
 
   __device__ void improve(NodeId state, Value merit) {
-    if (raise_to(merits_ + state, merit)) keep(state, merit);
+    // A thin round is bound by its latency, which reading first would add to.
+    if (is_thin_ ? atomic_max(merits_ + state, merit) < merit : raise_to(merits_ + state, merit)) keep(state, merit);
   }
 
   // The states of later buckets wait in the list.
@@ -103,6 +105,7 @@ class Team {
   NodeId* lists_;
   Value* merits_ = nullptr;
   std::uint32_t round_ = 1;
+  bool is_thin_ = false;
 };
 
 template <bool WholeGrid>

@@ -133,8 +133,10 @@ class SmallSearch {
   std::uint32_t tail_ = 0;
 };
 
+// The searches wait for memory, so many warps gain more than the interpreter's spills cost.
 template <Steps Guarded>
-__global__ void __launch_bounds__(small_threads) search_small(const __grid_constant__ SearchLaunch launch) {
+__global__ void __launch_bounds__(small_threads, Guarded != Steps::None ? 4 : 8)
+    search_small(const __grid_constant__ SearchLaunch launch) {
   __shared__ NodeId slots[small_threads / 32][small_slots];
   __shared__ NodeId queues[small_threads / 32][small_queue];
   const NodeId* queue = queues[warp_in_block()];

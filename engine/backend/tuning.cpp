@@ -48,6 +48,7 @@ void force_operator(CostModel& model, std::string_view name) {
     model.sinks = {.least_bitmap_rows = 0, .rows_per_bitmap = 0}, model.sinks.most_matrix_bytes = 0;
   if (name == "dense-delta") model.sinks.free_matrix_bytes = 8e9;
   if (name == "sorted-runs") model.sinks.hashes = false;
+  if (name.ends_with("-closure")) model.closures.least_intersected_degree = CostModel::never;
   if (name == "search-closure") model.closures.least_share_for_bits = CostModel::never;
   if (name == "bit-closure") {
     if (model.closures.least_share_for_bits != CostModel::never) model.closures.least_share_for_bits = 0;

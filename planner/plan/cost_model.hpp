@@ -149,7 +149,8 @@ struct CostModel {
     double least_share_for_bits = 1.0 / 128;
     double least_share_for_searched_bits = 1.0 / 32;
     double most_rejected_share = 0.75;         // A search never gets to most pairs that such a guard rejects.
-    double least_share_for_labels = 1.0 / 32;  // Likewise, for a value for each source and state.
+    double least_intersected_degree = 8;       // Rounds are few in such a graph, and its ranges are long.
+    double least_share_for_labels = 1.0 / 32;  // That a source must reach, to have a value for each state.
     // So many labels are searched for at once, and more are then packed. But each slice needs enough sources to repay a
     // pass over the steps, and to give each thread a word of them.
     std::uint64_t sliced_labels = 1 << 21;

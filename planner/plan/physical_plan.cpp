@@ -372,6 +372,19 @@ bool suits_label_search(const ClosureProfile& graph, const CostModel::Closures& 
           (!leaves_threads_idle && (graph.sources == 1 || graph.reaches(model.least_share_for_labels))));
 }
 
+// An atom on a source and a state closes a triangle with the step. Rounds intersect the two, where a closure would ask
+// about each step.
+bool is_better_intersected(const Closure& closure, const ClosureProfile& graph, const CostModel::Closures& model) {
+  if (!closure.guard || closure.guards_origin ||
+      static_cast<double>(graph.steps) < model.least_intersected_degree * static_cast<double>(graph.states))
+    return false;
+  const Query& guard = closure.guard->query;
+  const std::vector<Term>& row = guard.atoms[*guard.root].terms;
+  const std::vector<bool> state = variables_of(
+      {0, {row.begin() + static_cast<std::ptrdiff_t>(closure.source_width()), row.end()}}, guard.variables);
+  return std::ranges::count_if(guard.atoms, [&](const Atom& atom) { return touches(atom, state); }) > 1;
+}
+
 void add_closure(SccPlan& plan, const Program& program, const Scc& scc, const SccStatistics& statistics,
                  const CostModel& model) {
   plan.no_closure = "--operator asks for rounds";
@@ -392,6 +405,8 @@ void add_closure(SccPlan& plan, const Program& program, const Scc& scc, const Sc
     plan.no_closure =
         "its steps may improve a value along a cycle, or its sources reach too little or leave threads idle";
     if (has_labels && !suits_label_search(*graph, model.closures)) return;
+    plan.no_closure = "its steps are many, and are better intersected with the atom that filters them";
+    if (is_better_intersected(*closure.closure, *graph, model.closures)) return;
     closure.operators = {Operator::LabelSearch};
     closure.sources_per_slice = sources_per_slice(*graph, model.closures);
     if (!has_labels) choose_closure_operator(closure, *graph, statistics.can_partition, model.closures);

@@ -62,6 +62,18 @@ TEST_CASE("a guard gives a closure on bits the search as its fallback") {
         std::vector{Operator::BitClosure, Operator::SearchClosure});
 }
 
+TEST_CASE("a recursion that closes triangles in a dense graph runs in rounds") {
+  const auto is_closure = [](const std::string& filter, std::uint64_t steps) {
+    ClosureProfile graph = graph_reaching(0.5);
+    graph.steps = steps;
+    const Planned rules(edges + "p(x, y) :- e(x, y), x < 9. p(x, z) :- p(x, y), e(y, z), " + filter + ".", 10'000);
+    return rules.plan({}, graph).closure.has_value();
+  };
+  CHECK_FALSE(is_closure("e(x, z)", 200'000));
+  CHECK(is_closure("e(x, z)", 20'000));
+  CHECK(is_closure("!e(x, z)", 200'000));
+}
+
 TEST_CASE("rows are only listed where the data let one rule match, and give it each row once") {
   const Planned rules(
       edges + ".decl one(x: number) .input one  p(x, 0) :- e(x, 7).  p(x, y) :- e(x, y), one(_k), _k > x.", 10);

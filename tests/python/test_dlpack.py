@@ -79,6 +79,9 @@ def test_a_cudf_frame_gives_plain_numbers_by_dlpack_and_the_rest_by_arrow(copy, 
         def __init__(self, values, dtype):
             self.values, self.dtype, self.null_count = values, numpy.dtype(dtype), values.count(None)
 
+        def __len__(self):
+            return len(self.values)
+
         def to_cupy(self):
             return OnlyDLPack(numpy.array(self.values, self.dtype))
 
@@ -140,7 +143,31 @@ def test_arrays_of_a_gpu_library(name):
     assert (y + 1).tolist() == [-29, 21, -29]
 
 
+@pytest.fixture
+def cudf():
+    return pytest.importorskip("cudf")
+
+
 @on_gpu
-def test_a_frame_of_cudf():
-    cudf = pytest.importorskip("cudf")
-    assert xlog.run(PATHS, {"edge": cudf.DataFrame({"y": [2, -3], "x": [1, 2]})})["path"].to_list() == CLOSURE
+@pytest.mark.parametrize("dtype", ["int32", "int64", "float64", "Int64", "int64[pyarrow]"])
+def test_a_frame_of_cudf_goes_in_and_comes_out(cudf, dtype):
+    pandas = pytest.importorskip("pandas")
+    edges = cudf.from_pandas(pandas.DataFrame({"y": [2, -3], "x": [1, 2]}, dtype=dtype))
+    path = xlog.run(PATHS, {"edge": edges}, keep_on_gpu=True)["path"]
+    assert path.to_cudf().to_arrow().to_pydict() == {"x": [1, 1, 2], "y": [-3, 2, -3]}
+    assert len(xlog.run(PATHS, {"edge": edges.iloc[:0]}, keep_on_gpu=True)["path"].to_cudf()) == 0
+
+
+@on_gpu
+def test_texts_and_nulls_of_cudf(cudf, copy):
+    frame = cudf.DataFrame({"name": ["ü", "b"], "x": [2, 1], "y": [1, None]})
+    assert copy("x: number, name: symbol", frame).to_cudf().to_arrow().to_pydict() == {"x": [1, 2], "name": ["b", "ü"]}
+    with pytest.raises(xlog.ProgramError, match="row 2, column y of r, the value is missing"):
+        copy("y: number", frame)
+
+
+@on_gpu
+def test_a_database_takes_updates_from_cudf(cudf):
+    with xlog.Database(PATHS, {"edge": EDGES}, keep_on_gpu=True) as db:
+        gained = db.update(insert={"edge": cudf.DataFrame({"y": [7], "x": [-3]})})["path"].gained
+    assert gained.to_cudf().to_arrow().to_pydict() == {"x": [-3, 1, 2], "y": [7, 7, 7]}

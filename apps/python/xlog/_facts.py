@@ -110,8 +110,7 @@ def _column(values: Any, name: object) -> InputColumn:
     if _is_of(values, "pandas", "Series"):
         return _pandas_column(values).with_nan_missing()
     if _is_of(values, "cudf", "Series"):
-        is_plain = getattr(values.dtype, "kind", None) in _WIDE_TYPES and values.null_count == 0
-        return _column(values.to_cupy() if is_plain else values.to_arrow(), name)
+        return _cudf_column(values, name)
     if array := _of_dlpack(values):
         if len(array.columns) != 1:
             raise TypeError(f"the column {name!r} must have one dimension, not 2")
@@ -123,6 +122,14 @@ def _column(values: Any, name: object) -> InputColumn:
     if isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | set | frozenset):
         return InputColumn.of_list(list(values))
     raise TypeError(f"the column {name!r} must be a list or an array, not {type(values).__name__}")
+
+
+def _cudf_column(series: Any, name: object) -> InputColumn:
+    """Only NumPy's own types can become a CuPy array, and pandas' and Arrow's name the one that they hold."""
+    dtype = getattr(series.dtype, "numpy_dtype", series.dtype)
+    if getattr(dtype, "kind", None) in _WIDE_TYPES and series.null_count == 0 and len(series) != 0:
+        return _column((series if dtype is series.dtype else series.astype(dtype)).to_cupy(), name)
+    return _column(series.to_arrow(), name)
 
 
 def _numpy_column(values: Any, name: object) -> InputColumn:

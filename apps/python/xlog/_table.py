@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from xlog import _core
 
 if TYPE_CHECKING:
+    import cudf
     import pandas
     import polars
     import pyarrow
@@ -25,7 +26,7 @@ class Table:
     """The distinct rows of one relation, in sorted order. It cannot be changed.
 
     Any library that reads the Arrow C stream interface takes it as it is, and so does `facts`. Rows that lie on
-    the GPU come to the host when anything but `to_dlpack` first needs them.
+    the GPU come to the host when anything but `to_dlpack` or `to_cudf` first needs them.
     """
 
     def __init__(self, rows: _core.Rows, types: Mapping[str, str]) -> None:
@@ -105,7 +106,7 @@ class Table:
         return numpy.column_stack(list(arrays.values())) if arrays else numpy.empty((len(self), 0), numpy.int64)
 
     def to_dlpack(self, column: str) -> Any:
-        """One column of numbers where it lies, for any `from_dlpack`. It is no copy, so do not write to it."""
+        """One column of numbers where it lies, with `__dlpack__`. It is no copy, so do not write to it."""
         numbers = self._rows.to_dlpack(self._index(column))
         if numbers is None:
             raise TypeError(f"DLPack holds only numbers, and the column {column} is of type {self._types[column]}")
@@ -127,6 +128,16 @@ class Table:
         import pyarrow
 
         return pyarrow.table(self)
+
+    def to_cudf(self) -> cudf.DataFrame:
+        """A copy. Rows that lie on the GPU stay there."""
+        import cudf
+        import cupy
+
+        if self.device == "cpu":
+            return cudf.DataFrame.from_arrow(self.to_arrow())
+        copies = {name: cupy.from_dlpack(self.to_dlpack(name)).copy() for name in self._types}
+        return cudf.DataFrame({name: cudf.Series(copy, nan_as_null=False) for name, copy in copies.items()})
 
     def _index(self, column: str) -> int:
         return {name: index for index, name in enumerate(self._types)}[column]
