@@ -29,6 +29,8 @@ struct Window {
 // It lives in shared memory. The whole block must call its methods.
 class BlockLists {
  public:
+  static constexpr std::uint32_t ahead = 4;  // Loads that a lane has in flight.
+
   // Each thread gives one list, perhaps an empty one. They have fewer than 2^32 elements, whose number this returns.
   __device__ __forceinline__ std::uint32_t load(List list) {
     const std::uint32_t within_warp = warp_inclusive_sum(list.size());
@@ -53,9 +55,10 @@ class BlockLists {
   }
 
   // Calls visit(valid, thread that gave the list, element, its place) for the lists of those threads, with whole warps.
-  template <class Visit>
-  __device__ __forceinline__ void stream(const NodeId* targets, List threads, const Visit& visit) const {
-    constexpr std::uint32_t ahead = 4;
+  // After at most `ahead` of those it calls pause(whether they were the warp's last).
+  template <class Visit, class Pause>
+  __device__ __forceinline__ void stream(const NodeId* targets, List threads, const Visit& visit,
+                                         const Pause& pause) const {
     const List all{before(threads.begin), before(threads.end)};
     const std::uint32_t share = (all.size() + list_threads - 1) / list_threads * 32;
     const std::uint32_t start = all.begin + warp_in_block() * share;
@@ -83,6 +86,7 @@ class BlockLists {
       }
 #pragma unroll
       for (std::uint32_t i = 0; i < ahead; ++i) visit(first + 32 * i + lane() < stop, lists[i], elements[i], places[i]);
+      pause(first + 32 * ahead >= stop);
     }
   }
 

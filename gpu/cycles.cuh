@@ -19,9 +19,12 @@ __device__ __forceinline__ bool for_paths(BlockLists& lists, const Csr& first, c
     const std::uint32_t at = begin + threadIdx.x;
     const std::uint32_t total =
         lists.load(at < middles.end ? window.clip(second.targets, list_of(second, first.targets[at])) : List{});
-    lists.stream(second.targets, {0, list_threads}, [&](bool valid, std::uint32_t thread, NodeId z, std::uint32_t) {
-      visit(valid, begin + thread, z - window.first);
-    });
+    lists.stream(
+        second.targets, {0, list_threads},
+        [&](bool valid, std::uint32_t thread, NodeId z, std::uint32_t) {
+          visit(valid, begin + thread, z - window.first);
+        },
+        [](bool) {});
     any = any || total != 0;
   }
   return any;

@@ -1,5 +1,5 @@
-// The launches of a join among neighbourhoods. The matrices of a batch of roots stay in the caches, so the edges of a
-// hub spread over the whole device, which they could not if a block held its matrix in shared memory.
+// The launches of a join among neighbourhoods. A block takes a few edges, and not a root, so the work of a hub spreads
+// over the whole device.
 #pragma once
 
 #include "engine/backend/kernels/neighbourhood.hpp"

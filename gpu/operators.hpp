@@ -31,7 +31,8 @@ Control run(const Device& device, const CycleCount& cycles);
 Control run(const Device& device, const NeighbourhoodJoin& kernel);
 Control run(const Device& device, const LabelSearch& search);
 // Each of these is a module of its own, which most runs never load.
-Control stream_labels(const Device& device, const Streams& streams);
+Control sum_streams(const Device& device, const Streams& streams);
+Control list_streams(const Device& device, const Streams& streams);
 Control list_neighbourhoods(const Device& device, const NeighbourhoodJoin& kernel);
 Control match_paths(const Device& device, const CycleCount& cycles);
 Control multiply_filtered(const Device& device, const ProductJoin& product);

@@ -13,6 +13,8 @@ namespace xlog::gpu::streaming {
 
 using Task = Streams::Task;
 
+inline constexpr std::uint32_t place_bits = 22;  // Within one stream.
+
 struct StreamLaunch {
   Streams streams;
   Control* control = nullptr;
@@ -30,7 +32,7 @@ struct Chunk {
   // A sum lies in halves, since shared memory adds only those at once. A listing has its binding here.
   std::uint32_t extra[What == Task::Count ? 1 : list_threads][2];
   // For each warp, the matches that wait until all its lanes have one: a thread above a place in its stream.
-  Value waiting[What == Task::Count ? 1 : list_threads / 32][64];
+  std::uint32_t waiting[What == Task::Count ? 1 : list_threads / 32][32 * (BlockLists::ahead + 1)];
   Value slot;
 };
 
@@ -107,10 +109,10 @@ struct HashSet : SortedKeys {
 // of which speaks for all.
 template <Task What, class Set>
 __device__ __forceinline__ void take_matches(const Set& set, const Streams& streams, std::uint32_t side,
-                                             Chunk<What>& chunk, Value match, std::uint32_t count) {
+                                             Chunk<What>& chunk, std::uint32_t match, std::uint32_t count) {
   const bool is_there = lane() < count;
-  const std::uint32_t thread = is_there ? match >> 32 : list_threads;
-  const auto at = static_cast<std::uint32_t>(match);
+  const std::uint32_t thread = is_there ? match >> place_bits : list_threads;
+  const std::uint32_t at = is_there ? chunk.lists.first_place(thread) + match % (1U << place_bits) : 0;
   const bool needs_place = is_there && streams.has_label(side);
   const NodeId key = needs_place || (What == Task::List && is_there) ? streams.sides[1 - side].keys[at] : 0;
   const std::uint32_t place = needs_place ? set.place_of(key) : 0;
@@ -143,10 +145,11 @@ __device__ __forceinline__ void stream_past(const Set& set, const Streams& strea
   const bool repeats = streams.sides[1 - side].repeats;
   set.fill(What != Task::Count && streams.has_label(side));
   __syncthreads();
-  Value* waiting = chunk.waiting[What == Task::Count ? 0 : warp_in_block()];
+  std::uint32_t* waiting = chunk.waiting[What == Task::Count ? 0 : warp_in_block()];
+  const bool reads_rows = What != Task::Count && streams.has_label(1 - side);
   std::uint32_t current = 0;
   std::uint32_t found = 0;  // For the `current` thread by this lane, or else waiting in this warp.
-  chunk.lists.stream(keys, threads, [&](bool valid, std::uint32_t thread, NodeId key, std::uint32_t at) {
+  const auto visit = [&](bool valid, std::uint32_t thread, NodeId key, std::uint32_t at) {
     bool matches = valid && set.has(key);
     if (repeats && matches) matches = at == chunk.lists.first_place(thread) || keys[at - 1] != key;
     if constexpr (What == Task::Count) {
@@ -155,22 +158,24 @@ __device__ __forceinline__ void stream_past(const Set& set, const Streams& strea
       current = thread;
     } else {
       const std::uint32_t lanes = __ballot_sync(all_lanes, matches);
-      if (matches) waiting[found + lanes_below(lanes)] = Value{thread} << 32 | at;
+      if (matches) waiting[found + lanes_below(lanes)] = thread << place_bits | (at - chunk.lists.first_place(thread));
+      if (matches && reads_rows) asm volatile("prefetch.global.L2 [%0];" : : "l"(streams.sides[1 - side].rows[at]));
       found += __popc(lanes);
-      if (found < 32) return;
-      found -= 32;
+    }
+  };
+  chunk.lists.stream(keys, threads, visit, [&](bool is_last) {
+    if constexpr (What == Task::Count) {
+      if (is_last && found != 0) atomicAdd(chunk.found + current, found);
+    } else {
       __syncwarp();
-      const Value match = waiting[found + lane()];
+      while (found >= (is_last ? 1 : 32)) {
+        const std::uint32_t count = least(found, 32U);
+        found -= count;
+        take_matches(set, streams, side, chunk, waiting[found + lane()], count);
+      }
       __syncwarp();
-      take_matches(set, streams, side, chunk, match, 32);
     }
   });
-  if constexpr (What == Task::Count) {
-    if (found != 0) atomicAdd(chunk.found + current, found);
-  } else if (found != 0) {
-    __syncwarp();
-    take_matches(set, streams, side, chunk, waiting[lane()], found);
-  }
   __syncthreads();
   set.clear();
 }
@@ -245,6 +250,7 @@ __global__ void __launch_bounds__(list_threads) stream_chunks(const __grid_const
 
 template <Task What>
 Control run_streams(const Device& device, const Streams& streams) {
+  XLOG_ASSERT(device.backend().model().streams.most_streamed <= 1U << place_bits);
   const bool has_places = streams.has_label(0) || streams.has_label(1);
   const std::uint32_t group_bytes = BitSet::group / 8 + (has_places ? sizeof(std::uint32_t) : 0);
   const std::uint64_t most_keys =

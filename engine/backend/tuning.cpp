@@ -26,7 +26,10 @@ void force_operator(CostModel& model, std::string_view name) {
     model.streams.least_postponed = 2;
     model.streams.least_marked = 3;
   }
-  if (name == "streams") model.four_cycles.least_rows = model.neighbourhoods.least_rows = CostModel::unlimited;
+  if (name == "streams") {
+    model.four_cycles.least_rows = model.neighbourhoods.least_rows = CostModel::unlimited;
+    model.rewrites.least_work = CostModel::never;
+  }
   if (name == "rewrites") {
     model.rewrites = {0, 0, 0, 0, 1};
     model.rewrites.most_leading_share = 1;

@@ -8,7 +8,7 @@ namespace {
 constexpr Value never_stops = 0;
 
 XLOG_CLONED void count_in_neighbourhoods(const NeighbourhoodJoin& kernel, Range items) {
-  for (std::uint64_t item = items.begin; item < items.end; ++item) kernel.count(item, &never_stops);
+  for (std::uint64_t item = items.begin; item < items.end; ++item) kernel.count(item, kernel.local(item), &never_stops);
 }
 
 XLOG_CLONED void list_in_neighbourhoods(const NeighbourhoodJoin& kernel, Range items) {

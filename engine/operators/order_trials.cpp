@@ -29,6 +29,7 @@ double QueryRunner::allowance(const Inputs& inputs) const {
 // A compact input is too costly to sample or to index in another way, unless it is bitmaps.
 bool QueryRunner::has_rivals(const Inputs& inputs) const {
   if (!may_try_ || plan_->order.size() < 2 || query_.atoms.size() < (query_.root ? 3 : 2)) return false;
+  if (takes_streams(*plan_, inputs) && plan_->streamed->is_whole_join) return false;
   return std::ranges::none_of(query_.atoms, [&](const Atom& atom) {
     const Rows& rows = inputs[atom.relation]->rows();
     return rows.entries() == UINT64_MAX || (rows.compact() && !rows.is_bitmap());

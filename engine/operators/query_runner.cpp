@@ -73,9 +73,8 @@ Status QueryRunner::run_plainly(const Inputs& inputs, Output out) {
   for (;;) {
     plan(inputs, out.sink);
     const bool may_give_up = has_rivals(inputs);
-    // A rival's indexes would cost as much as the streams do.
-    const bool is_surprising = (is_hard_to_estimate(query_) && (incremental_ || !takes_streams(*plan_, inputs))) ||
-                               work_->steps > context_.backend().model().trials.surprise * estimated_work_;
+    const bool is_surprising =
+        is_hard_to_estimate(query_) || work_->steps > context_.backend().model().trials.surprise * estimated_work_;
     if (may_give_up && is_surprising && work_->steps + expected_work(inputs) > allowance(inputs)) {
       if (const Status status = try_rivals(inputs, out, 0); !status.done()) return status;
       continue;

@@ -40,7 +40,7 @@ CostModel CostModel::for_gpu() {
                        .least_sliced_sources = 1024,
                        .most_lone_steps = unlimited,
                        .bucket_width = 32},
-          .streams = {.least_work = 1 << 23, .least_mean_range = 16, .least_marked = 64, .most_postponed = 1 << 24},
+          .streams = {.least_work = 1 << 23, .least_marked = 64, .most_postponed = 1 << 25},
           .neighbourhoods = {.most_lane_bits = 5},
           .four_cycles = {.most_ids = 1 << 20},
           .rounds = {.runs_tasks = false, .batches_stages = true, .most_squared_rows = 1 << 20},

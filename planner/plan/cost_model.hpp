@@ -170,8 +170,8 @@ struct CostModel {
   struct Streams {
     double least_work = 1 << 16;             // Of that level, since its bindings must be sorted.
     double work_per_row = 4;                 // Of its two indexes, which need narrow keys.
-    double least_mean_range = 6;             // Of the shorter one.
-    double work_per_key = 1.0 / 8;           // Beside a search for it.
+    double least_mean_range = 4;             // Of the shorter one. A sample easily misses the skew.
+    double work_per_key = 1.0 / 16;          // Beside a search for it.
     std::uint32_t least_postponed = 4;       // A binding with no range this long is finished in place.
     std::uint32_t most_streamed = 1 << 20;   // So is one with none this short, which all workers should share.
     std::uint32_t least_marked = 8;          // Two shorter ranges are merged.

@@ -405,7 +405,8 @@ class Search {
       move.work = 1 + move.work / move.bindings;
       move.bindings = 1;
     }
-    trial.cost += state.bindings * (options_.streams ? price(move, std::sqrt(ranges), known, state, trial) : move.work);
+    trial.cost +=
+        state.bindings * (options_.streams ? streamed_work(move, std::sqrt(ranges), known, state, trial) : move.work);
     trial.bindings = std::min({state.bindings * move.bindings, live_combinations(state, trial), 1e200});
     move.merged = state.bindings * move.bindings / std::max(trial.bindings, 1.0);
     trial.move = std::move(move);
@@ -417,26 +418,30 @@ class Search {
     return trial;
   }
 
-  // The work of a move if the join may stream. A match that is not only counted is found twice and stored, but brings
-  // its labels along.
-  double price(const Move& move, double range, const std::vector<Columns>& known, const State& state,
-               const Trial& trial) const {
-    constexpr double postponing = 8;
+  // Whether the move only reads the labels of an atom that an intersection of two has just matched.
+  bool reads_labels(const Move& move, const State& state) const {
+    std::size_t at = state.last;
+    if (made_[at].move.atoms.size() == 1 && made_[at].before != no_move) at = made_[at].before;
+    const std::vector<std::size_t>& atoms = made_[at].move.atoms;
+    return move.atoms.size() == 1 && move.work < 2.5 && atoms.size() == 2 &&
+           std::ranges::count(atoms, move.atoms[0]) != 0;
+  }
+
+  // The work of a move if the join may stream. `range` is the mean length of its ranges. A match that is not only
+  // counted is found twice and stored, but brings its labels along.
+  double streamed_work(const Move& move, double range, const std::vector<Columns>& known, const State& state,
+                       const Trial& trial) const {
     constexpr double unsorted_excess = 1.5;  // Beside such ranges, a new index is dear and the estimates are rough.
+    constexpr double work_per_range = 2;     // To find it.
+    const CostModel::Streams& model = *options_.streams;
     if (state.is_start()) return move.work;
-    const Move& last = made_[state.last].move;
-    if (move.atoms.size() == 1) {
-      const Move& before = made_[state.last].before == no_move ? last : made_[made_[state.last].before].move;
-      const auto brings_it = [&](const Move& m) {
-        return m.atoms.size() == 2 && std::ranges::count(m.atoms, move.atoms[0]);
-      };
-      return move.work < 2.5 && (brings_it(last) || brings_it(before)) ? options_.streams->work_per_key : move.work;
-    }
-    if (move.atoms.size() > 2 || move.work / 2 < options_.streams->least_mean_range) return move.work;
+    if (reads_labels(move, state)) return model.work_per_key;
+    const double opening = work_per_range * static_cast<double>(move.atoms.size());
+    if (move.atoms.size() != 2 || move.work / 2 < model.least_mean_range) return opening + move.work;
     for (const Columns& columns : known) range *= columns.empty() || columns[0] == 0 ? 1 : unsorted_excess;
     const auto settled = trial.settled_uses.find(move.variables[0]);
     const bool is_counted = settled != trial.settled_uses.end() && settled->second == state.awaited[settled->first];
-    return std::min(move.work, postponing + options_.streams->work_per_key * range * (is_counted ? 1 : 4));
+    return opening + std::min(move.work, 1 + model.work_per_key * range * (is_counted ? 1 : 3));
   }
 
   void note_domains(std::size_t proposer, State& state, Trial& trial, double bindings) const {

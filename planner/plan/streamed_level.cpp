@@ -81,7 +81,11 @@ std::optional<StreamedLevel> choose_streamed_level(const Query& query, const Ord
       best = {level, {}, bindings, work};
     bindings *= move.bindings;
   }
-  if (best) best->progress = progress_at(query, order, inputs, best->level);
+  if (!best) return best;
+  best->progress = progress_at(query, order, inputs, best->level);
+  best->is_whole_join = best->level == 1 && std::ranges::all_of(std::span(order).subspan(2), [&](const Move& move) {
+                          return move.atoms.size() == 1 && std::ranges::count(order[1].atoms, move.atoms[0]) != 0;
+                        });
   return best;
 }
 

@@ -18,6 +18,8 @@ struct StreamedLevel {
   JoinProgress progress;
   double bindings_per_root = 1;  // That reach the level.
   double work_per_root = 0;      // Of the level, if it searched.
+  // It follows the root, and only labels follow it. No other order would be much better then, whatever the data.
+  bool is_whole_join = false;
 };
 
 // The intersection of two ranges that has the most work, if those are long enough.

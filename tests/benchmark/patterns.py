@@ -67,9 +67,9 @@ def labelled(graph: str) -> list[Workload]:
     return [
         Workload("triangles-large-unread", in_head(body("_p _q _s")), graph, "large triangles"),
         Workload("triangles-large-label", in_head(body("l l l")), graph, "one label"),
-        Workload("triangles-large-label-wcoj", in_head(body("l l l")), graph, "one label", operator="wcoj"),
+        Workload("triangles-large-weight", GROUPS + f"by_node(a, sum(q)) :- {body('_p q _s')}.", graph, "one weight"),
         Workload("triangles-large-weights", weighted, graph, "weights"),
-        Workload("triangles-large-weights-wcoj", weighted, graph, "weights", operator="wcoj"),
+        Workload("triangles-large-weights-searched", weighted, graph, "weights", operator="searches"),
     ]
 
 

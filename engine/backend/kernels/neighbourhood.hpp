@@ -116,9 +116,8 @@ struct NeighbourhoodJoin {
     }
   }
 
-  // The second pass. It ends early once `stop` is set.
-  XLOG_INLINE void count(std::uint64_t item, const Value* stop) const {
-    const Local at = local(item);
+  // The second pass. `at` is the item's, perhaps with a copy of its matrices. It ends early once `stop` is set.
+  XLOG_INLINE void count(std::uint64_t item, const Local& at, const Value* stop) const {
     if (variables[1].mask != none && (at.row(matrices, variables[1].mask)[1 + at.own / 64] >> (at.own % 64) & 1) == 0)
       return;
     Walk walk{{0, at.own}, stop};

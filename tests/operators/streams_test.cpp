@@ -1,0 +1,176 @@
+// Streamed levels and the bit matrices of neighbourhoods, beside plain loops over a graph with hubs.
+#include <algorithm>
+#include <map>
+
+#include "tests/operators/rewrites.hpp"
+
+namespace xlog::test::rewrites {
+namespace {
+
+using Node = std::int64_t;
+using Totals = std::map<Node, std::int64_t>;
+
+// A hub's list is far longer than most, and ids have gaps.
+bool linked(Node x, Node y) { return x < y && (x % 60 == 0 || y % 85 == 0 || (x * 7 + y * 13) % 11 < 2); }
+Node weight(Node x, Node y) { return (x * 31 + y * 17) % 101 - 30; }
+
+std::vector<Node> successors(Node x, Node nodes) {
+  std::vector<Node> found;
+  for (Node y = x; y < nodes; ++y) {
+    if (linked(x, y)) found.push_back(y);
+  }
+  return found;
+}
+
+template <class Visit>
+void for_each_triangle(Node nodes, const Visit& visit) {
+  for (Node x = 0; x < nodes; ++x) {
+    for (const Node y : successors(x, nodes)) {
+      for (const Node z : successors(y, nodes)) {
+        if (linked(x, z)) visit(x, y, z);
+      }
+    }
+  }
+}
+
+Rows as_rows(const Totals& totals) {
+  Rows rows;
+  for (const auto& [key, total] : totals) rows.push_back(fmt::format("{}\t{}", key, total));
+  return rows;
+}
+
+// `w` has one row for each edge, and `twice` has two.
+Query on_graph(Node nodes, const std::string& rules, const Tuning& tuning) {
+  Relations inputs;
+  for (Node x = 0; x < nodes; ++x) {
+    for (const Node y : successors(x, nodes)) {
+      inputs["e"].push_back(fmt::format("{}\t{}", x, y));
+      inputs["w"].push_back(fmt::format("{}\t{}\t{}", x, y, weight(x, y)));
+      for (const int label : {1, 2}) inputs["twice"].push_back(fmt::format("{}\t{}\t{}", x, y, label));
+    }
+  }
+  return {
+      ".decl w, twice(x: number, y: number, label: number) .input w, twice\n"
+      ".decl r(key: number, total: number) .output r\n" +
+          rules,
+      inputs,
+      {.tuning = tuning}};
+}
+
+std::vector<Tuning> tunings(const std::string& name) {
+  return {{{name}}, {{name}, 16}, {.operators = {name}, .gpu_model = true}};
+}
+
+}  // namespace
+
+TEST_CASE("a streamed level counts, sums or lists its matches") {
+  using Add = std::function<void(Totals&, Node, Node, Node)>;
+  const std::string plain = "e(x, y), e(x, z), e(y, z)";
+  const auto [rule, words, add] =
+      GENERATE_COPY(table<std::string, std::string, Add>({
+          {"r(y, count(z)) :- " + plain, "counting in place", [](Totals& t, Node, Node y, Node) { ++t[y]; }},
+          {"r(x, count(z)) :- " + plain + ", y + 20 < z, z <= x + 150", "streamed",
+           [](Totals& t, Node x, Node y, Node z) {
+             if (y + 20 < z && z <= x + 150) ++t[x];
+           }},
+          {"r(z % 7, sum(x * y)) :- " + plain, "streamed",
+           [](Totals& t, Node x, Node y, Node z) { t[z % 7] += x * y; }},
+          {"r(x, sum(3 * q)) :- e(x, y), e(x, z), w(y, z, q), x != 5", "streamed",
+           [](Totals& t, Node x, Node y, Node z) {
+             if (x != 5) t[x] += 3 * weight(y, z);
+           }},
+          {"r(x, sum(q)) :- w(x, y, p), w(x, z, q), w(y, z, s), p < q, q + s > 10", "streamed",
+           [](Totals& t, Node x, Node y, Node z) {
+             if (weight(x, y) < weight(x, z) && weight(x, z) + weight(y, z) > 10) t[x] += weight(x, z);
+           }},
+          {"r(x, sum(q * s)) :- e(x, y), twice(x, z, q), w(y, z, s)", "streamed",
+           [](Totals& t, Node x, Node y, Node z) { t[x] += 3 * weight(y, z); }},
+          {"r(x, count(z)) :- twice(x, y, _p), twice(x, z, _q), twice(y, z, _s)", "streamed",
+           [](Totals& t, Node x, Node, Node) { t[x] += 8; }},
+          {"r(x, max(y)) :- e(x, y), twice(x, z, _), twice(y, z, _)", "streamed",
+           [](Totals& t, Node x, Node y, Node) { t[x] = std::max(t[x], y); }},
+      }));
+  const Tuning tuning = GENERATE(from_range(tunings("streams")));
+  constexpr Node nodes = 260;
+  Totals expected;
+  for_each_triangle(nodes, [&, &add = add](Node x, Node y, Node z) { add(expected, x, y, z); });
+  CHECK(on_graph(nodes, rule + ".", tuning).expect(words).outputs.at("r") == as_rows(expected));
+}
+
+TEST_CASE("a level far below the root is streamed, and so is one in a recursion") {
+  const Tuning tuning = GENERATE(from_range(tunings("streams")));
+  constexpr Node nodes = 130;
+  Totals squares;
+  for (Node x = 0; x < nodes; ++x) {
+    for (const Node y : successors(x, nodes)) {
+      for (const Node u : successors(x, nodes)) {
+        for (const Node z : successors(y, nodes)) {
+          if (linked(u, z) && (x + y + z + u) % 3 == 0) ++squares[x];
+        }
+      }
+    }
+  }
+  const Query cycle =
+      on_graph(nodes, "r(x, count(z)) :- e(x, y), e(x, u), e(y, z), e(u, z), (x + y + z + u) % 3 = 0.", tuning);
+  CHECK(cycle.expect("streamed").outputs.at("r") == as_rows(squares));
+
+  // Triangles come in the order of y, so each finds the edges that it needs.
+  std::map<Node, std::vector<bool>> reached;
+  for_each_triangle(nodes, [&](Node x, Node y, Node z) {
+    std::vector<bool>& from_x = reached.try_emplace(x, nodes).first->second;
+    if (y % 4 == 0 || from_x[y]) from_x[z] = true;
+  });
+  Totals sizes;
+  for (const auto& [x, from_x] : reached) {
+    if (const auto count = std::ranges::count(from_x, true)) sizes[x] = count;
+  }
+  Tuning in_rounds = tuning;
+  in_rounds.operators.emplace_back("sparse-delta");
+  const Query growing = on_graph(nodes, R"(
+    .decl p(x: number, y: number)
+    p(x, z) :- e(x, y), y % 4 = 0, e(x, z), e(y, z).
+    p(x, z) :- p(x, y), e(x, z), e(y, z).
+    r(x, count(z)) :- p(x, z).)",
+                                 in_rounds);
+  CHECK(growing.expect("triangle").outputs.at("r") == as_rows(sizes));
+}
+
+TEST_CASE("the bit matrices of a neighbourhood list what the rest of a rule needs") {
+  using Add = std::function<void(Totals&, Node, Node, Node, Node)>;
+  const auto
+      [head, more, is_counted, add] =
+          GENERATE(
+              table<std::string, std::string, bool, Add>(
+                  {
+                      {"r(u, count(x))", "", true, [](Totals& t, Node, Node, Node, Node u) { ++t[u]; }},
+                      {"r(z, sum(y))", "", true, [](Totals& t, Node, Node y, Node z, Node) { t[z] += y; }},
+                      {"r(x, sum(y * z + u))", "", false,
+                       [](Totals& t, Node x, Node y, Node z, Node u) { t[x] += y * z + u; }},
+                      {"r(x, sum(k))", ", w(y, u, k), !e(x + 1, z)", false,
+                       [](Totals& t, Node x, Node y, Node z, Node u) {
+                         if (!linked(x + 1, z)) t[x] += weight(y, u);
+                       }},
+                  }));
+  const Tuning tuning = GENERATE(from_range(tunings("tuned-patterns")));
+  constexpr Node nodes = 180;
+  Totals expected;
+  for_each_triangle(nodes, [&, &add = add](Node x, Node y, Node z) {
+    for (const Node u : successors(z, nodes)) {
+      if (linked(x, u) && linked(y, u)) add(expected, x, y, z, u);
+    }
+  });
+  const Query query =
+      on_graph(nodes, head + " :- e(x, y), e(x, z), e(x, u), e(y, z), e(y, u), e(z, u)" + more + ".", tuning);
+  query.expect("counting in place", is_counted);
+  CHECK(query.expect("bit matrices").outputs.at("r") == as_rows(expected));
+}
+
+TEST_CASE("filters and attributes are pushed into the edges of a cyclic body") {
+  const std::string triangle = "e(a, b), e(b, c), e(a, c)";
+  CHECK(count_in_complete_graph(triangle + ", a > 1, b > 1, c > 1", "pushed into the edges") ==
+        single(6 * triples_of(n - 2)));
+  CHECK(count_in_complete_graph(triangle + ", a + b + c != 3", "pushed into the edges", false) ==
+        single(6 * triples_of(n) - 6));
+}
+
+}  // namespace xlog::test::rewrites
