@@ -84,8 +84,6 @@ class SemiNaive {
 
   void run_stage(std::vector<Member*> members);
   void run_host_steps(const std::vector<Member*>& members);
-  void widen(std::set<RelationId> changed);
-  void allow_more_ids(const std::vector<Member*>& members);
   void derive_all(std::vector<Member*> members);
   bool has_work(const Member& member) const;
   void link_rules();
@@ -96,13 +94,17 @@ class SemiNaive {
   void publish(const std::vector<Member*>& members);
   void publish(Member& member);
   void erase_subsumed(Member& member);
+  bool limit_reached() const;
+  void note_operators();
+
+  // In semi_naive_sinks.cpp.
+  void allow_more_ids(const std::vector<Member*>& members);
   void move_rows(Member& member);
   void move_all_rows();
+  void widen(std::set<RelationId> changed);
   void try_long_tail();
   bool hash_matrices();
   void allow_matrices();
-  bool limit_reached() const;
-  void note_operators();
 
   Database& database_;
   Backend& backend_;

@@ -158,11 +158,11 @@ void Resident::replace(Part& part, Draft& draft, bool compares) {
       draft.changes[id] = {after};
       continue;
     }
-    const std::optional<Edit> edit = joiner_.compare(before, after);
-    if (!edit || edit->size() == 0) continue;
+    const Edit edit = joiner_.compare(before, after).value();
+    if (edit.size() == 0) continue;
     const bool keeps_base =
-        !is_bulk && before->base().size() > settings_.flat_rows && edit->size() <= room_in_layers(*before);
-    draft.changes[id] = {keeps_base ? before->edited(*edit, settings_.flat_rows) : after, edit};
+        !is_bulk && before->base().size() > settings_.flat_rows && edit.size() <= room_in_layers(*before);
+    draft.changes[id] = {keeps_base ? before->edited(edit, settings_.flat_rows) : after, edit};
   }
   if (compares)
     part.comparing_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

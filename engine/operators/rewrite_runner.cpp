@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <deque>
 #include <set>
 
@@ -117,7 +116,7 @@ Status QueryRunner::add_parts(const QueryRewrite& rewrite, Inputs inputs, Effort
     sink->finish()->scan(backend, [&](const Table& table) { rows->add(table, count_rows(backend, table)); });
     const bool is_ranked = rewrite.ranks_first_part && parts.empty();
     IndexedRows& part = parts.emplace_back(is_ranked ? ranked(context_, *rows) : IndexedRows(backend, bounds, rows));
-    part.set_bounds(measured_bounds(backend, std::array{static_cast<const IndexedRows*>(&part)})[0]);
+    part.set_bounds(measured_bounds(backend, &part));
     inputs.push_back(&part);
   }
   if (rewrite.shape_of_last_part) parts.back().set_edge_shape(*rewrite.shape_of_last_part);

@@ -146,5 +146,8 @@ class IndexedRows {
 // Arithmetic leaves bounds far wider than the values, and rows are packed by their bounds. Small relations share a
 // wait.
 std::vector<RowBounds> measured_bounds(Backend& backend, std::span<const IndexedRows* const> relations);
+inline RowBounds measured_bounds(Backend& backend, const IndexedRows* relation) {
+  return measured_bounds(backend, {&relation, 1})[0];
+}
 
 }  // namespace xlog

@@ -5,11 +5,16 @@
 #include "engine/base/parallel.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace xlog {
 namespace {
 
-constexpr std::uint64_t sample_size = 512;
+// Keys are judged by the pairs of sampled rows that share one. As in the birthday problem, it takes the root of the
+// rows to find any.
+std::uint64_t sample_size(std::uint64_t rows) {
+  return std::min(rows, std::clamp<std::uint64_t>(static_cast<std::uint64_t>(std::sqrt(rows)), 512, 4096));
+}
 
 void repack_into(Backend& backend, const Table& part, const Table& result, std::uint64_t at, const Columns& from,
                  std::optional<Value> filler) {
@@ -156,16 +161,16 @@ std::vector<Bounds> measure_columns(Backend& backend, std::span<const TableColum
 
 std::vector<Value> sample_rows(Backend& backend, const Table& table) {
   Table picked = table;
-  if (table.count > sample_size) {
-    picked = allocate_table(backend, table.layout, sample_size, table.is_bitmap);
-    backend.for_each(sample_size, Gather{table.view(), nullptr, picked.data.get()});
+  if (const std::uint64_t size = sample_size(table.count); size < table.count) {
+    picked = allocate_table(backend, table.layout, size, table.is_bitmap);
+    backend.for_each(size, Gather{table.view(), nullptr, picked.data.get()});
   }
   const std::vector<Value> packed = backend.to_host(picked.data.get(), picked.count * picked.stride());
   const std::uint32_t words = table.layout->words();
   std::vector<const Value*> rows;
   for (std::size_t at = 0; at < packed.size(); at += picked.stride()) rows.push_back(&packed[at]);
   // A random sample may take a row twice.
-  if (table.count > sample_size) {
+  if (picked.count < table.count) {
     std::ranges::sort(rows, [&](const Value* a, const Value* b) { return key_less(a, b, words); });
     const auto same = [&](const Value* a, const Value* b) { return key_equal(a, b, words); };
     rows.erase(std::unique(rows.begin(), rows.end(), same), rows.end());

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "planner/ir/equalities.hpp"
+#include "planner/plan/body_shape.hpp"
 #include "planner/plan/fixed_columns.hpp"
 #include "planner/plan/holders.hpp"
 #include "planner/plan/join_plan.hpp"
@@ -279,15 +280,18 @@ class Search {
     for (const auto& [is_apart, a] : state.open) {
       if (moves.size() >= most_moves_tried(query_)) break;
       Move scan{{a}};
+      bool awaits_key = false;
       for (const VariableId variable : unbound_in(a, state.bound)) {
         if (moves.size() >= most_moves_tried(query_)) return moves;
         std::vector<std::size_t> atoms;
         if (holders_.atoms(variable).size() > 1) atoms = proposers(variable, state);
         const bool own = atoms.empty() || atoms == scan.atoms || options_.pairwise;
         if (own) scan.variables.push_back(variable);
+        awaits_key = awaits_key || !own;
         if (!own && atoms.size() > 1 && offered.insert(variable).second)
           moves.push_back({std::move(atoms), {variable}});
       }
+      if (awaits_key) drop_early_labels(scan, state.bound);
       if (scan.variables.empty()) continue;
       put_limited_first(scan, state.bound);
       // A variable that no other atom holds only multiplies the bindings, so it may be better left for the end.
@@ -314,6 +318,19 @@ class Search {
         (limit->is_upper ? sides.upper : sides.lower) = true;
     }
     return sides;
+  }
+
+  // Where a range has only a few rows, a label first does no harm, and may spare an index.
+  void drop_early_labels(Move& scan, const std::vector<bool>& bound) const {
+    constexpr double least_long_range = 4;
+    const std::size_t atom = scan.atoms[0];
+    if (options_.labels == LabelOrder::Any || scan.variables.empty() ||
+        input(atom).cardinality->keys(bound_columns(atom, bound)).fan_out < least_long_range)
+      return;
+    std::erase_if(scan.variables, [&](VariableId variable) {
+      return holders_.atoms(variable).size() == 1 &&
+             (options_.labels == LabelOrder::KeysFirst || limited_sides(variable, bound).count() < 2);
+    });
   }
 
   // The index narrows the first variable of a scan, and the second if the two are the ends of an interval.
@@ -531,6 +548,7 @@ std::vector<Order> rival_orders(const Query& query, std::span<const InputProfile
   for (const std::vector<RelationId>& sequence : query.suggested_orders)
     add(choose_order(query, inputs, {.sequence = sequence}));
   add(choose_order(query, inputs, {.sequence = {&query.atoms[0].relation, 1}}));
+  if (body_shape(query).cyclic) add(choose_order(query, inputs, {.labels = LabelOrder::KeysFirst}));
 
   std::multimap<double, Order> by_cost;
   for (std::size_t depth = 0; depth < std::min(chosen.size(), varied_moves); ++depth) {

@@ -26,6 +26,14 @@ struct Move {
 // The first move scans a whole atom. There is none where the query has no atom.
 using Order = std::vector<Move>;
 
+// A label is a variable that only one atom holds. If it is scanned before that atom's key is intersected, the
+// intersection is repeated for each of its values, and a triangle with two such labels takes their product.
+enum class LabelOrder : std::uint8_t {
+  Any,
+  WindowsEarly,  // Only one that is limited on both sides may come before the key.
+  KeysFirst,
+};
+
 struct OrderOptions {
   bool pairwise = false;         // Never intersect: join one whole atom at a time.
   std::span<const Move> script;  // The first moves.
@@ -34,6 +42,7 @@ struct OrderOptions {
   double greedy_cost =
       0;  // The greedy order is taken if it costs no more, since a wider search could not repay itself.
   const CostModel::Streams* streams = nullptr;  // If set, long intersections of two ranges are priced as streams.
+  LabelOrder labels = LabelOrder::Any;
 };
 
 Order choose_order(const Query& query, std::span<const InputProfile> inputs, OrderOptions options = {});
@@ -41,8 +50,8 @@ Order choose_order(const Query& query, std::span<const InputProfile> inputs, Ord
 // The estimated work of the best order, with its indexes and its early projections.
 double order_cost(const Query& query, std::span<const InputProfile> inputs);
 
-// Orders to try beside `chosen`, since estimates can be far out: the author's, and at most `most` that are the best of
-// those which leave it in one of its first moves.
+// Orders to try beside `chosen`, since estimates can be far out: the author's, that with the keys of a cyclic body
+// first, and at most `most` that are the best of those which leave it in one of its first moves.
 std::vector<Order> rival_orders(const Query& query, std::span<const InputProfile> inputs, const Order& chosen,
                                 std::size_t most);
 

@@ -233,7 +233,8 @@ void plan_general_join(QueryPlan& plan, QueryStatistics& statistics, const CostM
                                                  {.pairwise = model.joins.pairwise,
                                                   .script = statistics.measured_order,
                                                   .greedy_cost = model.joins.greedy_work,
-                                                  .streams = may_stream ? &model.streams : nullptr});
+                                                  .streams = may_stream ? &model.streams : nullptr,
+                                                  .labels = may_stream ? LabelOrder::WindowsEarly : LabelOrder::Any});
   plan.join = compile_join(plan.query, order, statistics.inputs,
                            statistics.takes_bitmaps ? std::optional(statistics.last_column) : std::nullopt);
   if (order.empty()) return;
@@ -294,10 +295,10 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
   mark_safe_arithmetic(plan.query, known_bounds(statistics));
   note_compact_inputs(statistics, model);
   plan.rewrite = narrowed_negation(plan.query, statistics, model);
-  if (plan.rewrite ||
-      plan_rewrite(plan, statistics, model,
-                   {narrow_atom, sum_as_integers, drop_unread_labels, fold_common_label, count_guarded_twins,
-                    order_by_degree, exclude_negated_atoms, exclude_equal_pairs, aggregate_atom_first}))
+  if (plan.rewrite || plan_rewrite(plan, statistics, model,
+                                   {narrow_atom, sum_as_integers, drop_unread_labels, fold_common_label,
+                                    count_guarded_twins, order_by_degree, exclude_negated_atoms, exclude_equal_pairs,
+                                    aggregate_atom_first, merge_parallel_edges}))
     return plan;
   if (plan_on_lists(plan, statistics, model) ||
       plan_rewrite(plan, statistics, model,

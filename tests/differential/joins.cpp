@@ -28,7 +28,7 @@ class JoinMaker {
   JoinMaker(Random& random, std::size_t nodes) : random_(random), sketch_(random, nodes) {}
 
   Program make() {
-    random_.percent(12) ? add_weighted_triangle() : add_pattern();
+    random_.percent(16) ? add_weighted_triangle() : add_pattern();
     if (random_.percent(20)) add_attributes();
     for (int more = 3; more > 0 && random_.percent(40); --more) body_.push_back(sketch_.filter(letters_));
     if (random_.percent(8)) body_.push_back(compare(sketch_.var(random_.pick(letters_)), "=", sketch_.some_node()));
@@ -75,7 +75,10 @@ class JoinMaker {
 
   void add_weighted_triangle() {
     const Type type = random_.one_of({Type::Number, Type::Unsigned});
-    const auto graph = [&] { return sketch_.labelled_graph(distinct_values(random_, type, 8), random_.percent(90)); };
+    const bool is_temporal = random_.percent(30);
+    const auto graph = [&] {
+      return sketch_.labelled_graph(distinct_values(random_, type, 8), random_.percent(is_temporal ? 30 : 80));
+    };
     const std::size_t shared = graph();
     for (const char* edge : {"ab", "bc", "ac"}) {
       Literal& added = body_.emplace_back(sketch_.at(random_.percent(70) ? shared : graph(), edge));
@@ -83,6 +86,9 @@ class JoinMaker {
         added.terms[2] = weights_.emplace_back(sketch_.var(static_cast<char>('p' + weights_.size()), type));
     }
     letters_ = "abc";
+    for (std::size_t w = 1; is_temporal && w < weights_.size(); ++w)
+      body_.push_back(compare(weights_[w - 1], random_.one_of({"<", "<", "<=", ">", "!="}), weights_[w]));
+    if (is_temporal) return;
     const char* name = random_.one_of({"+", "*"});
     whole_weight_ = random_.percent(30) ? constant(distinct_values(random_, type, 1)[0]) : weights_.back();
     for (const Term& weight : std::span(weights_).first(weights_.size() - random_.one_of({0, 1, 1, 1})))

@@ -15,6 +15,28 @@ TEST_CASE("an aggregate under an inequality reads a range of an index") {
   CHECK(total("sum(w)") == single(3 * 99 * 100 * 199 / 6));
 }
 
+TEST_CASE("the parallel edges of a cycle are aggregated by their ends, or over a range of their labels") {
+  // Each edge has the labels from 1 to `labels`.
+  const auto total = [](int labels, const std::string& term, const std::string& filter, const std::string& words,
+                        bool is_taken = true) {
+    Query query{".decl w(x: number, y: number, t: number) .input w .decl r(n: number) .output r\nr(" + term +
+                    ") :- w(a, b, p), w(b, c, q), w(a, c, s)" + filter + ".",
+                {{"e", edges_where(n, std::less{})}}};
+    for (const std::string& edge : query.inputs["e"]) {
+      for (int label = 1; label <= labels; ++label) query.inputs["w"].push_back(fmt::format("{}\t{}", edge, label));
+    }
+    return query.expect(words, is_taken).outputs.at("r");
+  };
+  constexpr std::uint64_t triangles = n * (n - 1) * (n - 2) / 6;
+  CHECK(total(3, "count(a)", "", "parallel edges") == single(triangles * 27));
+  CHECK(total(3, "sum(q)", ", p != 2", "parallel edges") == single(triangles * 2 * 6 * 3));
+  CHECK(total(3, "sum(p * q * s)", "", "parallel edges") == single(triangles * 6 * 6 * 6));
+  CHECK(total(3, "max(q)", "", "parallel edges") == single(3));
+  CHECK(total(3, "sum(p + q + s)", "", "parallel edges", false) == single(triangles * 27 * 6));
+  CHECK(total(1, "count(a)", "", "parallel edges", false) == single(triangles));
+  CHECK(total(4, "count(a)", ", p < q, q < s", "range of an index") == single(triangles * 4));
+}
+
 TEST_CASE("an aggregate under limits on two columns goes through a range tree") {
   const auto total = [](const std::string& limits, bool is_taken = true) {
     const Query query{".decl r(n: number) .output r\nr(count(x)) :- e(x, y), e(t, w), " + limits + ".", triples(100)};

@@ -1,6 +1,9 @@
 // The physical plan, from rules, statistics and a cost model alone.
 #include <algorithm>
+#include <cmath>
+#include <random>
 
+#include "planner/plan/body_shape.hpp"
 #include "planner/plan/physical_plan.hpp"
 #include "planner/plan/wrapping.hpp"
 #include "planner/rewrite/compile.hpp"
@@ -117,6 +120,31 @@ TEST_CASE("a triangle streams its last level only where its ranges are long") {
   CHECK(plan_streams(dense.query, dense.order, *dense.streamed, {}, 3).yield == StreamPlan::Yield::Counts);
   CHECK_FALSE(triangle.plan_rule(100, 30).streamed);
   CHECK(triangle.plan_rule(100, 30, {.joins = {.pairwise = true}}).op == Operator::Pairwise);
+}
+
+TEST_CASE("a labelled triangle intersects its keys first and stores no paths, whatever a skewed sample suggests") {
+  const std::string rule = GENERATE("t(count(a)) :- w(a, b, p), w(b, c, q), w(a, c, s), p < q, q < s.",
+                                    "t(count(a)) :- w(a, b, p), w(b, c, q), w(a, c, s), p + q + s > 250.",
+                                    "t(sum(q)) :- w(a, b, _p), w(b, c, q), w(a, c, _s).");
+  const Value labels = GENERATE(50, 10'000);
+  const Planned triangle(".decl w(x: number, y: number, l: number) .input w .decl t(n: number) .output t " + rule, 1);
+  const RuleQuery whole = rule_query(triangle.program, triangle.scc.rules.back());
+  constexpr std::uint64_t rows = 1 << 24;
+  constexpr Value nodes = 1 << 20;
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    CAPTURE(rule, labels, seed);
+    const Cardinality cardinality(rows, {{0, nodes}, {0, nodes}, {0, labels}}, [&] {
+      std::mt19937_64 random(seed);
+      const auto node = [&] { return static_cast<Value>(std::pow(static_cast<double>(random() % 1024) / 32, 4)); };
+      std::vector<Value> sample;
+      for (int i = 0; i < 512; ++i) sample.insert(sample.end(), {node(), node(), random() % labels});
+      return sample;
+    });
+    const QueryPlan plan = plan_query(
+        whole.query, {{whole.inputs.size(), InputProfile{&cardinality, rows}}, nullptr, std::uint64_t{1} << 34}, {});
+    CHECK((plan.rewrite ? body_shape(plan.rewrite->rest).cyclic && !plan.rewrite->rest.summaries.empty()
+                        : plan.order.at(1).atoms.size() == 2));
+  }
 }
 
 TEST_CASE("an atom that only has to hold some other value comes last") {

@@ -81,6 +81,10 @@ struct BodyBranch {
 // The variables that its atoms hold, and those that its equalities give from there.
 std::vector<bool> bound_by_atoms(const Query& query);
 
+inline bool holds_all(const Atom& atom, const std::vector<bool>& variables) {
+  return std::ranges::all_of(listed(variables), [&](Term term) { return mentions(atom.terms, term.id()); });
+}
+
 inline bool may_aggregate_early(const Query& query) {
   return !query.aggregates.empty() && !query.visits_every_binding() && query.atoms.size() > 1;
 }

@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "planner/ir/expressions.hpp"
+#include "planner/plan/body_shape.hpp"
 #include "planner/plan/four_cycle.hpp"
+#include "planner/plan/holders.hpp"
 #include "planner/plan/literals.hpp"
 #include "planner/plan/order.hpp"
 #include "planner/plan/parts.hpp"
@@ -14,10 +16,6 @@
 
 namespace xlog {
 namespace {
-
-bool holds_all(const Atom& atom, const std::vector<bool>& variables) {
-  return std::ranges::all_of(listed(variables), [&](Term term) { return mentions(atom.terms, term.id()); });
-}
 
 // Makes sure that one atom of the body holds all its keys, by moving one there from the rest if need be.
 bool guard(BodyBranch& branch) {
@@ -188,10 +186,19 @@ class RangeBranch {
       result.parts = {{branch_.body}};
     }
     result.rest = std::move(branch_.rest);
+    keep_closing_edge(result, keys);
     return result;
   }
 
  private:
+  // Without the atom that closes a cycle, the rest would visit all the paths between its keys, and not intersect.
+  void keep_closing_edge(QueryRewrite& result, const std::vector<bool>& keys) const {
+    const auto holds_keys = [&](const Atom& atom) { return holds_all(atom, keys); };
+    if (std::ranges::any_of(result.rest.atoms, holds_keys) || !body_shape(input_.query).cyclic) return;
+    result.rest.atoms.push_back({input_.input_of_part(result.parts.size()), listed(keys)});
+    result.parts.push_back({{.head = listed(keys), .atoms = {atom_}, .variables = input_.query.variables}});
+  }
+
   std::vector<bool> private_variables() const {
     const Query& query = input_.query;
     std::vector<bool> known = variables_of(atom_, query.variables);
@@ -283,6 +290,32 @@ std::optional<QueryRewrite> aggregate_atom_first(const RewriteInput& input) {
       return std::nullopt;
     return with_part(input, branch, "an atom is aggregated by its key before the join", branch.aggregate());
   });
+}
+
+// A sample seldom holds two rows of one edge, so the index is asked, which the join would need anyway.
+std::optional<QueryRewrite> merge_parallel_edges(const RewriteInput& input) {
+  const Query& query = input.query;
+  if (!may_aggregate_early(query) || !query.uncounted.empty() || !body_shape(query).cyclic) return std::nullopt;
+  std::vector<bool> nodes = group_variables(query);
+  const Holders holders(query);
+  for (VariableId v = 0; v < query.variables; ++v) nodes[v] = nodes[v] || holders.atoms(v).size() > 1;
+  const auto is_label = [&](Term term) { return term.is_variable() && !nodes[term.id()]; };
+  for (const Atom& atom : query.atoms) {
+    const auto& is_key = input.inputs[atom.relation].is_key;
+    const auto label = std::ranges::find_if(atom.terms, is_label);
+    if (label == atom.terms.end() || !is_key) continue;
+    BodyBranch branch = BodyBranch::around(query, *label, nodes);
+    if (branch.body.atoms.size() != 1 || listed(branch.keys).size() < 2 || !holds_all(atom, branch.keys) ||
+        !branch.can_be_aggregated() || (!query.counts_bindings() && !branch.gives_a_term()))
+      continue;
+    if (!input.is_costly(input.model.filtered_work_per_row)) break;
+    Columns ends = first_columns(atom.terms.size());
+    std::erase_if(ends, [&](std::uint32_t c) { return is_label(atom.terms[c]); });
+    if (!is_key(ends))
+      return with_part(input, branch, "parallel edges are aggregated by their ends before the join",
+                       branch.aggregate());
+  }
+  return std::nullopt;
 }
 
 std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input) {

@@ -108,6 +108,10 @@ std::optional<QueryRewrite> fold_common_label(const RewriteInput& input);
 //   r(x, min y) :- a(x, c), b(c, y).    becomes   part(c, min y) :- b(c, y).    r(x, min y) :- a(x, c), part(c, y).
 std::optional<QueryRewrite> aggregate_atom_first(const RewriteInput& input);
 std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input);
+// The same for an edge of a cycle that has several rows between its ends, which become its weight:
+//
+//   count : { e(x, y, s), e(y, z, t), e(x, z, u) }    sums k * m * n over   part(x, y, k), part(y, z, m), part(x, z, n)
+std::optional<QueryRewrite> merge_parallel_edges(const RewriteInput& input);
 
 // Symbols lie in an index by their ids, so it cannot narrow a comparison of their bytes. Their ranks among the
 // symbols of the two atoms are numbers:

@@ -39,7 +39,7 @@ class TiedJoin {
   }
 
   std::optional<QueryRewrite> rewrite(const RewriteInput& input) {
-    if (branch_.body.atoms.size() < 2 || ties_.empty() || !stands_alone_ ||
+    if (branch_.body.atoms.size() < 2 || ties_.empty() || !stands_alone_ || opens_a_cycle() ||
         touches(Atom{0, listed(group_variables(input.query))}, branch_.inside))
       return std::nullopt;
     const bool only_matches = !input.query.counts_bindings() && !branch_.gives_a_term();
@@ -55,6 +55,11 @@ class TiedJoin {
   }
 
  private:
+  // The part would then hold all the paths between two keys, of which an intersection with the anchor visits few.
+  bool opens_a_cycle() const {
+    return std::ranges::none_of(branch_.body.atoms, [&](const Atom& atom) { return holds_all(atom, branch_.keys); });
+  }
+
   std::vector<Term> keep_tied_columns() {
     for (const Condition& tie : ties_)
       for_each_variable(tie, [&](VariableId v) { branch_.keys[v] = branch_.keys[v] || branch_.inside[v]; });
