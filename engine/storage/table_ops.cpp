@@ -5,15 +5,13 @@
 #include "engine/base/parallel.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace xlog {
 namespace {
 
-// Keys are judged by the pairs of sampled rows that share one. As in the birthday problem, it takes the root of the
-// rows to find any.
+// Keys are judged by the pairs of sampled rows that share one. Among many millions of rows, 512 would find hardly any.
 std::uint64_t sample_size(std::uint64_t rows) {
-  return std::min(rows, std::clamp<std::uint64_t>(static_cast<std::uint64_t>(std::sqrt(rows)), 512, 4096));
+  return std::min(rows, std::clamp<std::uint64_t>(rows / 2048, 512, 4096));
 }
 
 void repack_into(Backend& backend, const Table& part, const Table& result, std::uint64_t at, const Columns& from,
