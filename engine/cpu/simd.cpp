@@ -65,15 +65,18 @@ std::size_t count_ids(const std::uint32_t* marks, std::span<const NodeId> list) 
   return hn::GetLane(hn::SumOfLanes(tag, sums));
 }
 
-std::size_t place_ids(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first,
-                      std::uint32_t* out) {
+std::size_t place_ids(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first, std::uint32_t* out,
+                      RowsView wanted) {
   const Ids tag;
   std::size_t count = 0;
   for (std::size_t at = 0; at < list.size(); at += hn::Lanes(tag)) {
     const auto marked = hn::Eq(marks_at(marks, list, at), hn::Set(tag, 1));
     const auto places = hn::Add(hn::Iota(tag, 0), hn::Set(tag, first + at));
     hn::StoreU(hn::Compress(places, marked), tag, out + count);
+    // The vector's first match and its last. Without any, these are harmless, and cheaper than a branch.
+    __builtin_prefetch(wanted[out[count]]);
     count += hn::CountTrue(tag, marked);
+    __builtin_prefetch(wanted[out[greatest<std::size_t>(count, 1) - 1]]);
   }
   return count;
 }
@@ -126,8 +129,8 @@ std::size_t count_marked(const std::uint32_t* marks, std::span<const NodeId> lis
 }
 
 std::size_t place_marked(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first,
-                         std::uint32_t* out) {
-  return HWY_DYNAMIC_DISPATCH(place_ids)(marks, list, first, out);
+                         std::uint32_t* out, RowsView wanted) {
+  return HWY_DYNAMIC_DISPATCH(place_ids)(marks, list, first, out, wanted);
 }
 
 std::size_t sift_rows(std::span<const Value> rows, Field field, const Value* bits, Value low, Value last, Value* out) {

@@ -3,6 +3,7 @@
 #include "engine/backend/kernels/streams.hpp"
 
 #include <algorithm>
+#include <type_traits>
 #include <utility>
 
 #include "engine/cpu/operators.hpp"
@@ -18,7 +19,7 @@ class Streamer {
  public:
   explicit Streamer(const Streams& streams) : streams_(streams), marks_(streams.key_count / 32 + 1) {
     if (streams.has_label(0) || streams.has_label(1))
-      places_ = std::make_unique_for_overwrite<std::uint32_t[]>(streams.key_count);
+      payloads_ = std::make_unique_for_overwrite<Payload[]>(streams.key_count);
   }
 
   // Returns how many keys it has streamed.
@@ -40,6 +41,9 @@ class Streamer {
   }
 
  private:
+  // What a match needs of the marked range: a sum its one label, and a listing the place of its row.
+  using Payload = std::conditional_t<What == Task::Sum, Value, std::uint32_t>;
+
   // A search costs as much as to mark so many keys.
   static constexpr std::uint64_t marks_per_search = 8;
 
@@ -55,14 +59,22 @@ class Streamer {
     __builtin_prefetch(streams_.rows + binding * streams_.words);
   }
 
-  void mark(Value marked) {
+  XLOG_INLINE void keep_payloads(std::uint32_t side, List list) {
+    const TrieLevel level = streams_.sides[side];
+    const Field label = streams_.sum.labels[side];
+    Payload* payloads = payloads_.get();
+    for (std::uint32_t at = list.begin; at < list.end; ++at)
+      payloads[level.keys[at]] = What == Task::Sum ? label.get(level.rows[at]) : at;
+  }
+
+  XLOG_INLINE void mark(Value marked) {
     const NodeId* keys = streams_.sides[Streams::side_of(marked_)].keys;
     for (List old = List::of(marked_); old.size() != 0; ++old.begin) marks_[keys[old.begin] / 32] = 0;
     marked_ = marked;
     keys = streams_.sides[Streams::side_of(marked)].keys;
     const List list = List::of(marked);
     for (std::uint32_t at = list.begin; at < list.end; ++at) marks_[keys[at] / 32] |= 1U << (keys[at] % 32);
-    for (std::uint32_t at = list.begin; places_ && at < list.end; ++at) places_[keys[at]] = at;
+    if (streams_.has_label(Streams::side_of(marked))) keep_payloads(Streams::side_of(marked), list);
   }
 
   // A range is marked once the searches in it have cost as much as that will.
@@ -70,7 +82,7 @@ class Streamer {
     if (marked == marked_) return true;
     if (std::exchange(searched_, marked) != marked) {
       searches_ = 0;
-      mark(0);  // Searches overwrite its places.
+      mark(0);  // Searches overwrite its payloads.
     }
     searches_ += streamed.size();
     if (searches_ * marks_per_search < List::of(marked).size()) return false;
@@ -85,15 +97,17 @@ class Streamer {
     if (hits_.size() < streamed.size() + simd::most_lanes) hits_.resize(streamed.size() + simd::most_lanes);
     std::size_t count = 0;
     if (by_marks) {
+      RowsView labelled = stream.rows;
+      if (!streams_.has_label(1 - Streams::side_of(marked))) labelled.stride = 0;  // Only one row is fetched then.
       count = simd::place_marked(marks_.data(), {stream.keys + streamed.begin, streamed.size()}, streamed.begin,
-                                 hits_.data());
+                                 hits_.data(), labelled);
     }
     List rest = List::of(marked);
     for (std::uint32_t at = streamed.begin; !by_marks && at < streamed.end; ++at) {
       rest.begin = gallop(rest.begin, rest.end, [&](std::uint32_t i) { return set.keys[i] < stream.keys[at]; });
       if (rest.size() == 0 || set.keys[rest.begin] != stream.keys[at]) continue;
       hits_[count++] = at;
-      if (places_) places_[stream.keys[at]] = rest.begin;
+      if (payloads_) keep_payloads(Streams::side_of(marked), {rest.begin, rest.begin + 1});
     }
     if (!stream.repeats) return count;
     const auto is_repeat = [&](std::uint32_t at) { return !stream.is_first(streamed, at); };
@@ -105,10 +119,12 @@ class Streamer {
   XLOG_INLINE void for_labels(std::span<const std::uint32_t> hits, std::uint32_t side, std::uint32_t marked_side,
                               const Field field, const Visit& visit) const {
     const NodeId* keys = streams_.sides[1 - marked_side].keys;
-    const std::uint32_t* places = places_.get();
+    const Payload* payloads = payloads_.get();
     const RowsView rows = streams_.sides[side].rows;
-    for (std::size_t h = 0; side == marked_side && h < hits.size(); ++h)
-      visit(h, field.get(rows[places[keys[hits[h]]]]));
+    for (std::size_t h = 0; side == marked_side && h < hits.size(); ++h) {
+      const Payload payload = payloads[keys[hits[h]]];
+      visit(h, What == Task::Sum ? payload : field.get(rows[payload]));
+    }
     for (std::size_t h = 0; side != marked_side && h < hits.size(); ++h) visit(h, field.get(rows[hits[h]]));
   }
 
@@ -172,7 +188,7 @@ class Streamer {
 
   const Streams streams_;
   std::vector<std::uint32_t> marks_;
-  std::unique_ptr<std::uint32_t[]> places_;  // By key, in the range that it was last found in or marked for.
+  std::unique_ptr<Payload[]> payloads_;  // By key, from the range that it was last found in or marked for.
   std::vector<std::uint32_t> hits_;
   Value marked_ = 0;
   Value searched_ = 0;
