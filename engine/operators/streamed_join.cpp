@@ -210,6 +210,7 @@ class StreamedRun {
     cuts.insert(cuts.end(), {items, counted.total});
 
     std::vector<LabelMove> moves;
+    moves.reserve(streams_.labels.size());
     for (const StreamPlan::Label& label : streams_.labels) {
       moves.push_back(
           {label.side, index_of(label.side).table().field(label.column), layout_->field(saved() + 1 + moves.size())});

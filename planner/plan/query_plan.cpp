@@ -301,10 +301,11 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
                                     aggregate_atom_first, merge_parallel_edges}))
     return plan;
   if (plan_on_lists(plan, statistics, model) ||
-      plan_rewrite(plan, statistics, model,
-                   {count_twins, count_mirror_images, compare_by_rank, join_before_range, aggregate_range,
-                    sum_by_digits, separate_term, exclude_ended_intervals, key_by_range_tree, aggregate_branch_first,
-                    count_as_triangle, count_paths_first, class_intervals, store_computed_key, filter_edges_first}))
+      plan_rewrite(
+          plan, statistics, model,
+          {count_twins, count_mirror_images, compare_by_rank, join_before_range, aggregate_range, sum_by_digits,
+           separate_term, exclude_ended_intervals, key_by_range_tree, aggregate_branch_first, sum_terms_apart,
+           count_as_triangle, count_paths_first, class_intervals, store_computed_key, filter_edges_first}))
     return plan;
   plan_general_join(plan, statistics, model);
   plan_merged_sets(plan, statistics, model);

@@ -156,15 +156,16 @@ void drop_absent_variables(Query& query) {
   for (VariableId& v : query.uncounted) v = terms[v].id();
 }
 
-void multiply_term(Query& query, Term& term, Kind kind, const Expression& factor) {
-  const Expression product = lowering::apply_to(Op::Multiply, kind, {lowering::to_expression(term, kind), factor});
+void extend_term(Query& query, Term& term, Kind kind, Op op, const Expression& operand) {
+  const Expression value = lowering::apply_to(op, kind, {lowering::to_expression(term, kind), operand});
   term = Term::variable(query.variables++);
-  query.conditions.push_back(lowering::equality(lowering::to_expression(term, kind), product));
+  query.conditions.push_back(lowering::equality(lowering::to_expression(term, kind), value));
 }
 
 void multiply_sums(Query& query, VariableId weight) {
   const auto multiply = [&](Term& term, Kind kind) {
-    multiply_term(query, term, kind, {Op::Convert, kind, 0, {Expression::variable(weight, Kind::Unsigned)}});
+    extend_term(query, term, kind, Op::Multiply,
+                {Op::Convert, kind, 0, {Expression::variable(weight, Kind::Unsigned)}});
   };
   for (std::size_t c = 0; c < query.aggregates.size(); ++c) {
     if (query.aggregates[c] == Aggregate::Sum && query.kinds[c] != Kind::Float) multiply(query.head[c], query.kinds[c]);

@@ -27,8 +27,8 @@ std::optional<Split> split_early(const Query& query, const Order& order, std::si
 // variables.
 void drop_absent_variables(Query& query);
 
-// Makes a term of the query's head, or its weight, stand for its product with the factor.
-void multiply_term(Query& query, Term& term, Kind kind, const Expression& factor);
+// Makes a term of the query's head, or its weight, stand for its sum or product with the operand.
+void extend_term(Query& query, Term& term, Kind kind, Op op, const Expression& operand);
 
 // Makes each binding count as often as the unsigned `weight` says.
 void multiply_sums(Query& query, VariableId weight);

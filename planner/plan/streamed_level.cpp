@@ -25,9 +25,8 @@ void keep_where(std::vector<Literal>& literals, const std::vector<bool>& flags, 
 
 // The level's variable is not among them.
 std::vector<bool> bound_above(const JoinProgress& progress, VariableId own) {
-  std::vector<bool> bound;
-  for (const Register reg : progress.registers) bound.push_back(reg != no_register);
-  bound[own] = false;
+  std::vector<bool> bound(progress.registers.size());
+  for (VariableId v = 0; v < bound.size(); ++v) bound[v] = v != own && progress.registers[v] != no_register;
   return bound;
 }
 

@@ -28,7 +28,7 @@ class JoinMaker {
   JoinMaker(Random& random, std::size_t nodes) : random_(random), sketch_(random, nodes) {}
 
   Program make() {
-    random_.percent(16) ? add_weighted_triangle() : add_pattern();
+    random_.percent(20) ? add_weighted_edges() : add_pattern();
     if (random_.percent(20)) add_attributes();
     for (int more = 3; more > 0 && random_.percent(40); --more) body_.push_back(sketch_.filter(letters_));
     if (random_.percent(8)) body_.push_back(compare(sketch_.var(random_.pick(letters_)), "=", sketch_.some_node()));
@@ -73,19 +73,21 @@ class JoinMaker {
     }
   }
 
-  void add_weighted_triangle() {
+  // A triangle, or else a path.
+  void add_weighted_edges() {
     const Type type = random_.one_of({Type::Number, Type::Unsigned});
     const bool is_temporal = random_.percent(30);
     const auto graph = [&] {
       return sketch_.labelled_graph(distinct_values(random_, type, 8), random_.percent(is_temporal ? 30 : 80));
     };
     const std::size_t shared = graph();
-    for (const char* edge : {"ab", "bc", "ac"}) {
+    const bool is_path = random_.percent(20);
+    for (const char* edge : {"ab", "bc", is_path ? "cd" : "ac"}) {
       Literal& added = body_.emplace_back(sketch_.at(random_.percent(70) ? shared : graph(), edge));
       if (weights_.empty() || random_.percent(85))
         added.terms[2] = weights_.emplace_back(sketch_.var(static_cast<char>('p' + weights_.size()), type));
     }
-    letters_ = "abc";
+    letters_ = is_path ? "abcd" : "abc";
     for (std::size_t w = 1; is_temporal && w < weights_.size(); ++w)
       body_.push_back(compare(weights_[w - 1], random_.one_of({"<", "<", "<=", ">", "!="}), weights_[w]));
     if (is_temporal) return;

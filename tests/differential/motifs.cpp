@@ -102,9 +102,12 @@ Program motif_program(Random& random, std::size_t nodes) {
   random.shuffle(letters);
   std::vector<Term> head;
   for (const char letter : letters.substr(0, random.one_of({0, 0, 0, 1, 1, 2}))) head.push_back(s.var(letter));
-  const char* function = random.percent(65) ? "count" : is_numeric(s.key) && random.percent(80) ? "sum" : "max";
+  const char* function = random.percent(60) ? "count" : is_numeric(s.key) && random.percent(65) ? "sum" : "max";
   Term term = s.var(letters[2]);
-  if (function == std::string("sum") && s.random.percent(60)) term = call("*", s.key, {term, some_factor(s, motif)});
+  if (function == std::string("sum") && s.random.percent(75))
+    term = call(random.one_of({"*", "+"}), s.key, {term, some_factor(s, motif)});
+  if (function == std::string("max") && is_numeric(s.key) && s.random.percent(70))
+    term = call("+", s.key, {term, some_factor(s, motif)});
   head.push_back(fold(function, term));
   std::vector<Type> columns(head.size(), s.key);
   columns.back() = head.back().type;

@@ -129,7 +129,26 @@ TEST_CASE("labels that are unread or the same on each edge leave plain edges") {
 TEST_CASE("a sum of products gives each branch its own factors") {
   const Query query{".decl r(n: number) .output r\nr(sum(2 * a * f)) :- e(a, b), e(b, c), e(c, d), e(d, f).",
                     {{"e", edges_where(n, [](auto, auto) { return true; })}}};
-  CHECK(query.expect("aggregated").outputs.at("r") == single(2 * pairs_of(n) * pairs_of(n) * n * n * n));
+  CHECK(query.expect("aggregated by its key").outputs.at("r") == single(2 * pairs_of(n) * pairs_of(n) * n * n * n));
+}
+
+TEST_CASE("the terms of a sum along a path are summed apart") {
+  const Query query{
+      ".decl r(n: number) .output r\nr(sum(a + 2 * c + d + f + 1)) :- e(a, b), e(b, c), e(c, d), e(d, f).",
+      {{"e", edges_where(n, [](auto, auto) { return true; })}}};
+  CHECK(query.expect("summed apart").outputs.at("r") == single((5 * pairs_of(n) + n) * n * n * n * n));
+}
+
+TEST_CASE("the greatest of some sums gives each branch its own terms, unless a sum could wrap around") {
+  const auto greatest = [](const Rows& edges, bool is_taken) {
+    const Query query{".decl r(n: number) .output r\nr(max(a + c)) :- e(a, b), e(b, c).", {{"e", edges}}};
+    return query.expect("aggregated by its key", is_taken).outputs.at("r");
+  };
+  CHECK(greatest(edges_where(n, std::less{}), true) == single(n - 3 + n - 1));
+  CHECK(greatest({"5\t0", "6\t0", "0\t1", "0\t2", "0\t9223372036854775807"}, false) == single(8));
+  const Query beside{".decl r(n: number, m: number) .output r\nr(count(a), max(a + b)) :- e(a, b), e(b, c), c != 7.",
+                     {{"e", {"5\t1", "9223372036854775807\t1", "1\t2", "1\t3", "1\t7"}}}};
+  CHECK(beside.expect("aggregated by its key").outputs.at("r") == Rows{"4\t6"});
 }
 
 TEST_CASE("a factor that a branch binds last is summed, and not counted") {
@@ -138,7 +157,7 @@ TEST_CASE("a factor that a branch binds last is summed, and not counted") {
   const Query query{
       ".decl r(n: number) .output r\nr(sum(" + term + ")) :- e(x, y), e(y, z), e(x, z), e(x, u), e(u, v), e(x, v).",
       {{"e", edges_where(n, [](auto, auto) { return true; })}}};
-  CHECK(query.expect("aggregated").outputs.at("r") == single(pairs_of(n) * pairs_of(n) * n * n * n));
+  CHECK(query.expect("aggregated apart").outputs.at("r") == single(pairs_of(n) * pairs_of(n) * n * n * n));
 }
 
 TEST_CASE("comparisons of texts that only break a symmetry give way to degrees") {

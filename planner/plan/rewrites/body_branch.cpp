@@ -1,22 +1,34 @@
 #include "planner/plan/rewrites/body_branch.hpp"
 
+#include <map>
+
 #include "planner/plan/order.hpp"
+#include "planner/plan/solve.hpp"
 
 namespace xlog {
 namespace {
 
-// Takes out of the query the product of integers that a column sums, unless something else reads it.
-std::vector<Expression> take_factors(Query& query, std::size_t column) {
-  if (query.aggregates[column] != Aggregate::Sum || query.kinds[column] == Kind::Float) return {};
-  const std::optional<Expression> product = take_definition(query, query.head[column], {Op::Multiply});
-  return product ? operands_of(*product, Op::Multiply) : std::vector<Expression>{};
+// Takes out of the query the term of a column, if its operator distributes over the aggregate and nothing else reads
+// it. Integers wrap around, which does no harm to a sum of products, but would change the least of some sums.
+std::optional<Expression> take_distributive_term(Query& query, std::size_t column, const KnownBounds* known) {
+  const Aggregate how = query.aggregates[column];
+  if (how == Aggregate::None || query.kinds[column] >= Kind::Float) return std::nullopt;
+  if (how == Aggregate::Sum) return take_definition(query, query.head[column], {Op::Multiply});
+  if (known == nullptr) return std::nullopt;
+  Query untermed = query;
+  std::optional<Expression> sum = take_definition(untermed, query.head[column], {Op::Add});
+  if (!sum || sum->kind != query.kinds[column] || !is_far_from_overflow(*sum, BoundsInference(query, *known)))
+    return std::nullopt;
+  query = std::move(untermed);
+  return sum;
 }
 
-Expression product_of(std::span<const Expression> factors, Kind kind) {
-  Expression product = factors.empty() ? lowering::small_number(1, kind) : factors[0];
-  for (std::size_t i = 1; i < factors.size(); ++i)
-    product = lowering::apply_to(Op::Multiply, kind, {product, factors[i]});
-  return product;
+// With those operands, of which there is at least one.
+Expression like(const Expression& term, std::span<const Expression> operands) {
+  Expression result = operands[0];
+  for (const Expression& operand : operands.subspan(1))
+    result = lowering::apply_to(term.op, term.kind, {result, operand});
+  return result;
 }
 
 }  // namespace
@@ -29,25 +41,38 @@ std::vector<bool> bound_by_atoms(const Query& query) {
   return bound;
 }
 
-// Integers wrap around, so a product distributes over their sums.
-BodyBranch BodyBranch::around(const Query& query, Term start, const std::vector<bool>& walls) {
-  const std::vector<bool> seed = variables_of({0, {start}}, query.variables);
-  for (std::size_t c = 0; c < query.aggregates.size(); ++c) {
+// A term that cannot be parted goes back into the body, where it may link more variables to the branch.
+BodyBranch BodyBranch::around(const Query& query, Term start, const std::vector<bool>& walls,
+                              const KnownBounds* known) {
+  Columns columns = first_columns(query.aggregates.size());
+  for (;;) {
     Query parted = query;
-    std::vector<Expression> factors = take_factors(parted, c);
-    if (factors.empty() || start == query.head[c]) continue;
-    std::vector<bool> inside = linked_variables(parted, seed, walls);
-    const auto others = std::ranges::stable_partition(
-        factors, [&](const Expression& e) { return touches(Condition{.left = e}, inside); });
-    const Expression own = product_of({factors.begin(), others.begin()}, query.kinds[c]);
-    if (others.empty() || others.size() == factors.size() || !all_bound(own, inside)) continue;
-    parted.conditions.push_back(lowering::equality(lowering::to_expression(query.head[c], query.kinds[c]), own));
-    inside[query.head[c].id()] = true;
+    std::map<std::uint32_t, Expression> terms;
+    for (const std::uint32_t c : columns) {
+      if (start == query.head[c]) continue;
+      if (std::optional<Expression> term = take_distributive_term(parted, c, known)) terms[c] = std::move(*term);
+    }
+    const std::vector<bool> linked = linked_variables(parted, variables_of({0, {start}}, query.variables), walls);
+    std::vector<bool> inside = linked;
+    std::vector<OtherOperands> rests;
+    columns.clear();
+    for (const auto& [c, term] : terms) {
+      std::vector<Expression> operands = operands_of(term, term.op);
+      const auto others = std::ranges::stable_partition(
+          operands, [&](const Expression& e) { return touches(Condition{.left = e}, linked); });
+      if (others.empty() || others.size() == operands.size()) continue;
+      const Expression own = like(term, {operands.begin(), others.begin()});
+      if (!all_bound(own, linked)) continue;
+      parted.conditions.push_back(lowering::equality(lowering::to_expression(query.head[c], query.kinds[c]), own));
+      inside[query.head[c].id()] = true;
+      rests.push_back({c, term.op, like(term, others)});
+      columns.push_back(c);
+    }
+    if (columns.size() != terms.size()) continue;
     BodyBranch branch(parted, inside);
-    branch.other_factors = {c, product_of(others, query.kinds[c])};
+    branch.other_operands = std::move(rests);
     return branch;
   }
-  return {query, linked_variables(query, seed, walls)};
 }
 
 }  // namespace xlog

@@ -13,6 +13,13 @@ namespace xlog {
 
 // The literals that hold the `inside` variables, and all the others.
 struct BodyBranch {
+  // What the rest adds to the branch's result in a column, or multiplies it by.
+  struct OtherOperands {
+    std::uint32_t column = 0;
+    Op op = Op::Multiply;
+    Expression value;
+  };
+
   BodyBranch(const Query& query, std::vector<bool> variables)
       : inside(std::move(variables)), rest(query), body(take_part(rest, inside)) {
     keys = variables_of_body(body);
@@ -20,7 +27,9 @@ struct BodyBranch {
   }
 
   // All that is linked to `start` without passing a wall. A sum of products gives the branch only its own factors.
-  static BodyBranch around(const Query& query, Term start, const std::vector<bool>& walls);
+  // Where bounds are known, the least or greatest of some sums likewise gives it only its own terms.
+  static BodyBranch around(const Query& query, Term start, const std::vector<bool>& walls,
+                           const KnownBounds* known = nullptr);
 
   bool gives(std::size_t column) const {
     const Term term = rest.head[column];
@@ -64,10 +73,8 @@ struct BodyBranch {
       multiply_sums(rest, rest.variables - 1);
     }
     rest.aggregates = aggregates;
-    if (other_factors) {
-      const auto& [column, factor] = *other_factors;
-      multiply_term(rest, rest.head[column], rest.kinds[column], factor);
-    }
+    for (const auto& [column, op, operand] : other_operands)
+      extend_term(rest, rest.head[column], rest.kinds[column], op, operand);
     return columns;
   }
 
@@ -75,7 +82,7 @@ struct BodyBranch {
   Query rest;
   Query body;
   std::vector<bool> keys;
-  std::optional<std::pair<std::size_t, Expression>> other_factors;  // Of the sum in that column.
+  std::vector<OtherOperands> other_operands;
 };
 
 // The variables that its atoms hold, and those that its equalities give from there.

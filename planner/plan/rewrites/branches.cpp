@@ -43,14 +43,15 @@ double fan_out(const RewriteInput& input, const Atom& atom, const std::vector<bo
 
 // Each branch that hangs on the variables of one atom, until `take` gives a rewrite.
 template <class Take>
-std::optional<QueryRewrite> first_branch(const Query& query, const Take& take) {
+std::optional<QueryRewrite> first_branch(const RewriteInput& input, const Take& take) {
+  const Query& query = input.query;
   const std::vector<Term> variables = listed(variables_of_body(query));
   for (const Atom& anchor : query.atoms) {
     const std::vector<bool> walls = variables_of(anchor, query.variables);
     std::vector<bool> seen = walls;
     for (const Term start : variables) {
       if (seen[start.id()]) continue;
-      BodyBranch branch = BodyBranch::around(query, start, walls);
+      BodyBranch branch = BodyBranch::around(query, start, walls, &input.known);
       for (const Term term : listed(branch.inside)) seen[term.id()] = true;
       if (!branch.can_be_aggregated() || (!query.counts_bindings() && !branch.gives_a_term())) continue;
       if (std::optional<QueryRewrite> rewrite = take(branch)) return rewrite;
@@ -282,7 +283,7 @@ std::optional<QueryRewrite> count_twins(const RewriteInput& input) { return twin
 // An atom whose rows are only counted needs no rewrite, since a join takes the length of its range.
 std::optional<QueryRewrite> aggregate_atom_first(const RewriteInput& input) {
   if (!may_aggregate_early(input.query)) return std::nullopt;
-  return first_branch(input.query, [&](BodyBranch& branch) -> std::optional<QueryRewrite> {
+  return first_branch(input, [&](BodyBranch& branch) -> std::optional<QueryRewrite> {
     const Atom& atom = branch.body.atoms[0];
     if (branch.body.atoms.size() > 1 || (branch.body.is_lone_atom() && !branch.gives_a_term()) ||
         !holds_all(atom, branch.keys) || fan_out(input, atom, branch.keys) <= input.model.least_fan_out ||
@@ -304,7 +305,7 @@ std::optional<QueryRewrite> merge_parallel_edges(const RewriteInput& input) {
     const auto& is_key = input.inputs[atom.relation].is_key;
     const auto label = std::ranges::find_if(atom.terms, is_label);
     if (label == atom.terms.end() || !is_key) continue;
-    BodyBranch branch = BodyBranch::around(query, *label, nodes);
+    BodyBranch branch = BodyBranch::around(query, *label, nodes, &input.known);
     if (branch.body.atoms.size() != 1 || listed(branch.keys).size() < 2 || !holds_all(atom, branch.keys) ||
         !branch.can_be_aggregated() || (!query.counts_bindings() && !branch.gives_a_term()))
       continue;
@@ -320,7 +321,7 @@ std::optional<QueryRewrite> merge_parallel_edges(const RewriteInput& input) {
 
 std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input) {
   if (!may_aggregate_early(input.query) || input.query.atoms.size() < 4) return std::nullopt;
-  return first_branch(input.query, [&](BodyBranch& branch) -> std::optional<QueryRewrite> {
+  return first_branch(input, [&](BodyBranch& branch) -> std::optional<QueryRewrite> {
     if (branch.body.atoms.size() < 2 || !guard(branch) || branch.rest.atoms.size() < 2 || !input.is_costly())
       return std::nullopt;
     const std::vector<Term> columns = branch.aggregate();
@@ -332,6 +333,42 @@ std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input) {
       return std::nullopt;
     return with_part(input, branch, "independent branches are aggregated apart, and their counts multiply", columns);
   });
+}
+
+std::optional<QueryRewrite> sum_terms_apart(const RewriteInput& input) {
+  const Query& query = input.query;
+  if (!may_aggregate_early(query) || query.sums_floats()) return std::nullopt;
+  Query part = query;
+  Query rest{.kinds = query.kinds, .aggregates = query.aggregates};
+  const auto name = [](Query& owner, const Expression& value) {
+    if (value.is_variable()) return Term::variable(value.value);
+    owner.conditions.push_back(lowering::equality(Expression::variable(owner.variables, value.kind), value));
+    return Term::variable(owner.variables++);
+  };
+  std::vector<Expression> totals;
+  for (std::size_t c = 0; c < query.head.size(); ++c) {
+    const Kind kind = query.kinds[c];
+    Expression& total = totals.emplace_back(Expression::variable(c, kind));
+    if (query.aggregates[c] != Aggregate::Sum) continue;
+    const std::optional<Expression> sum = take_definition(part, query.head[c], {Op::Add});
+    if (!sum) continue;
+    const std::vector<Expression> terms = operands_of(*sum, Op::Add);
+    part.head[c] = name(part, terms[0]);
+    for (const Expression& term : std::span(terms).subspan(1)) {
+      total = lowering::apply_to(Op::Add, kind, {total, Expression::variable(part.head.size(), kind)});
+      part.head.push_back(name(part, term));
+      part.kinds.push_back(kind);
+      part.aggregates.push_back(Aggregate::Sum);
+    }
+  }
+  const RewriteInput apart = input.on(part);
+  if (part.head.size() == query.head.size() ||
+      !(aggregate_atom_first(apart) || merge_parallel_edges(apart) || aggregate_branch_first(apart)))
+    return std::nullopt;
+  rest.variables = part.head.size();
+  rest.atoms = {{input.input_of_part(0), listed(std::vector(part.head.size(), true))}};
+  for (const Expression& total : totals) rest.head.push_back(name(rest, total));
+  return QueryRewrite{"each term of a sum is summed apart, by the branch that has it", {{part}}, rest};
 }
 
 std::optional<QueryRewrite> aggregate_range(const RewriteInput& input) {
