@@ -114,8 +114,8 @@ std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input);
 std::optional<QueryRewrite> merge_parallel_edges(const RewriteInput& input);
 // A term that adds up values of several branches would tie those together:
 //
-//   r(x, sum u + v) :- a(x, y, u), b(y, v).    becomes   part(x, sum u, sum v) :- ...    r(x, sum s + t) :- part(x, s,
-//   t).
+//   r(x, sum u + v) :- a(x, y, u), b(y, v).    becomes   part(x, sum u, sum v) :- a(x, y, u), b(y, v).
+//                                                        r(x, sum s + t) :- part(x, s, t).
 std::optional<QueryRewrite> sum_terms_apart(const RewriteInput& input);
 
 // Symbols lie in an index by their ids, so it cannot narrow a comparison of their bytes. Their ranks among the
