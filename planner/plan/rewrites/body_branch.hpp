@@ -92,6 +92,11 @@ inline bool holds_all(const Atom& atom, const std::vector<bool>& variables) {
   return std::ranges::all_of(listed(variables), [&](Term term) { return mentions(atom.terms, term.id()); });
 }
 
+// Whether one of its atoms holds them all.
+inline bool is_guarded(const Query& query, const std::vector<bool>& variables) {
+  return std::ranges::any_of(query.atoms, [&](const Atom& atom) { return holds_all(atom, variables); });
+}
+
 inline bool may_aggregate_early(const Query& query) {
   return !query.aggregates.empty() && !query.visits_every_binding() && query.atoms.size() > 1;
 }

@@ -19,10 +19,9 @@ namespace {
 
 // Makes sure that one atom of the body holds all its keys, by moving one there from the rest if need be.
 bool guard(BodyBranch& branch) {
-  const auto holds_keys = [&](const Atom& atom) { return holds_all(atom, branch.keys); };
-  if (std::ranges::any_of(branch.body.atoms, holds_keys)) return true;
+  if (is_guarded(branch.body, branch.keys)) return true;
   Query& rest = branch.rest;
-  const auto atom = std::ranges::find_if(rest.atoms, holds_keys);
+  const auto atom = std::ranges::find_if(rest.atoms, [&](const Atom& a) { return holds_all(a, branch.keys); });
   if (atom == rest.atoms.end()) return false;
   branch.keys = variables_of(*atom, rest.variables);
   branch.body.atoms.push_back(*atom);
@@ -194,8 +193,7 @@ class RangeBranch {
  private:
   // Without the atom that closes a cycle, the rest would visit all the paths between its keys, and not intersect.
   void keep_closing_edge(QueryRewrite& result, const std::vector<bool>& keys) const {
-    const auto holds_keys = [&](const Atom& atom) { return holds_all(atom, keys); };
-    if (std::ranges::any_of(result.rest.atoms, holds_keys) || !body_shape(input_.query).cyclic) return;
+    if (is_guarded(result.rest, keys) || !body_shape(input_.query).cyclic) return;
     result.rest.atoms.push_back({input_.input_of_part(result.parts.size()), listed(keys)});
     result.parts.push_back({{.head = listed(keys), .atoms = {atom_}, .variables = input_.query.variables}});
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "planner/plan/body_shape.hpp"
+#include "planner/plan/holders.hpp"
 #include "planner/plan/literals.hpp"
 #include "planner/plan/order.hpp"
 #include "planner/plan/rewrites/query_rewrite.hpp"
@@ -13,9 +14,6 @@ class Pushdown {
  public:
   explicit Pushdown(const RewriteInput& input) : input_(input), query_(input.query), needed_(query_.needed()) {
     close_order(query_);
-    for (const Atom& atom : query_.atoms) {
-      for (const Term term : listed(variables_of(atom, query_.variables))) ++holders_[term.id()];
-    }
   }
 
   // Nothing unless something that it pushes concerns one of those variables.
@@ -52,7 +50,7 @@ class Pushdown {
  private:
   std::size_t joined_variables(const Atom& atom) const {
     return std::ranges::count_if(listed(variables_of(atom, query_.variables)),
-                                 [&](Term term) { return holders_[term.id()] > 1; });
+                                 [&](Term term) { return holders_.atoms(term.id()).size() > 1; });
   }
 
   // It gives at most about one row for each of the edge's, or only has to match.
@@ -75,8 +73,9 @@ class Pushdown {
   // a label that no other atom has would then have to be compared.
   bool push_atom(const Atom& atom, std::vector<Query>& edges) const {
     bool is_pushed = false;
-    const bool has_own_label = std::ranges::any_of(
-        atom.terms, [&](Term term) { return term.is_variable() && holders_[term.id()] == 1 && is_kept(term); });
+    const bool has_own_label = std::ranges::any_of(atom.terms, [&](Term term) {
+      return term.is_variable() && holders_.atoms(term.id()).size() == 1 && is_kept(term);
+    });
     for (Query& edge : edges) {
       if ((is_pushed && has_own_label) || !is_attribute(atom, edge.atoms[0])) continue;
       edge.atoms.push_back(atom);
@@ -125,7 +124,7 @@ class Pushdown {
   const RewriteInput& input_;
   Query query_;
   std::vector<bool> needed_;
-  std::vector<std::uint32_t> holders_ = std::vector<std::uint32_t>(query_.variables);  // Atoms, by variable.
+  Holders holders_{input_.query};
   bool gains_ = false;
 };
 

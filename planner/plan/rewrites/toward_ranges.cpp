@@ -56,9 +56,7 @@ class TiedJoin {
 
  private:
   // The part would then hold all the paths between two keys, of which an intersection with the anchor visits few.
-  bool opens_a_cycle() const {
-    return std::ranges::none_of(branch_.body.atoms, [&](const Atom& atom) { return holds_all(atom, branch_.keys); });
-  }
+  bool opens_a_cycle() const { return !is_guarded(branch_.body, branch_.keys); }
 
   std::vector<Term> keep_tied_columns() {
     for (const Condition& tie : ties_)
