@@ -8,6 +8,7 @@
 #include "engine/backend/kernels/hashed_level.hpp"
 #include "engine/backend/kernels/intern.hpp"
 #include "engine/backend/kernels/label_kernels.hpp"
+#include "engine/backend/kernels/neighbourhood.hpp"
 #include "engine/backend/kernels/partition_kernels.hpp"
 #include "engine/backend/kernels/segment_tree.hpp"
 #include "engine/backend/kernels/set_kernels.hpp"

@@ -34,6 +34,7 @@ struct Chunk {
   // For each warp, the matches that wait until all its lanes have one: a thread above a place in its stream.
   std::uint32_t waiting[What == Task::Count ? 1 : list_threads / 32][32 * (BlockLists::ahead + 1)];
   Value slot;
+  std::uint64_t first_item;
 };
 
 // The three forms of a marked range. The set's memory is all zeros before and after.
@@ -113,18 +114,22 @@ __device__ __forceinline__ void take_matches(const Set& set, const Streams& stre
   const bool is_there = lane() < count;
   const std::uint32_t thread = is_there ? match >> place_bits : list_threads;
   const std::uint32_t at = is_there ? chunk.lists.first_place(thread) + match % (1U << place_bits) : 0;
-  const bool needs_place = is_there && streams.has_label(side);
-  const NodeId key = needs_place || (What == Task::List && is_there) ? streams.sides[1 - side].keys[at] : 0;
-  const std::uint32_t place = needs_place ? set.place_of(key) : 0;
+  const bool needs_key = What == Task::List || streams.has_label(side) || streams.further_sides != 0;
+  const NodeId key = is_there && needs_key ? streams.sides[1 - side].keys[at] : 0;
+  const bool passes = is_there && (streams.further_sides == 0 ||
+                                   streams.is_in_further_ranges(streams.binding_of(chunk.first_item + thread), key));
+  const std::uint32_t place = passes && streams.has_label(side) ? set.place_of(key) : 0;
 
   const std::uint32_t lasts =
       __ballot_sync(all_lanes, __shfl_down_sync(all_lanes, thread, 1) != thread || lane() == 31);
   const std::uint32_t first = 32 - __clz(lasts & ((1U << lane()) - 1));
   const std::uint32_t last = lane() + __ffs(lasts >> lane()) - 1;
   const bool speaks = is_there && lane() == last;
-  const std::uint32_t before = speaks ? atomicAdd(chunk.found + thread, last - first + 1) : 0;
+  // Of its thread, up to this lane.
+  const std::uint32_t passed = __popc((__ballot_sync(all_lanes, passes) & (all_lanes >> (31 - lane()))) >> first);
+  const std::uint32_t before = speaks ? atomicAdd(chunk.found + thread, passed) : 0;
   if constexpr (What == Task::Sum) {
-    const Value term = is_there ? streams.sum.combine(streams.weight(side, place), streams.weight(1 - side, at)) : 0;
+    const Value term = passes ? streams.sum.combine(streams.weight(side, place), streams.weight(1 - side, at)) : 0;
     const Value sums = warp_inclusive_sum(term);
     const Value total = sums - from_lane(sums - term, first);
     if (!speaks) return;
@@ -132,8 +137,8 @@ __device__ __forceinline__ void take_matches(const Set& set, const Streams& stre
     if (const auto high = static_cast<std::uint32_t>((total >> 32) + (low >> 32)))
       atomicAdd(chunk.extra[thread] + 1, high);
   } else {
-    const std::uint32_t row = from_lane(before, last) + lane() - first;
-    if (is_there) streams.write(row, chunk.extra[thread][0], key, side == 0 ? place : at, side == 0 ? at : place);
+    const std::uint32_t row = from_lane(before, last) + passed - 1;
+    if (passes) streams.write(row, chunk.extra[thread][0], key, side == 0 ? place : at, side == 0 ? at : place);
   }
 }
 
@@ -226,6 +231,7 @@ __global__ void __launch_bounds__(list_threads) stream_chunks(const __grid_const
     const auto size = static_cast<std::uint32_t>(least<std::uint64_t>(launch.chunk, streams.items.end - first));
     const std::uint64_t item = first + threadIdx.x;
     const bool is_there = threadIdx.x < size;
+    if (threadIdx.x == 0) chunk.first_item = first;
     const bool has_work = is_there && (What != Task::List || streams.sizes[item] != 0);
     const std::uint64_t binding = is_there ? streams.binding_of(item) : 0;
     const Value marked = chunk.marked[threadIdx.x] = is_there ? streams.ranges[2 * binding] : 0;

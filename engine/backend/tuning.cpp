@@ -81,6 +81,8 @@ void shrink_tables(CostModel& model, std::uint64_t rows) {
   model.tables.least_renumbered_rows = 1;
   model.closures.least_probed_steps = 64;
   model.neighbourhoods.most_words = 16 * rows;
+  model.rewrites.most_part_rows = static_cast<double>(4 * rows);
+  model.rewrites.most_slices = 3;
   model.streams.most_postponed = 2 * rows;
   model.streams.most_streamed = 8 * rows;
   model.tables.most_listed_rows = 4 * rows;

@@ -1,6 +1,7 @@
 // Hands a sink the rows of a batch. Their keys are made by vector instructions, and the sink's form is asked only once.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -58,6 +59,64 @@ XLOG_INLINE Value add_own_floats(const SinkView& sink, const BatchKeys& keys, co
   return others;
 }
 
+inline bool has_several_plain_terms(const SinkView& sink) {
+  return sink.words == 1 && sink.accumulator_count > 1 &&
+         std::ranges::all_of(std::span(sink.accumulators, sink.accumulator_count), &Accumulator::is_plain);
+}
+
+XLOG_INLINE Value merge_plain(const Accumulator& accumulator, Value a, Value b) {
+  return accumulator.aggregate == Aggregate::Sum ? a + b : greatest(a, b);
+}
+
+// For a thread that is alone with an array of groups whose cells hold only such accumulators. One of those at a time.
+XLOG_INLINE void add_own_terms(const SinkView& sink, const BatchKeys& keys, const Batch& batch, Value rows) {
+  Value* cells = sink.cells;
+  const std::uint64_t cell_words = sink.cell_words;
+  for (const Accumulator accumulator : std::span(sink.accumulators, sink.accumulator_count)) {
+    const Value* terms = &batch.at(accumulator.reg, 0);
+    for_each_row(rows, [&](std::uint32_t i) {
+      Value& known = cells[keys.at(i) * cell_words + accumulator.offset];
+      known = merge_plain(accumulator, known, accumulator.plain(terms[i]));
+    });
+  }
+  Value* touched = sink.changed;
+  std::uint64_t count = sink.control->changed;
+  for_each_row(rows, [&](std::uint32_t i) {
+    const bool is_first = std::exchange(cells[keys.at(i) * cell_words], group_changed) == 0;
+    if (touched == nullptr) return;
+    touched[count] = keys.at(i);
+    count += is_first ? 1 : 0;
+  });
+  sink.control->changed = count;
+}
+
+// Threads would wait for each other at a group that has many rows, so those are merged first. Returns the other rows.
+XLOG_INLINE Value merge_common_groups(const SinkView& sink, BatchLog& log, const BatchKeys& keys, const Batch& batch,
+                                      Value rows) {
+  constexpr std::uint32_t least_common = 3;
+  Value rare = 0;
+  while (rows != 0 && count_ones(rare) < least_common) {
+    const Value key = keys.at(first_one(rows));
+    const Value common = rows & mask_where([&](std::size_t i) { return keys.at(i) == key; });
+    rows ^= common;
+    if (count_ones(common) < least_common) {
+      rare |= common;
+      continue;
+    }
+    const auto merged = [&](std::uint32_t a) {
+      const Accumulator accumulator = sink.accumulators[a];
+      Value all = 0;
+      for_each_row(common, [&](std::uint32_t i) {
+        all = merge_plain(accumulator, all, accumulator.plain(batch.at(accumulator.reg, i)));
+      });
+      return accumulator.plain(all);
+    };
+    log.add_wide(
+        sink, [&](std::uint32_t) { return key; }, merged, 1);
+  }
+  return rows | rare;
+}
+
 XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, const Batch& batch, Value rows,
                            bool is_alone) {
   using Form = SinkView::Form;
@@ -73,6 +132,11 @@ XLOG_INLINE void emit_rows(const SinkView& sink, Emitter<BatchLog>& emitter, con
     const Value* terms = &batch.at(sink.accumulators[0].reg, 0);
     return add_to_own_groups(
         sink, [&](const auto& add) { for_each_row(rows, [&](std::uint32_t i) { add(keys.at(i), terms[i]); }); });
+  }
+  if (has_several_plain_terms(sink)) {
+    if (is_alone && sink.form == Form::DenseGroups && sink.cell_words == 1 + sink.accumulator_count)
+      return add_own_terms(sink, keys, batch, rows);
+    rows = merge_common_groups(sink, emitter.log(), keys, batch, rows);
   }
   for_each_row(sink.form == Form::DenseGroups ? rows : 0,
                [&](std::uint32_t i) { __builtin_prefetch(sink.cells + keys.at(i) * sink.cell_words, 1); });

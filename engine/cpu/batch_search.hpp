@@ -328,6 +328,12 @@ XLOG_INLINE bool apply_at_once(const Step& step, const Batch& batch, Value alive
   if (step.action == Step::Action::Apply && step.kind != Kind::Float &&
       (step.op == Op::Divide || step.op == Op::Modulo))
     return divide_as_floats(step, batch);
+  if (step.action == Step::Action::Apply && step.op == Op::Convert && step.kind < Kind::Float &&
+      step.operand_kind < Kind::Float) {
+    const Value flip = arithmetic::convert(step.kind, step.operand_kind, 0);
+    fill_register(batch, step.out, [&](std::size_t i) { return batch.at(step.a, i) ^ flip; });
+    return true;
+  }
   return apply_to_integers(step, batch) || apply_to_floats(step, batch, alive);
 }
 

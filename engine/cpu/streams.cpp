@@ -18,6 +18,7 @@ template <Task What>
 class Streamer {
  public:
   explicit Streamer(const Streams& streams) : streams_(streams), marks_(streams.key_count / 32 + 1) {
+    if (streams.further_sides != 0) unseen_.resize(marks_.size());
     if (streams.has_label(0) || streams.has_label(1))
       payloads_ = std::make_unique_for_overwrite<Payload[]>(streams.key_count);
   }
@@ -49,7 +50,10 @@ class Streamer {
 
   // First a binding's ranges, and then the start of its stream.
   XLOG_INLINE void prefetch(std::uint64_t item, std::uint64_t end) const {
-    if (item + 16 < end) __builtin_prefetch(streams_.ranges + 2 * streams_.binding_of(item + 16));
+    if (item + 16 < end) {
+      __builtin_prefetch(streams_.ranges + 2 * streams_.binding_of(item + 16));
+      __builtin_prefetch(streams_.further_ranges + streams_.further_sides * streams_.binding_of(item + 16));
+    }
     if (item + 6 >= end) return;
     const std::uint64_t binding = streams_.binding_of(item + 6);
     const Value* ranges = streams_.ranges + 2 * binding;
@@ -57,6 +61,8 @@ class Streamer {
     __builtin_prefetch(keys);
     __builtin_prefetch(keys + 16);
     __builtin_prefetch(streams_.rows + binding * streams_.words);
+    for (std::uint32_t s = 0; s < streams_.further_sides; ++s)
+      __builtin_prefetch(streams_.further_keys[s] + streams_.further_range(binding, s).begin);
   }
 
   XLOG_INLINE void keep_payloads(std::uint32_t side, List list) {
@@ -112,6 +118,34 @@ class Streamer {
     if (!stream.repeats) return count;
     const auto is_repeat = [&](std::uint32_t at) { return !stream.is_first(streamed, at); };
     return count - std::ranges::remove_if(std::span(hits_).first(count), is_repeat).size();
+  }
+
+  // Keeps those of the hits whose `keys` a further range has too, and returns how many those are. The hits are marked,
+  // and that range streams past them, unless it is far longer.
+  XLOG_INLINE std::size_t sift_hits(std::size_t count, const NodeId* keys, const NodeId* further, List list) {
+    constexpr std::size_t keys_per_search = 32;
+    const std::span<std::uint32_t> hits(hits_.data(), std::exchange(count, 0));
+    if (list.size() > keys_per_search * hits.size()) {
+      for (const std::uint32_t at : hits) {
+        list.begin = gallop(list.begin, list.end, [&](std::uint32_t i) { return further[i] < keys[at]; });
+        hits[count] = at;
+        count += list.size() != 0 && further[list.begin] == keys[at] ? 1 : 0;
+      }
+      return count;
+    }
+    std::uint32_t* unseen = unseen_.data();
+    for (const std::uint32_t at : hits) unseen[keys[at] / 32] |= 1U << (keys[at] % 32);
+    if (seen_.size() < list.size() + simd::most_lanes) seen_.resize(list.size() + simd::most_lanes);
+    const std::size_t seen = simd::place_marked(unseen, {further + list.begin, list.size()}, list.begin, seen_.data(),
+                                                {.data = streams_.ranges, .stride = 0});
+    for (const std::uint32_t at : std::span(seen_).first(seen)) unseen[further[at] / 32] &= ~(1U << (further[at] % 32));
+    for (const std::uint32_t at : hits) {
+      const std::uint32_t bit = unseen[keys[at] / 32] & 1U << (keys[at] % 32);
+      unseen[keys[at] / 32] ^= bit;
+      hits[count] = at;
+      count += bit == 0 ? 1 : 0;
+    }
+    return count;
   }
 
   // The labels of the hits on one side.
@@ -172,11 +206,13 @@ class Streamer {
     const std::uint32_t side = Streams::side_of(marked);
     const TrieLevel& stream = streams.sides[1 - side];
     const bool by_marks = is_marked(marked, streamed);
-    if (What == Task::Count && by_marks && !stream.repeats) {
+    if (What == Task::Count && by_marks && !stream.repeats && streams.further_sides == 0) {
       return streams.set_result(item, binding,
                                 simd::count_marked(marks_.data(), {stream.keys + streamed.begin, streamed.size()}), 0);
     }
-    const std::size_t count = find_hits(marked, streamed, by_marks);
+    std::size_t count = find_hits(marked, streamed, by_marks);
+    for (std::uint32_t s = 0; s < streams.further_sides; ++s)
+      count = sift_hits(count, stream.keys, streams.further_keys[s], streams.further_range(binding, s));
     const std::span<const std::uint32_t> hits(hits_.data(), count);
     if constexpr (What == Task::List) {
       write(hits, side, streams.rows + binding * streams.words,
@@ -190,6 +226,8 @@ class Streamer {
   std::vector<std::uint32_t> marks_;
   std::unique_ptr<Payload[]> payloads_;  // By key, from the range that it was last found in or marked for.
   std::vector<std::uint32_t> hits_;
+  std::vector<std::uint32_t> unseen_;  // A bit for each key. All are zero between two bindings.
+  std::vector<std::uint32_t> seen_;
   Value marked_ = 0;
   Value searched_ = 0;
   std::uint64_t searches_ = 0;

@@ -16,6 +16,7 @@
 #include "planner/plan/bit_matrix.hpp"
 #include "planner/plan/body_shape.hpp"
 #include "planner/plan/equal_sets.hpp"
+#include "planner/plan/holders.hpp"
 #include "planner/plan/supplement.hpp"
 #include "planner/rewrite/recursion/counter.hpp"
 
@@ -47,12 +48,11 @@ std::string shape_name(const Query& query) {
 // For a cyclic body whose joined variables form a well-known graph.
 std::optional<std::string> motif_name(const Query& query) {
   std::map<VariableId, std::set<VariableId>> neighbours;
-  std::vector<std::uint32_t> holders(query.variables);
-  for (const Atom& atom : query.atoms) for_each_variable(atom.terms, [&](VariableId v) { ++holders[v]; });
+  const Holders holders(query);
   for (const Atom& atom : query.atoms) {
     for_each_variable(atom.terms, [&](VariableId a) {
       for_each_variable(atom.terms, [&](VariableId b) {
-        if (a != b && holders[a] > 1 && holders[b] > 1) neighbours[a].insert(b);
+        if (a != b && holders.atoms(a).size() > 1 && holders.atoms(b).size() > 1) neighbours[a].insert(b);
       });
     });
   }
@@ -390,8 +390,9 @@ class Explainer {
     const double work = rows_of(rule.inputs[plan.join.readers[0].input]) * plan.streamed->work_per_root;
     if (work < model_.streams.least_work) return "";
     const StreamPlan::Yield yield = plan_streams(plan.query, plan.order, *plan.streamed, {}, rule.inputs.size()).yield;
-    return fmt::format("; long ranges of {} are streamed past bit sets{}",
+    return fmt::format("; long ranges of {} are streamed past bit sets{}{}",
                        fmt::join(variable_names(*rule.rule, plan.order[plan.streamed->level].variables), ""),
+                       plan.streamed->sides.size() > 2 ? ", and then looked up in further ranges" : "",
                        yield == StreamPlan::Yield::Counts ? ", counting in place"
                        : yield == StreamPlan::Yield::Sums ? ", summing its labels in place"
                                                           : "");
@@ -425,11 +426,12 @@ class Explainer {
   }
 
   void describe_neighbourhood(const RuleQuery& rule, const Neighbourhood& around, DescribedRule& result) const {
-    result.method = fmt::format("the general join, on bit matrices of the neighbours of {}{}{}",
+    result.method = fmt::format("the general join, on bit matrices of the neighbours of {}{}{}{}",
                                 fmt::join(variable_names(*rule.rule, std::span(around.variables).first(1)), ""),
+                                around.labels.empty() ? "" : ", with the labels of their edges",
                                 around.counts() ? ", counting in place" : "", caveat(rule));
     result.orders.push_back(
-        order_of_edges(rule, around.variables, around.edges, [](const Atom& edge) { return edge.relation; }));
+        order_of_edges(rule, around.variables, around.edges, [](const auto& edge) { return edge.atom.relation; }));
   }
 
   PlanDescription::Order describe_order(const RuleQuery& rule, const QueryPlan& plan) const {

@@ -31,14 +31,14 @@ struct Graph {
     return graph;
   }
 
-  // Of an index of two columns, whose narrow keys are the targets. The graph has no `firsts`.
+  // Of the first two columns of an index, which are a key. The graph has no `firsts`.
   static Graph from_index(Backend& backend, const Index& index, Bounds first_ids, Value low_target) {
     const Table& rows = index.table();
     const Columns& order = rows.layout->order();
-    XLOG_ASSERT(rows.stride() == 1);
-    return from_column(backend, {.data = rows.data.get(), .field = rows.field(order[0])}, first_ids.low,
-                       index.narrow_keys(backend, order[1], low_target), static_cast<std::uint64_t>(first_ids.span()),
-                       rows.count);
+    ColumnView firsts{.data = rows.data.get(), .field = rows.field(order[0])};
+    if (rows.stride() != 1) firsts = {index.narrow_keys(backend, order[0], first_ids.low).get(), first_ids.low, true};
+    return from_column(backend, firsts, first_ids.low, index.narrow_keys(backend, order[1], low_target),
+                       static_cast<std::uint64_t>(first_ids.span()), rows.count);
   }
 
   Csr view() const { return {offsets.get(), targets.get(), nodes, edges}; }

@@ -11,6 +11,8 @@
 namespace xlog {
 namespace {
 
+static_assert(Neighbourhood::most_variables + Neighbourhood::most_labels + 1 <= NeighbourhoodJoin::Listing::most_words);
+
 class NeighbourhoodRun {
  public:
   NeighbourhoodRun(Context& context, const QueryPlan& plan, const Inputs& inputs, Output out)
@@ -19,13 +21,15 @@ class NeighbourhoodRun {
         inputs_(inputs),
         ids_(plan.ids[0]),
         rest_(context, plan_.rest, inputs, out) {
-    RowBounds bounds(plan_.listed, ids_);
+    RowBounds bounds(plan_.given.size(), ids_);
+    for (const auto& [edge, column] : plan_.labels)
+      bounds.push_back(inputs[plan_.edges.at(edge).atom.relation]->bounds()[column]);
     if (plan_.counts()) bounds.push_back(Bounds::all());
     layout_ = make_layout(bounds);
   }
 
   Status run() {
-    for (const auto& [ends, atom] : plan_.edges) edges_[ends] = &edge_of(atom, plan_.variables[ends.first]);
+    for (const auto& [ends, edge] : plan_.edges) edges_[ends] = &edge_of(edge);
     const Edge neighbours = all_neighbours();
     const Graph& graph = neighbours.graph;
     const Array<NodeId> roots = neighbours.index.narrow_keys(backend_, neighbours.first_column(), ids_.low);
@@ -43,7 +47,7 @@ class NeighbourhoodRun {
       kernel.edges = batch.edges;
       kernel.bits = bits.get();
       if (!lists) launch(kernel);
-      if (const Status status = lists ? list(kernel) : Status{}; !status.done()) return status;
+      if (const Status status = lists ? list(kernel, batch.words) : Status{}; !status.done()) return status;
     }
     if (lists) return {};
     const Expanded rows = expand(
@@ -67,13 +71,16 @@ class NeighbourhoodRun {
 
   Edge make_edge(const Index& index) const { return {index, Graph::from_index(backend_, index, ids_, ids_.low)}; }
 
-  const Edge& edge_of(const Atom& atom, VariableId from) {
-    IndexedRows* rows = inputs_[atom.relation];
-    const bool is_turned = atom.terms[0].id() != from && rows->profile().shape() != EdgeShape::Symmetric;
-    const auto known = distinct_.find({rows, is_turned});
+  const Edge& edge_of(const Neighbourhood::Edge& edge) {
+    IndexedRows* rows = inputs_[edge.atom.relation];
+    Columns order = edge.ends;
+    for (const std::uint32_t c : first_columns(rows->bounds().size())) {
+      if (std::ranges::count(order, c) == 0) order.push_back(c);
+    }
+    if (order == Columns{1, 0} && rows->profile().shape() == EdgeShape::Symmetric) order = {0, 1};
+    const auto known = distinct_.find({rows, order});
     if (known != distinct_.end()) return known->second;
-    const Index index = rows->index({is_turned ? Columns{1, 0} : Columns{0, 1}})[0];
-    return distinct_.emplace(std::pair(rows, is_turned), make_edge(index)).first->second;
+    return distinct_.emplace(std::pair(rows, order), make_edge(rows->index({order})[0])).first->second;
   }
 
   // The union of the edges that leave the centre.
@@ -87,7 +94,8 @@ class NeighbourhoodRun {
     std::vector<Table> parts;
     for (const Edge* edge : leaving) {
       const Table& rows = edge->index.table();
-      parts.push_back(gather_tables(backend_, {&rows, 1}, layout, false, rows.layout->order()));
+      const Columns& order = rows.layout->order();
+      parts.push_back(gather_tables(backend_, {&rows, 1}, layout, false, {order[0], order[1]}));
     }
     return make_edge({backend_, sort_owned(backend_, gather_tables(backend_, parts, layout))});
   }
@@ -146,8 +154,46 @@ class NeighbourhoodRun {
     backend_.poll();
   }
 
+  // Fills in where the labels of each edge begin.
+  std::vector<NeighbourhoodJoin::Label> describe_labels(NeighbourhoodJoin::Listing& listing) const {
+    std::vector<NeighbourhoodJoin::Label> labels;
+    for (const auto& [ends, column] : plan_.labels) {
+      const Table& rows = edges_.at(ends)->index.table();
+      labels.push_back({rows.view(), rows.field(column), layout_->field(plan_.given.size() + labels.size())});
+    }
+    for (std::uint32_t to = 1; to < plan_.listed; ++to) {
+      for (std::uint32_t from = 0; from <= to; ++from) {
+        listing.first_label[to][from] = std::ranges::count_if(plan_.labels, [&](const Neighbourhood::Label& label) {
+          return std::pair(label.edge.second, label.edge.first) < std::pair(to, from);
+        });
+      }
+    }
+    return labels;
+  }
+
+  // What leads a listing from a one of its matrices to the labels of that edge.
+  struct LabelPaths {
+    Array<NeighbourhoodJoin::Label> labels;
+    Array<Value> ranks;
+    Array<std::uint32_t> places;
+  };
+
+  LabelPaths locate_labels(NeighbourhoodJoin& kernel, std::uint64_t words) const {
+    if (plan_.labels.empty()) return {};
+    LabelPaths paths{backend_.to_backend(describe_labels(kernel.listing)), backend_.allocate(words)};
+    const RankOnes ranking{kernel.bits, paths.ranks.get()};
+    const Counted ones = backend_.count(words, ranking);
+    backend_.write(words, ranking, ones);
+    paths.places = backend_.allocate<std::uint32_t>(ones.total);
+    kernel.listing.labels = paths.labels.get();
+    kernel.listing.ranks = paths.ranks.get();
+    kernel.listing.places = paths.places.get();
+    backend_.for_each(kernel.items(), LocateEdges{kernel});
+    return paths;
+  }
+
   // The bindings of the listed variables are counted first, and then go through the rest a window at a time.
-  Status list(NeighbourhoodJoin kernel) {
+  Status list(NeighbourhoodJoin kernel, std::uint64_t words) {
     const Array<Value> sizes = backend_.allocate(kernel.items(), Backend::Fill::Zero);
     const Array<Value> starts = backend_.allocate(kernel.items());
     kernel.counts = sizes.get();
@@ -161,11 +207,13 @@ class NeighbourhoodRun {
     kernel.variable_count = plan_.variables.size();
     NeighbourhoodJoin::Listing& listing =
         kernel.listing = {.words = layout_->words(), .variables = plan_.listed, .starts = starts.get()};
-    for (std::uint32_t v = 0; v < plan_.listed; ++v) listing.fields[v] = layout_->field(v);
+    for (std::uint32_t c = 0; c < plan_.given.size(); ++c) listing.fields[plan_.given[c]] = layout_->field(c);
+    const LabelPaths paths = locate_labels(kernel, words);
     Status status;
     for (Range& window = listing.window; window.end < counted.total && status.done();) {
       window = {window.end, std::min(window.end + listed_at_once(backend_, *layout_), counted.total)};
-      const Table rows = allocate_table(backend_, layout_, window.size());
+      Table rows = allocate_table(backend_, layout_, window.size());
+      rows.may_repeat = true;
       listing.rows = rows.data.get();
       launch(kernel);
       status = rest_.run(rows);
@@ -178,8 +226,8 @@ class NeighbourhoodRun {
   const Inputs& inputs_;
   Bounds ids_;
   Continuation rest_;
-  SharedLayout layout_;                                           // Of the rest's root.
-  std::map<std::pair<const IndexedRows*, bool>, Edge> distinct_;  // By whether its columns are turned.
+  SharedLayout layout_;  // Of the rest's root.
+  std::map<std::pair<const IndexedRows*, Columns>, Edge> distinct_;
   std::map<Neighbourhood::Ends, const Edge*> edges_;
 };
 

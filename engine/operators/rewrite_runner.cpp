@@ -5,6 +5,7 @@
 #include <deque>
 #include <set>
 
+#include "engine/backend/kernels/table_kernels.hpp"
 #include "engine/operators/query_runner.hpp"
 #include "engine/storage/leaders.hpp"
 #include "engine/storage/transfer.hpp"
@@ -25,6 +26,17 @@ IndexedRows ranked(Context& context, const Rows& symbols) {
   for (Value rank = 0; rank < ids.size(); ++rank) pairs.insert(pairs.end(), {ids[rank], rank});
   const Table table = upload_rows(backend, HostTable::from_rows(2, ids.size(), pairs));
   return {backend, table.layout->bounds(), std::make_shared<TableRows>(table)};
+}
+
+// The rows in order, each with its place in one more column.
+IndexedRows numbered(Backend& backend, const Rows& rows, RowBounds bounds) {
+  Columns from = first_columns(bounds.size());
+  from.push_back(no_column);
+  bounds.push_back({0, rows.size()});
+  const Table table =
+      sort_owned(backend, gather_tables(backend, rows.tables(backend), make_layout(bounds), false, from), false);
+  backend.for_each(table.count, NumberRows{table.data.get(), table.stride(), table.field(bounds.size() - 1)});
+  return {backend, bounds, std::make_shared<TableRows>(table)};
 }
 
 // Adds each key of a binary matrix with its leader, and the rows of the leaders, unless those are too many. Sets are
@@ -115,7 +127,10 @@ Status QueryRunner::add_parts(const QueryRewrite& rewrite, Inputs inputs, Effort
     auto rows = std::make_shared<TableRows>();
     sink->finish()->scan(backend, [&](const Table& table) { rows->add(table, count_rows(backend, table)); });
     const bool is_ranked = rewrite.ranks_first_part && parts.empty();
-    IndexedRows& part = parts.emplace_back(is_ranked ? ranked(context_, *rows) : IndexedRows(backend, bounds, rows));
+    const bool is_numbered = std::ranges::count(rewrite.numbered_parts, &terms - rewrite.parts.data()) != 0;
+    IndexedRows& part = parts.emplace_back(is_ranked     ? ranked(context_, *rows)
+                                           : is_numbered ? numbered(backend, *rows, bounds)
+                                                         : IndexedRows(backend, bounds, rows));
     part.set_bounds(measured_bounds(backend, &part));
     inputs.push_back(&part);
   }

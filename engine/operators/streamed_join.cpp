@@ -13,8 +13,11 @@ namespace {
 
 using Yield = StreamPlan::Yield;
 
+static_assert(StreamedLevel::most_sides <= std::extent_v<decltype(Postponing::sides)> &&
+              StreamedLevel::most_sides <= 2 + std::extent_v<decltype(Streams::further_keys)>);
+
 const Access& access_of(const QueryPlan& plan, std::uint32_t side) {
-  return plan.join.accesses[plan.join.levels[plan.streamed->level].first_access + side];
+  return plan.join.accesses[plan.join.levels[plan.streamed->level].first_access + plan.streamed->sides[side]];
 }
 
 IndexedRows& input_of(const QueryPlan& plan, const Inputs& inputs, std::uint32_t side) {
@@ -26,8 +29,10 @@ std::uint32_t key_column(const QueryPlan& plan, std::uint32_t side) {
 }
 
 Bounds key_bounds(const QueryPlan& plan, const Inputs& inputs) {
-  return input_of(plan, inputs, 0).bounds()[key_column(plan, 0)] |
-         input_of(plan, inputs, 1).bounds()[key_column(plan, 1)];
+  Bounds keys;
+  for (std::uint32_t side = 0; side < plan.streamed->sides.size(); ++side)
+    keys = keys | input_of(plan, inputs, side).bounds()[key_column(plan, side)];
+  return keys;
 }
 
 class StreamedRun {
@@ -50,7 +55,7 @@ class StreamedRun {
   // In slices whose bindings should just fill the list. Those that find no room are finished by searching.
   Status run(const Table& root) {
     const CostModel::Streams& model = backend_.model().streams;
-    const std::uint64_t bytes_per_binding = (layout_->words() + 6) * sizeof(Value);
+    const std::uint64_t bytes_per_binding = (layout_->words() + 6 + further_sides()) * sizeof(Value);
     const bool is_below_root = plan_.streamed->level == 1;
     const Workload workload(backend_.options().monitor, root.count);
     double per_root = is_below_root ? 1 : 4 * plan_.streamed->bindings_per_root;
@@ -59,7 +64,8 @@ class StreamedRun {
           std::clamp<std::uint64_t>(backend_.available() / 4 / bytes_per_binding, 1, model.most_postponed));
       const auto size = static_cast<std::uint64_t>(std::clamp(most / per_root, 1.0, static_cast<double>(roots.size())));
       const auto capacity = static_cast<std::uint64_t>(std::clamp(per_root * static_cast<double>(size), 1.0, most));
-      Postponed list{allocate_rows(capacity), backend_.allocate(2 * capacity)};
+      Postponed list{allocate_rows(capacity), backend_.allocate(2 * capacity),
+                     backend_.allocate(further_sides() * capacity)};
       Status status = walk(root, {roots.begin, roots.begin + size}, list);
       if (!is_below_root)
         per_root = std::max(per_root / 4, 1.5 * static_cast<double>(list.wanted) / static_cast<double>(size));
@@ -75,11 +81,13 @@ class StreamedRun {
   struct Postponed {
     Table rows;
     Array<Value> ranges;
+    Array<Value> further_ranges;
     std::uint64_t wanted = 0;  // Places, which may be more than it had.
   };
 
   const Index& index_of(std::uint32_t side) const { return indexes_[access_of(plan_, side).reader - 1]; }
   bool repeats(std::uint32_t side) const { return index_of(side).repeats(backend_, key_column(plan_, side)); }
+  std::uint32_t further_sides() const { return plan_.streamed->sides.size() - 2; }
   std::uint32_t saved() const { return streams_.bindings.head.size(); }
 
   Table allocate_rows(std::uint64_t count) const {
@@ -103,7 +111,8 @@ class StreamedRun {
     const CostModel::Streams& model = backend_.model().streams;
     PostponedLevel postponed{plan_.streamed->level,
                              {model.least_postponed, model.most_streamed, columns_.data(), saved(), layout_->words(),
-                              list.rows.data.get(), list.ranges.get(), list.rows.count}};
+                              list.rows.data.get(), list.ranges.get(), list.rows.count, list.further_ranges.get()}};
+    std::ranges::copy(plan_.streamed->sides, postponed.list.sides);
     const std::vector<Source> sources = sources_of(&root, indexes_);
     std::uint64_t last_begin = roots.begin;
     const auto launch = [&](Range slice) {
@@ -122,10 +131,14 @@ class StreamedRun {
     return status;
   }
 
+  const NodeId* narrow_keys(std::uint32_t side) const {
+    return index_of(side).narrow_keys(backend_, key_column(plan_, side), keys_.low).get();
+  }
+
   TrieLevel trie_level(std::uint32_t side) const {
     const Index& index = index_of(side);
     const Access& access = access_of(plan_, side);
-    return {index.narrow_keys(backend_, key_column(plan_, side), keys_.low).get(), index.table().view(),
+    return {narrow_keys(side), index.table().view(),
             access.prefix == 0 ? Field{} : index.table().field(access.columns[access.prefix - 1].column),
             repeats(side)};
   }
@@ -175,8 +188,11 @@ class StreamedRun {
                    .binding_bits = bit_length(list.rows.count),
                    .least_marked = backend_.model().streams.least_marked,
                    .items = {0, list.rows.count},
+                   .further_sides = further_sides(),
+                   .further_ranges = list.further_ranges.get(),
                    .rows = list.rows.data.get(),
                    .words = layout_->words()};
+    for (std::uint32_t s = 0; s < further_sides(); ++s) kernel.further_keys[s] = narrow_keys(2 + s);
     Array<Value> order = group(kernel, list.ranges.get());
     kernel.order = order.get();
     if (streams_.yield == Yield::Matches) return list_matches(kernel);
@@ -188,7 +204,7 @@ class StreamedRun {
       kernel.sum = label_sum();
     }
     const Status status = launch(kernel);
-    order = list.ranges = nullptr;
+    order = list.ranges = list.further_ranges = nullptr;
     return status.done() ? rest_.run(list.rows) : status;
   }
 
@@ -251,7 +267,9 @@ bool takes_streams(const QueryPlan& plan, const Inputs& inputs) {
   if (!plan.streamed) return false;
   const IndexedRows& root = *inputs[plan.join.readers[0].input];
   const CostModel& model = root.backend().model();
-  const std::uint64_t rows = std::max(input_of(plan, inputs, 0).size(), input_of(plan, inputs, 1).size());
+  std::uint64_t rows = 0;
+  for (std::uint32_t side = 0; side < plan.streamed->sides.size(); ++side)
+    rows = std::max(rows, input_of(plan, inputs, side).size());
   return static_cast<double>(root.size()) * plan.streamed->work_per_root >=
              std::max(model.streams.least_work, model.streams.work_per_row * static_cast<double>(rows)) &&
          rows < most_edges && model.suits_array(key_bounds(plan, inputs).span(), rows) &&

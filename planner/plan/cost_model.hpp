@@ -55,6 +55,8 @@ struct CostModel {
     double work_per_part_row = 8;         // To group a path by its ends.
     double work_per_streamed_id = 0.125;  // With its share of the sum, in a triangle of counted paths.
     double bytes_per_part_row = 256;      // Such a part is held whole, and its size is only an estimate.
+    double most_part_rows = 1 << 28;      // Slices of a larger one are as quick, and take less memory.
+    double most_slices = 256;             // Of a query whose part might not fit. Each takes a pass over its inputs.
     double work_per_tree_row = 48;        // To make, sort and search a row of a range tree.
     double most_leading_share = 0.125;    // Of a large matrix, in sets that are the first of their kind.
     bool keeps_best_values = true;        // Subsumption by one value runs as a min or a max.
@@ -166,10 +168,10 @@ struct CostModel {
     std::uint64_t least_probed_steps = 1 << 23;  // So many are sampled where they lie, before they go to the host.
   } closures;
 
-  // A level that intersects two ranges postpones its long ones, and streams them in groups.
+  // A level that intersects ranges postpones its long ones, and streams them in groups.
   struct Streams {
     double least_work = 1 << 16;             // Of that level, since its bindings must be sorted.
-    double work_per_row = 4;                 // Of its two indexes, which need narrow keys.
+    double work_per_row = 4;                 // Of its indexes, which need narrow keys.
     double least_mean_range = 4;             // Of the shorter one. A sample easily misses the skew.
     double work_per_key = 1.0 / 16;          // Beside a search for it.
     std::uint32_t least_postponed = 4;       // A binding with no range this long is finished in place.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "planner/plan/split.hpp"
 
@@ -79,17 +80,12 @@ class Matcher {
     return cycle;
   }
 
-  // Takes the comparisons that the operator can make itself out of the rest.
-  static void take_comparisons(FourCycle& cycle, const std::function<bool(VariablePair)>& is_taken) {
-    std::erase_if(cycle.rest.conditions, [&](const Condition& condition) {
-      std::optional<VariablePair> pair = as_variable_pair(condition);
-      if (!pair) return false;
-      for (VariableId* end : {&pair->left, &pair->right})
-        *end = std::ranges::find(cycle.variables, *end) - cycle.variables.begin();
-      if (std::max(pair->left, pair->right) == cycle.variables.size() || !is_taken(*pair)) return false;
-      cycle.comparisons.push_back(*pair);
-      return true;
-    });
+  // Takes the first such comparison out of the rest, for the operator to make.
+  static void take_comparison(FourCycle& cycle, const std::function<bool(VariablePair)>& suits) {
+    bool has_one = false;
+    const auto is_taken = [&](VariablePair pair) { return suits(pair) && !std::exchange(has_one, true); };
+    for (const VariablePair pair : take_comparisons(cycle.rest, cycle.variables, is_taken))
+      cycle.comparisons.push_back(pair);
   }
 
   bool needs_only_x(const FourCycle& cycle) const {
@@ -128,15 +124,14 @@ class Matcher {
       refusal = query_.sums_floats() ? "a sum of floats needs each match of a 4-cycle"
                                      : "the rule needs all four variables of the 4-cycle";
       FourCycle cycle = distribute(nodes, walks);
-      take_comparisons(cycle, [&](VariablePair pair) {
-        return pair.comparison == Comparison::Less && pair.left + pair.right == 2 && pair.left != 1 &&
-               cycle.comparisons.empty();
+      take_comparison(cycle, [](VariablePair pair) {
+        return pair.comparison == Comparison::Less && pair.left + pair.right == 2 && pair.left != 1;
       });
       // Where both ways from x to z are the same, the pairs of them are known from their number.
       FourCycle twins = cycle;
-      take_comparisons(twins, [&](VariablePair pair) {
+      take_comparison(twins, [](VariablePair pair) {
         return pair.comparison != Comparison::LessEqual && std::min(pair.left, pair.right) == 1 &&
-               std::max(pair.left, pair.right) == 3 && twins.comparisons.size() == cycle.comparisons.size();
+               std::max(pair.left, pair.right) == 3;
       });
       if (needs_only_x(twins) &&
           (needs_only_x(cycle) || (same_edge(twins, {0, 1}, {0, 3}) && same_edge(twins, {1, 2}, {3, 2})))) {

@@ -8,13 +8,15 @@ namespace xlog {
 namespace {
 
 // Integers wrap around, so their sums and products may be taken in any order.
-std::vector<Term> sum_in_column(StreamPlan& plan, VariableId own, std::size_t column) {
+std::vector<Term> sum_in_column(StreamPlan& plan, const std::vector<bool>& bound, VariableId own, std::size_t column) {
   Query& rest = plan.rest;
   const Kind kind = plan.kind = rest.kinds[column];
   const Expression head = lowering::to_expression(rest.head[column], kind);
-  const bool is_label = std::ranges::count(plan.labels, rest.head[column], &StreamPlan::Label::term) != 0;
+  // An equality on a variable that has its value already is a test, and no definition.
+  const bool has_value = !head.is_variable() || bound[head.value] || head.value == own ||
+                         std::ranges::count(plan.labels, rest.head[column], &StreamPlan::Label::term) != 0;
   const Expression term =
-      is_label ? head : take_definition(rest, rest.head[column], {Op::Add, Op::Multiply}).value_or(head);
+      has_value ? head : take_definition(rest, rest.head[column], {Op::Add, Op::Multiply}).value_or(head);
   rest.head[column] = Term::constant(0);
   const Op op = plan.op = term.op == Op::Multiply ? Op::Multiply : Op::Add;
   std::vector<Expression> operands = operands_of(term, op);
@@ -50,11 +52,11 @@ std::vector<Term> sum_in_column(StreamPlan& plan, VariableId own, std::size_t co
 
 }  // namespace
 
-std::vector<Term> sum_labels(StreamPlan& plan, VariableId own) {
+std::vector<Term> sum_labels(StreamPlan& plan, const std::vector<bool>& bound, VariableId own) {
   for (std::size_t c = 0; c < plan.rest.aggregates.size() && !plan.rest.visits_every_binding(); ++c) {
     if (plan.rest.aggregates[c] != Aggregate::Sum || plan.rest.kinds[c] == Kind::Float) continue;
     StreamPlan summing = plan;
-    std::vector<Term> found = sum_in_column(summing, own, c);
+    std::vector<Term> found = sum_in_column(summing, bound, own, c);
     if (found.empty()) continue;
     plan = std::move(summing);
     return found;

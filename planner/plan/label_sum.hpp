@@ -9,6 +9,7 @@ namespace xlog {
 
 // For a plan whose rest has no root yet, and needs the level's `own` variable and its labels only in the sum or the
 // product that one column sums. Makes it yield sums, and returns the variables of the count and the sum. Else nothing.
-std::vector<Term> sum_labels(StreamPlan& plan, VariableId own);
+// The levels above have `bound` some variables.
+std::vector<Term> sum_labels(StreamPlan& plan, const std::vector<bool>& bound, VariableId own);
 
 }  // namespace xlog

@@ -5,6 +5,11 @@
 
 namespace xlog {
 
+bool has_distinct_variables(const Atom& atom) {
+  return std::ranges::all_of(
+      atom.terms, [&](Term term) { return term.is_variable() && std::ranges::count(atom.terms, term) == 1; });
+}
+
 std::vector<bool> variables_of(const Atom& atom, std::size_t variables) {
   std::vector<bool> held(variables);
   for_each_variable(atom.terms, [&](VariableId v) { held[v] = true; });
@@ -70,6 +75,20 @@ std::optional<VariablePair> as_variable_pair(const Condition& condition) {
   if (!condition.left.is_variable() || !condition.right.is_variable()) return std::nullopt;
   return VariablePair{static_cast<VariableId>(condition.left.value), static_cast<VariableId>(condition.right.value),
                       condition.comparison};
+}
+
+std::vector<VariablePair> take_comparisons(Query& query, std::span<const VariableId> variables,
+                                           const std::function<bool(VariablePair)>& is_taken) {
+  std::vector<VariablePair> taken;
+  std::erase_if(query.conditions, [&](const Condition& condition) {
+    std::optional<VariablePair> pair = as_variable_pair(condition);
+    if (!pair) return false;
+    for (VariableId* end : {&pair->left, &pair->right}) *end = std::ranges::find(variables, *end) - variables.begin();
+    if (std::max(pair->left, pair->right) == variables.size() || !is_taken(*pair)) return false;
+    taken.push_back(*pair);
+    return true;
+  });
+  return taken;
 }
 
 Condition is_not_zero(Term count) {

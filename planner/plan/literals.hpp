@@ -19,6 +19,7 @@ bool touches(const Literal& literal, const std::vector<bool>& variables) {
   return found;
 }
 
+bool has_distinct_variables(const Atom& atom);  // And nothing else.
 std::vector<bool> variables_of(const Atom& atom, std::size_t variables);
 std::vector<bool> variables_of_body(const Query& query);
 // Those of the head's columns that are not aggregated, and its weight.
@@ -35,6 +36,11 @@ struct VariablePair {
   Comparison comparison = Comparison::Less;
 };
 std::optional<VariablePair> as_variable_pair(const Condition& condition);
+
+// Takes those of the query's comparisons out of it that are between two of the `variables`, and that `is_taken` wants.
+// It sees them, and they are returned, with the places of their variables in that list.
+std::vector<VariablePair> take_comparisons(Query& query, std::span<const VariableId> variables,
+                                           const std::function<bool(VariablePair)>& is_taken);
 
 // For a count, which is unsigned.
 Condition is_not_zero(Term count);

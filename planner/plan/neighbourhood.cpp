@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/plan/holders.hpp"
 #include "planner/plan/split.hpp"
 
 namespace xlog {
@@ -9,14 +10,29 @@ namespace {
 
 using Variables = std::vector<VariableId>;
 
+std::uint32_t column_of(const Atom& atom, VariableId variable) {
+  return std::ranges::find(atom.terms, Term::variable(variable)) - atom.terms.begin();
+}
+
+Columns label_columns(const Neighbourhood::Edge& edge) {
+  Columns columns = first_columns(edge.atom.terms.size());
+  std::erase_if(columns, [&](std::uint32_t c) { return std::ranges::count(edge.ends, c) != 0; });
+  return columns;
+}
+
+// The ends of an atom with labels are the two of its variables that most atoms hold.
 class Finder {
  public:
   explicit Finder(const Query& query) : query_(query) {
-    for (std::size_t a = 0; a < query.atoms.size(); ++a) {
-      const std::vector<Term>& terms = query.atoms[a].terms;
-      if (terms.size() == 2 && terms[0] != terms[1] && std::ranges::all_of(terms, &Term::is_variable) &&
-          query.counts_rows_of(query.atoms[a]) == query.counts_bindings())
-        edges_.try_emplace(std::minmax({terms[0].id(), terms[1].id()}), a);
+    const Holders holders(query);
+    for (const Atom& atom : query.atoms) {
+      if (atom.terms.size() < 2 || !has_distinct_variables(atom) ||
+          query.counts_rows_of(atom) != query.counts_bindings())
+        continue;
+      std::vector<Term> ends = atom.terms;
+      std::ranges::stable_sort(ends, std::greater{}, [&](Term term) { return holders.atoms(term.id()).size(); });
+      const Atom*& known = edges_[std::minmax({ends[0].id(), ends[1].id()})];
+      if (known == nullptr || atom.terms.size() < known->terms.size()) known = &atom;
     }
   }
 
@@ -26,9 +42,9 @@ class Finder {
     }
     if (best_.empty()) return std::nullopt;
     Neighbourhood found = take_apart(best_);
+    const std::vector<bool> wanted = wanted_variables(found);
     found.listed = std::get<1>(best_rank_);
-    Atom root{static_cast<RelationId>(inputs)};
-    for (const VariableId v : std::span(best_).first(found.listed)) root.terms.push_back(Term::variable(v));
+    Atom root{static_cast<RelationId>(inputs), give_terms(found, wanted)};
     Query& rest = found.rest;
     if (found.counts()) {
       root.terms.push_back(Term::variable(rest.variables++));
@@ -37,13 +53,14 @@ class Finder {
     }
     rest.root = rest.atoms.size();
     rest.atoms.push_back(std::move(root));
+    rest.stays_fused = true;
     return found;
   }
 
  private:
   const Atom* edge(VariableId a, VariableId b) const {
     const auto found = edges_.find(std::minmax({a, b}));
-    return found == edges_.end() ? nullptr : &query_.atoms[found->second];
+    return found == edges_.end() ? nullptr : found->second;
   }
 
   // The centre, and those of its neighbours that edges among them link to `start`. Each such set is given once, for its
@@ -68,21 +85,54 @@ class Finder {
       for (std::uint32_t from = 0; from < to; ++from) {
         const Atom* atom = edge(variables[from], variables[to]);
         if (atom == nullptr) continue;
-        found.edges[{from, to}] = *atom;
+        found.edges[{from, to}] = {*atom, {column_of(*atom, variables[from]), column_of(*atom, variables[to])}};
         std::erase(found.rest.atoms, *atom);
       }
     }
-    std::erase_if(found.rest.conditions, [&](const Condition& condition) {
-      std::optional<VariablePair> pair = as_variable_pair(condition);
-      if (!pair || pair->left == pair->right) return false;
-      for (VariableId* end : {&pair->left, &pair->right}) {
-        *end = std::ranges::find(variables, *end) - variables.begin();
-        if (*end == 0 || *end == variables.size()) return false;
-      }
-      found.comparisons.push_back(*pair);
-      return true;
+    found.comparisons = take_comparisons(found.rest, variables, [](VariablePair pair) {
+      return pair.left != pair.right && pair.left != 0 && pair.right != 0;
     });
     return found;
+  }
+
+  // Those that the rest reads, and labels that stand in some other column too, which the rest's root must compare.
+  std::vector<bool> wanted_variables(const Neighbourhood& found) const {
+    std::vector<std::uint32_t> uses = found.rest.occurrences();
+    std::vector<bool> is_seen(uses.size());
+    for (const VariableId v : found.variables) is_seen[v] = true;
+    for (const auto& [ends, edge] : found.edges) {
+      for (const std::uint32_t c : label_columns(edge)) {
+        const VariableId v = edge.atom.terms[c].id();
+        uses[v] += is_seen[v] ? 1 : 0;
+        is_seen[v] = true;
+      }
+    }
+    return {uses.begin(), uses.end()};
+  }
+
+  // Counts by edge have no room for labels, so the rest looks those of the first edge up.
+  static std::vector<Term> give_terms(Neighbourhood& found, const std::vector<bool>& wanted) {
+    const bool counts_by_edge = found.listed == 2;
+    std::vector<Term> terms;
+    for (std::uint32_t v = 0; v < found.listed; ++v) {
+      if (!wanted[found.variables[v]] && !counts_by_edge && v != 0) continue;
+      found.given.push_back(v);
+      terms.push_back(Term::variable(found.variables[v]));
+    }
+    for (std::uint32_t to = 1; to < found.listed; ++to) {
+      for (const auto& [ends, edge] : found.edges) {
+        for (const std::uint32_t c : ends.second == to ? label_columns(edge) : Columns{}) {
+          if (!wanted[edge.atom.terms[c].id()]) continue;
+          if (counts_by_edge) {
+            found.rest.atoms.push_back(edge.atom);
+            return terms;
+          }
+          found.labels.push_back({ends, c});
+          terms.push_back(edge.atom.terms[c]);
+        }
+      }
+    }
+    return terms;
   }
 
   // Edges that run the way their rows are sorted need no second index. Nothing if a neighbour after the first has no
@@ -94,7 +144,7 @@ class Finder {
       for (std::size_t from = 0; from < to; ++from) {
         const Atom* atom = edge(variables[from], variables[to]);
         edges += atom != nullptr ? 1 : 0;
-        count += atom != nullptr && atom->terms[0].id() != variables[from] ? 1 : 0;
+        count += atom != nullptr && column_of(*atom, variables[from]) > column_of(*atom, variables[to]) ? 1 : 0;
       }
       if (edges < std::min<std::size_t>(to, 2)) return std::nullopt;
     }
@@ -104,10 +154,19 @@ class Finder {
   // Tries each order of the neighbours. The fewer the rest needs, the more are only counted.
   void offer(Variables variables) {
     if (variables.empty()) return;
-    const std::vector<std::uint32_t> uses = take_apart(variables).rest.occurrences();
+    const Neighbourhood found = take_apart(variables);
+    const std::vector<bool> wanted = wanted_variables(found);
+    // Both ends of an edge must be listed for its labels.
+    std::vector<bool> is_listed = wanted;
+    for (const auto& [ends, edge] : found.edges) {
+      for (const std::uint32_t c : label_columns(edge)) {
+        if (wanted[edge.atom.terms[c].id()])
+          is_listed[variables[ends.first]] = is_listed[variables[ends.second]] = true;
+      }
+    }
     do {
       std::uint32_t listed = variables.size();
-      while (listed > 2 && uses[variables[listed - 1]] == 0 && !query_.visits_every_binding()) --listed;
+      while (listed > 2 && !is_listed[variables[listed - 1]] && !query_.visits_every_binding()) --listed;
       const std::optional<std::size_t> backward = backward_edges(variables);
       const Rank rank{Neighbourhood::most_variables - variables.size(), listed, backward.value_or(0)};
       if (backward && (best_.empty() || rank < best_rank_)) std::tie(best_, best_rank_) = std::pair(variables, rank);
@@ -117,7 +176,7 @@ class Finder {
   using Rank = std::tuple<std::size_t, std::uint32_t, std::size_t>;
 
   const Query& query_;
-  std::map<std::pair<VariableId, VariableId>, std::size_t> edges_;  // The first atom of each pair.
+  std::map<std::pair<VariableId, VariableId>, const Atom*> edges_;  // The narrowest atom of each pair.
   Variables best_;
   Rank best_rank_;
 };

@@ -50,6 +50,7 @@ struct Query {
   bool trusts_bounds = false;  // Its plans will not outlive the bounds of its inputs.
   bool ordered_by_degree = false;
   bool has_filtered_edges = false;
+  bool is_slice = false;
   bool has_short_ranges = false;   // As a count of its bindings has shown.
   bool has_distinct_sets = false;  // As a search for equal ones has shown.
   bool stays_fused = false;        // Its root repeats rows, each of which a sum must count.

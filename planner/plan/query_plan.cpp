@@ -117,19 +117,32 @@ bool matrices_pay(const Neighbourhood& around, const Query& edges, const Query& 
   return work >= model.work_per_row * rows && 4 * work >= order_cost(edges, inputs);
 }
 
-// Plans it unless something stands in the way.
+// Whether two rows of an edge's input may have the same ends.
+bool has_parallel_rows(const Neighbourhood::Edge& edge, std::span<const InputProfile> inputs) {
+  const auto& is_key = inputs[edge.atom.relation].is_key;
+  const auto [first, second] = std::minmax(edge.ends[0], edge.ends[1]);
+  return edge.atom.terms.size() > 2 && !(is_key && is_key({first, second}));
+}
+
+// Plans it unless something stands in the way. Parallel edges must be numbered first.
 void plan_neighbourhood(QueryPlan& plan, Neighbourhood around, const QueryStatistics& statistics,
                         const CostModel& model) {
   Query edges{.variables = plan.query.variables};
   Bounds ids;
-  for (const auto& [ends, atom] : around.edges) {
-    edges.atoms.push_back(atom);
-    for (const Bounds column : statistics.inputs[atom.relation].cardinality->bounds()) ids = ids | column;
+  for (const auto& [ends, edge] : around.edges) {
+    edges.atoms.push_back(edge.atom);
+    for (const std::uint32_t c : edge.ends) ids = ids | statistics.inputs[edge.atom.relation].cardinality->bounds()[c];
   }
   plan.ids = {ids};
   const char* obstacle = obstacle_to_lists(edges.atoms, plan.ids, model.neighbourhoods.least_rows, statistics, model);
   if (obstacle == nullptr && !matrices_pay(around, edges, plan.query, statistics.inputs, model.neighbourhoods))
     obstacle = "searching is estimated to do less";
+  if (obstacle == nullptr && around.labels.size() > Neighbourhood::most_labels) obstacle = "it reads too many labels";
+  const auto is_parallel = [&](const auto& entry) { return has_parallel_rows(entry.second, statistics.inputs); };
+  if (obstacle == nullptr && std::ranges::any_of(around.edges, is_parallel)) {
+    if (plan_rewrite(plan, statistics, model, {number_parallel_edges})) return;
+    obstacle = "an edge has several labels";
+  }
   if (obstacle != nullptr) {
     plan.obstacle = obstacle;
     return;
@@ -148,7 +161,7 @@ bool plan_on_lists(QueryPlan& plan, const QueryStatistics& statistics, const Cos
   if (!around) return plan_cycle(plan, statistics, model);
   if (plan_rewrite(plan, statistics, model, {count_twins, aggregate_branch_first, filter_edges_first})) return true;
   plan_neighbourhood(plan, std::move(*around), statistics, model);
-  return plan.neighbourhood.has_value();
+  return plan.neighbourhood || plan.rewrite;
 }
 
 // Whether the variables that the half keeps decide all its others, so that no two of its bindings could merge.
@@ -252,6 +265,14 @@ void plan_general_join(QueryPlan& plan, QueryStatistics& statistics, const CostM
   hash_levels(plan, statistics, model.joins);
 }
 
+// In place of streams whose matches the rest of the join would have to find again, for the sake of their labels.
+void plan_numbered_edges(QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model) {
+  if (!plan.streamed) return;
+  QueryPlan numbered{plan.query};
+  numbered.op = plain_join(plan.query, model);
+  if (plan_rewrite(numbered, statistics, model, {number_parallel_edges})) plan = std::move(numbered);
+}
+
 // In place of a general join that visits the rows of a large matrix one by one.
 void plan_merged_sets(QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model) {
   const Query& query = plan.query;
@@ -308,7 +329,8 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
            count_as_triangle, count_paths_first, class_intervals, store_computed_key, filter_edges_first}))
     return plan;
   plan_general_join(plan, statistics, model);
-  plan_merged_sets(plan, statistics, model);
+  plan_numbered_edges(plan, statistics, model);
+  if (!plan.rewrite) plan_merged_sets(plan, statistics, model);
   return plan;
 }
 

@@ -46,6 +46,20 @@ Query checked_above(const Query& query, const Order& order, const StreamedLevel&
   return above;
 }
 
+// By the estimated lengths of their ranges.
+Columns sides_of(const JoinPlan& join, const Level& level, std::span<const InputProfile> inputs) {
+  Columns sides = first_columns(level.accesses);
+  if (sides.size() == 2) return sides;
+  std::ranges::stable_sort(sides, {}, [&](std::uint32_t side) {
+    const Access& access = join.accesses[level.first_access + side];
+    const Reader& reader = join.readers[access.reader];
+    Columns above(reader.index.order.begin(), reader.index.order.begin() + access.prefix);
+    std::ranges::sort(above);
+    return inputs[reader.input].cardinality->keys(above).fan_out;
+  });
+  return sides;
+}
+
 bool reads_matches(const StreamPlan& plan, VariableId own) {
   const std::vector<std::uint32_t> uses = plan.rest.occurrences();
   return plan.rest.visits_every_binding() || uses[own] != 0 ||
@@ -66,7 +80,7 @@ std::optional<StreamedLevel> choose_streamed_level(const Query& query, const Ord
   // Below the deciding levels, the first match of one binding spares the join all the others.
   for (std::uint32_t level = 1; level < order.size() && level <= join.deciding_levels; ++level) {
     const Move& move = order[level];
-    const double range = move.work / 2;
+    const double range = move.work / static_cast<double>(move.atoms.size());
     const double work = bindings * move.work;
     const bool is_counted = level + 1 == order.size() && (join.levels[level].counts || level == join.deciding_levels);
     // Listing finds each match twice. That does not pay for a mere filter, which most candidates may pass.
@@ -75,12 +89,13 @@ std::optional<StreamedLevel> choose_streamed_level(const Query& query, const Ord
         level < join.deciding_levels &&
         std::ranges::all_of(std::span(join.accesses).subspan(join.levels[level].first_access, move.atoms.size()),
                             has_prefix);
-    if (move.atoms.size() == 2 && range >= model.least_mean_range && (is_counted || may_list) &&
-        (!best || work > best->work_per_root))
+    if (move.atoms.size() >= 2 && move.atoms.size() <= StreamedLevel::most_sides && range >= model.least_mean_range &&
+        (is_counted || may_list) && (!best || work > best->work_per_root))
       best = {level, {}, bindings, work};
     bindings *= move.bindings;
   }
   if (!best) return best;
+  best->sides = sides_of(join, join.levels[best->level], inputs);
   best->progress = progress_at(query, order, inputs, best->level);
   best->is_whole_join = best->level == 1 && std::ranges::all_of(std::span(order).subspan(2), [&](const Move& move) {
                           return move.atoms.size() == 1 && std::ranges::count(order[1].atoms, move.atoms[0]) != 0;
@@ -98,9 +113,10 @@ StreamPlan plan_streams(const Query& query, const Order& order, const StreamedLe
 
   std::vector<bool> finished = streamed.progress.atoms;
   for (std::uint32_t side = 0; side < 2; ++side) {
-    if (repeats[side] || finished[move.atoms[side]]) continue;
-    finished[move.atoms[side]] = true;
-    const std::vector<Term>& terms = query.atoms[move.atoms[side]].terms;
+    const std::size_t atom = move.atoms[streamed.sides[side]];
+    if (repeats[side] || finished[atom]) continue;
+    finished[atom] = true;
+    const std::vector<Term>& terms = query.atoms[atom].terms;
     const auto key = static_cast<std::uint32_t>(std::ranges::find(terms, Term::variable(own)) - terms.begin());
     for (std::uint32_t c = 0; c < terms.size(); ++c) {
       if (c != key && terms[c].is_variable() && !bound[terms[c].id()]) plan.labels.push_back({side, c, terms[c]});
@@ -116,7 +132,7 @@ StreamPlan plan_streams(const Query& query, const Order& order, const StreamedLe
     plan.labels.clear();
     found = {Term::variable(rest.variables++)};
     multiply_sums(rest, found[0].id());
-  } else if (found = sum_labels(plan, own); found.empty()) {
+  } else if (found = sum_labels(plan, bound, own); found.empty()) {
     found = {Term::variable(own)};
     for (const StreamPlan::Label& label : plan.labels) found.push_back(label.term);
   }

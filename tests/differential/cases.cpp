@@ -97,6 +97,8 @@ std::vector<xlog::test::RunOptions> routes(Random& random, std::uint64_t work) {
     if (!name.ends_with("parts")) all.push_back({.tuning = random.percent(35) ? tiny({name}) : xlog::Tuning{{name}}});
   }
   all.push_back({.tuning = tiny({random.pick(names), random.pick(names)})});
+  // Some rewrites serve only a join that these force.
+  all.push_back({.tuning = tiny({random.one_of({"tuned-patterns", "streams"}), "rewrites"})});
   for (xlog::Tuning tuning : {xlog::Tuning{}, tiny({})}) {
     tuning.parts = random.between(2, 5);
     if (random.percent(70)) tuning.operators.emplace_back(random.one_of({"parts", "hashed-parts"}));

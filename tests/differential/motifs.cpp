@@ -14,6 +14,10 @@ namespace {
 std::vector<std::string> random_motif(Random& random) {
   std::istringstream words(random.one_of({
       "ab bc ac a<b b<c",
+      "ab ac ad bc bd cd",
+      "ab bc ad dc",
+      "ab bc cd da",
+      "ad ae bd be cd ce af bf cf",
       "ab bc ac a!b b!c a!c",
       "ab ac ad bc bd cd a<b b<c c<d",
       "ab ac ad ae bc bd be cd ce de a<b b<c c<d d<e",
@@ -72,10 +76,59 @@ std::size_t ascending_graph(Sketch& s) {
   return edge;
 }
 
+Literal compared(Sketch& s, const std::string& word) {
+  return compare(s.var(word[0]), word[1] == '<' ? "<" : word[1] == '!' ? "!=" : "<=", s.var(word[2]));
+}
+
+// Most edges have a weight of their own, which the rule aggregates, compares or lists.
+Program weighted_motif(Sketch& s) {
+  Random& random = s.random;
+  const Type type = random.one_of({Type::Number, Type::Number, Type::Unsigned, Type::Float});
+  Row labels = distinct_values(random, type, 6);
+  // The least of some sums goes by branches only where nothing can wrap around.
+  if (type == Type::Number && random.percent(60)) labels = {Datum::number(-3), Datum::number(2), Datum::number(7)};
+  const auto graph = [&] { return s.labelled_graph(labels, random.percent(70)); };
+  const std::size_t shared = graph();
+  const std::size_t plain = s.graph();
+  const std::size_t weighted_percent = random.one_of({100, 100, 85, 50});
+  Body body;
+  std::vector<Term> weights;
+  for (const std::string& word : random_motif(random)) {
+    if (word.size() == 3) {
+      if (word[1] != '~') body.push_back(compared(s, word));
+    } else if (!weights.empty() && !random.percent(weighted_percent)) {
+      body.push_back(s.at(random.one_of({shared, plain}), word));
+    } else {
+      const bool repeats = !weights.empty() && random.percent(3);
+      weights.push_back(repeats ? random.pick(weights) : s.var(static_cast<char>('g' + weights.size()), type));
+      body.push_back(s.at(random.percent(95) ? shared : graph(), word));
+      body.back().terms[2] = weights.back();
+    }
+  }
+  while (random.percent(30))
+    body.push_back(compare(random.pick(weights), random.one_of({"<", "<=", "!="}), random.pick(weights)));
+
+  std::vector<Term> head;
+  if (random.percent(50)) head.push_back(random.percent(80) ? s.var(random.one_of({'a', 'b'})) : random.pick(weights));
+  const char* op = random.one_of({"+", "*"});
+  Term term = weights[0];
+  for (std::size_t w = 1; w < weights.size(); ++w) {
+    if (random.percent(weighted_percent)) term = call(op, type, {term, weights[w]});
+  }
+  head.push_back(random.percent(15) ? weights.back() : fold(random.one_of({"sum", "sum", "min", "max"}), term));
+  if (head.back().form != Term::Form::Variable && random.percent(25))
+    head.push_back(fold(random.one_of({"sum", "max", "count"}), random.pick(weights)));
+  std::vector<Type> columns(head.size());
+  std::ranges::transform(head, columns.begin(), &Term::type);
+  s.rule(atom(s.declare(columns), head), body);
+  return s.finish();
+}
+
 }  // namespace
 
 Program motif_program(Random& random, std::size_t nodes) {
   Sketch s(random, nodes);
+  if (random.percent(30)) return weighted_motif(s);
   const std::size_t edge = random.percent(65)   ? s.symmetric_graph()
                            : random.percent(60) ? ascending_graph(s)
                                                 : s.graph();
@@ -93,7 +146,7 @@ Program motif_program(Random& random, std::size_t nodes) {
     } else if (word[1] == '~') {
       body.push_back(negation(s.at(random.percent(90) ? edge : s.graph(), std::string{word[0], word[2]})));
     } else {
-      body.push_back(compare(s.var(word[0]), word[1] == '<' ? "<" : word[1] == '!' ? "!=" : "<=", s.var(word[2])));
+      body.push_back(compared(s, word));
     }
   }
   if (random.percent(12)) body.push_back(s.filter("abc"));

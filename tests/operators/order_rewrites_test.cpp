@@ -28,15 +28,15 @@ TEST_CASE("the parallel edges of a cycle are aggregated by their ends, or over a
     return query.expect(words, is_taken).outputs.at("r");
   };
   constexpr std::uint64_t triangles = n * (n - 1) * (n - 2) / 6;
-  CHECK(total(3, "count(a)", "", "parallel edges") == single(triangles * 27));
-  CHECK(total(3, "sum(q)", ", p != 2", "parallel edges") == single(triangles * 2 * 6 * 3));
-  CHECK(total(3, "sum(p * q * s)", "", "parallel edges") == single(triangles * 6 * 6 * 6));
-  CHECK(total(3, "max(q)", "", "parallel edges") == single(3));
-  CHECK(total(3, "min(p + 2 * q + s + 1)", ", q > 1", "parallel edges") == single(7));
+  CHECK(total(3, "count(a)", "", "aggregated by their ends") == single(triangles * 27));
+  CHECK(total(3, "sum(q)", ", p != 2", "aggregated by their ends") == single(triangles * 2 * 6 * 3));
+  CHECK(total(3, "sum(p * q * s)", "", "aggregated by their ends") == single(triangles * 6 * 6 * 6));
+  CHECK(total(3, "max(q)", "", "aggregated by their ends") == single(3));
+  CHECK(total(3, "min(p + 2 * q + s + 1)", ", q > 1", "aggregated by their ends") == single(7));
   CHECK(total(3, "sum(p + q + s)", "", "summed apart") == single(triangles * 27 * 6));
   CHECK(total(1, "sum(p + q + s)", "", "summed apart", false) == single(triangles * 3));
-  CHECK(total(3, "count(a)", ", p + q + s = 4", "parallel edges", false) == single(triangles * 3));
-  CHECK(total(1, "count(a)", "", "parallel edges", false) == single(triangles));
+  CHECK(total(3, "count(a)", ", p + q + s = 4", "aggregated by their ends", false) == single(triangles * 3));
+  CHECK(total(1, "count(a)", "", "aggregated by their ends", false) == single(triangles));
   CHECK(total(4, "count(a)", ", p < q, q < s", "range of an index") == single(triangles * 4));
 }
 

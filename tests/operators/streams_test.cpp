@@ -33,6 +33,15 @@ void for_each_triangle(Node nodes, const Visit& visit) {
   }
 }
 
+template <class Visit>
+void for_each_clique(Node nodes, const Visit& visit) {
+  for_each_triangle(nodes, [&](Node x, Node y, Node z) {
+    for (const Node u : successors(z, nodes)) {
+      if (linked(x, u) && linked(y, u)) visit(x, y, z, u);
+    }
+  });
+}
+
 Rows as_rows(const Totals& totals) {
   Rows rows;
   for (const auto& [key, total] : totals) rows.push_back(fmt::format("{}\t{}", key, total));
@@ -97,6 +106,37 @@ TEST_CASE("a streamed level counts, sums or lists its matches") {
   CHECK(on_graph(nodes, rule + ".", tuning).expect(words).outputs.at("r") == as_rows(expected));
 }
 
+TEST_CASE("an equality on the summed variable stays a test where labels are summed in place") {
+  const Tuning tuning = GENERATE(from_range(tunings("streams")));
+  constexpr Node nodes = 260;
+  Totals expected;
+  for_each_triangle(nodes, [&](Node x, Node y, Node z) {
+    if (z == weight(x, z) * weight(y, z)) expected[x] += z;
+  });
+  const Query query = on_graph(nodes, "r(x, sum(z)) :- e(x, y), w(x, z, p), w(y, z, q), z = p * q.", tuning);
+  CHECK(query.expect("streamed").outputs.at("r") == as_rows(expected));
+}
+
+TEST_CASE("a level of three ranges is streamed") {
+  const auto [term, add] = GENERATE(table<std::string, Node (*)(Node, Node, Node)>({
+      {"count(u)", [](Node, Node, Node) -> Node { return 1; }},
+      {"sum(p + q)", [](Node y, Node z, Node u) { return weight(y, u) + weight(z, u); }},
+      {"sum(u * q)", [](Node, Node z, Node u) { return u * weight(z, u); }},
+  }));
+  const Tuning tuning = GENERATE(from_range(tunings("streams")));
+  constexpr Node nodes = 180;
+  Totals expected;
+  for_each_clique(nodes, [&, add = add](Node x, Node y, Node z, Node u) { expected[x] += add(y, z, u); });
+  const Query query = on_graph(nodes, R"(
+    .decl t(x: number, y: number, z: number) .printsize t
+    t(x, y, z) :- e(x, y), e(x, z), e(y, z).
+    .decl v(x: number, y: number, z: number, label: number) .printsize v
+    v(x, y, z, p) :- t(x, y, z), w(y, z, p).
+    r(x, )" + term + ") :- t(x, y, z), v(x, y, u, p), v(x, z, u, q), t(y, z, u).",
+                               tuning);
+  CHECK(query.expect("and then looked up in further ranges").outputs.at("r") == as_rows(expected));
+}
+
 TEST_CASE("a level far below the root is streamed, and so is one in a recursion") {
   const Tuning tuning = GENERATE(from_range(tunings("streams")));
   constexpr Node nodes = 130;
@@ -154,15 +194,77 @@ TEST_CASE("the bit matrices of a neighbourhood list what the rest of a rule need
   const Tuning tuning = GENERATE(from_range(tunings("tuned-patterns")));
   constexpr Node nodes = 180;
   Totals expected;
-  for_each_triangle(nodes, [&, &add = add](Node x, Node y, Node z) {
-    for (const Node u : successors(z, nodes)) {
-      if (linked(x, u) && linked(y, u)) add(expected, x, y, z, u);
-    }
-  });
+  for_each_clique(nodes, [&, &add = add](Node x, Node y, Node z, Node u) { add(expected, x, y, z, u); });
   const Query query =
       on_graph(nodes, head + " :- e(x, y), e(x, z), e(x, u), e(y, z), e(y, u), e(z, u)" + more + ".", tuning);
   query.expect("counting in place", is_counted);
   CHECK(query.expect("bit matrices").outputs.at("r") == as_rows(expected));
+}
+
+TEST_CASE("the bit matrices of a neighbourhood give the labels of their edges") {
+  using Weigh = Node (*)(Node, Node, Node, Node);
+  const auto [rule, words, weigh] = GENERATE(table<std::string, std::string, Weigh>({
+      {"sum(a + b * c - d * f + g)) :- w(x, y, a), w(x, z, b), w(x, u, c), w(y, z, d), w(y, u, f), w(z, u, g)",
+       "with the labels of their edges",
+       [](Node x, Node y, Node z, Node u) {
+         return weight(x, y) + weight(x, z) * weight(x, u) - weight(y, z) * weight(y, u) + weight(z, u);
+       }},
+      {"sum(b * d)) :- e(x, y), w(x, z, b), e(x, u), w(y, z, d), e(y, u), e(z, u)", "of their edges, counting in place",
+       [](Node x, Node y, Node z, Node) { return weight(x, z) * weight(y, z); }},
+      {"sum(a)) :- w(x, y, a), e(x, z), e(x, u), e(y, z), e(y, u), e(z, u)", "bit matrices",
+       [](Node x, Node y, Node, Node) { return weight(x, y); }},
+      {"sum(d * g + u)) :- e(x, y), e(x, z), e(x, u), twice(y, z, d), e(y, u), twice(z, u, g), d <= g",
+       "parallel edges are intersected as one", [](Node, Node, Node, Node u) { return 7 + 3 * u; }},
+  }));
+  Tuning tuning = GENERATE(from_range(tunings("tuned-patterns")));
+  if (words.starts_with("parallel")) tuning.operators.emplace_back("rewrites");
+  constexpr Node nodes = 180;
+  Totals expected;
+  for_each_clique(nodes, [&, weigh = weigh](Node x, Node y, Node z, Node u) { expected[x] += weigh(x, y, z, u); });
+  CHECK(on_graph(nodes, "r(x, " + rule + ".", tuning).expect(words).outputs.at("r") == as_rows(expected));
+}
+
+TEST_CASE("parallel edges are numbered where their labels are compared") {
+  Tuning tuning = GENERATE(from_range(tunings("streams")));
+  tuning.operators.emplace_back("rewrites");
+  constexpr Node nodes = 180;
+  Totals expected;
+  for_each_triangle(nodes, [&](Node x, Node, Node) { expected[x] += 4; });
+  const std::string words = "parallel edges are intersected as one";
+  const Query query =
+      on_graph(nodes, "r(x, count(z)) :- twice(x, y, p), twice(x, z, q), twice(y, z, s), (p + q + s) % 2 = 0.", tuning);
+  CHECK(query.expect(words).outputs.at("r") == as_rows(expected));
+  on_graph(nodes, "r(x, count(z)) :- w(x, y, p), w(x, z, q), w(y, z, s), (p + q + s) % 2 = 0.", tuning)
+      .expect(words, false);
+}
+
+TEST_CASE("a weighted 4-cycle is aggregated through its paths") {
+  using Add = void (*)(Node&, Node, Node);
+  const auto [term, add] = GENERATE(table<std::string, Add>({
+      {"sum(p * q * s * t)", [](Node& total, Node product, Node) { total += product; }},
+      {"sum(p + q + s + t)", [](Node& total, Node, Node sum) { total += sum; }},
+      {"max(p + q + s + t + 200)", [](Node& total, Node, Node sum) { total = std::max(total, sum + 200); }},
+  }));
+  const std::uint64_t slots = GENERATE(0, 16);
+  constexpr Node nodes = 90;
+  Totals expected;
+  for (Node x = 0; x < nodes; ++x) {
+    for (const Node y : successors(x, nodes)) {
+      for (const Node u : successors(x, nodes)) {
+        for (const Node z : successors(y, nodes)) {
+          if (!linked(u, z)) continue;
+          add(expected[x], weight(x, y) * weight(y, z) * weight(x, u) * weight(u, z),
+              weight(x, y) + weight(y, z) + weight(x, u) + weight(u, z));
+        }
+      }
+    }
+  }
+  const std::string words = term.starts_with("sum(p +") ? "summed apart"
+                            : slots != 0                ? "in slices"
+                                                        : "once for both sides";
+  const Query query =
+      on_graph(nodes, "r(x, " + term + ") :- w(x, y, p), w(y, z, q), w(x, u, s), w(u, z, t).", {{"rewrites"}, slots});
+  CHECK(query.expect(words).outputs.at("r") == as_rows(expected));
 }
 
 TEST_CASE("filters and attributes are pushed into the edges of a cyclic body") {

@@ -39,21 +39,35 @@ struct Postponing {
   Value* rows = nullptr;
   Value* ranges = nullptr;  // A word for each side: its begin above its end.
   std::uint64_t capacity = 0;
+  Value* further_ranges = nullptr;  // Likewise, for the sides after the first two.
+  std::uint8_t sides[8] = {};       // Their accesses in the level.
 
-  // The level has been opened.
+  template <class Registers>
+  XLOG_INLINE static Range range_of(const Level& level, const Registers& registers, std::uint32_t access) {
+    return {registers[level.state + 3 + 2 * access], registers[level.state + 4 + 2 * access]};
+  }
+
+  // The level has been opened. A further range that is far shorter than the stream had better propose.
   template <class Registers>
   XLOG_INLINE bool wants(const Level& level, const Registers& registers) const {
-    const Value first = registers[level.state + 4] - registers[level.state + 3];
-    const Value second = registers[level.state + 6] - registers[level.state + 5];
-    return greatest(first, second) >= least_range && least(first, second) <= most_streamed;
+    constexpr std::uint64_t keys_per_search = 32;
+    const Value first = range_of(level, registers, sides[0]).size();
+    const Value second = range_of(level, registers, sides[1]).size();
+    bool is_wanted = greatest(first, second) >= least_range && least(first, second) <= most_streamed;
+    for (std::uint32_t s = 2; s < level.accesses; ++s)
+      is_wanted = is_wanted && least(first, second) <= keys_per_search * range_of(level, registers, sides[s]).size();
+    return is_wanted;
   }
 
   // False if there is no such place, and the join must finish the binding itself.
   template <class Registers>
   XLOG_INLINE bool put(std::uint64_t place, const Level& level, const Registers& registers) const {
     if (place >= capacity) return false;
-    ranges[2 * place] = registers[level.state + 3] << 32 | registers[level.state + 4];
-    ranges[2 * place + 1] = registers[level.state + 5] << 32 | registers[level.state + 6];
+    for (std::uint32_t s = 0; s < level.accesses; ++s) {
+      const Range range = range_of(level, registers, sides[s]);
+      (s < 2 ? ranges[2 * place + s] : further_ranges[(level.accesses - 2) * place + s - 2]) =
+          range.begin << 32 | range.end;
+    }
     for (std::uint32_t w = 0, c = 0; w < words; ++w) {
       Value word = 0;
       for (; c < column_count && columns[c].field.word == w; ++c)

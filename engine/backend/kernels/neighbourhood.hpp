@@ -1,7 +1,8 @@
 // The levels of a join that lie among the neighbours of its first variable, as those of a clique do.
 //
 // A root's neighbours are numbered by their place in its list, and the edges among them become a small bit matrix. A
-// deeper level of the join is then an AND of rows, and the last a population count.
+// deeper level of the join is then an AND of rows, and the last a population count. The rank of a one among all
+// ones leads to its edge's row, and so to the labels of that edge.
 #pragma once
 
 #include <utility>
@@ -41,15 +42,29 @@ struct NeighbourhoodJoin {
   Value* counts = nullptr;
   bool counts_items = false;
 
+  struct Label {
+    RowsView rows;  // Of its edge, in the order of that graph.
+    Field from;
+    Field to;
+  };
+
   // In place of counting: a row for each binding of the first variables, with the count of the others if there are any.
   // `counts` has the number of each item's rows. Only those whose places lie in the window are written.
   struct Listing {
+    static constexpr std::uint32_t most_words = 32;
+
     Value* rows = nullptr;
     std::uint32_t words = 1;
     std::uint32_t variables = 0;
-    Field fields[most_variables];
+    Field fields[most_variables];   // One without a mask is not written.
     const Value* starts = nullptr;  // By item.
     Range window;
+
+    // Those of the edge from variable i to a later variable v begin at first_label[v][i].
+    const Label* labels = nullptr;
+    std::uint8_t first_label[most_variables][most_variables] = {};
+    const Value* ranks = nullptr;     // For each word of `bits` that has ones, how many lie before it.
+    std::uint32_t* places = nullptr;  // For each of those ones, the place of its edge in its graph.
   } listing;
 
   XLOG_INLINE std::uint64_t items() const { return edges.size() << lane_bits; }
@@ -116,12 +131,34 @@ struct NeighbourhoodJoin {
     }
   }
 
+  // Before a listing with labels, and once it has its ranks.
+  XLOG_INLINE void locate(std::uint64_t item) const {
+    const Local at = local(item);
+    const NodeId node = at.nodes[at.own];
+    for (std::uint32_t m = 0; m < masks && at.lane == 0; ++m) {
+      const Value* row = at.row(matrices, m);
+      if (has_one(row, at.own)) listing.places[rank_of(row, at.own)] = graphs[matrices + m].lower_bound(at.root, node);
+    }
+    for (std::uint32_t m = 0; m < matrices; ++m) {
+      const Value* row = at.row(m, at.own);
+      const NodeId* targets = graphs[m].targets;
+      std::uint32_t found = graphs[m].offsets[node];
+      for (auto w = static_cast<std::uint32_t>(row[0] >> 32); w < static_cast<std::uint32_t>(row[0]); ++w) {
+        for (Value word = row[1 + w] & share_of(at); word != 0; word &= word - 1) {
+          const std::uint32_t place = 64 * w + first_one(word);
+          found =
+              gallop(found, graphs[m].offsets[node + 1], [&](std::uint32_t j) { return targets[j] < at.nodes[place]; });
+          listing.places[rank_of(row, place)] = found;
+        }
+      }
+    }
+  }
+
   // The second pass. `at` is the item's, perhaps with a copy of its matrices. It ends early once `stop` is set.
   XLOG_INLINE void count(std::uint64_t item, const Local& at, const Value* stop) const {
-    if (variables[1].mask != none && (at.row(matrices, variables[1].mask)[1 + at.own / 64] >> (at.own % 64) & 1) == 0)
-      return;
+    if (variables[1].mask != none && !has_one(at.row(matrices, variables[1].mask), at.own)) return;
     Walk walk{{0, at.own}, stop};
-    const Value total = count_from<2, false>(at, walk, {});
+    const Value total = count_from<2, false>(at, walk);
     if (total != 0) atomic_add(counts + (counts_items ? item : edges.begin + (item >> lane_bits)), total);
   }
 
@@ -130,39 +167,62 @@ struct NeighbourhoodJoin {
     const Value start = listing.starts[item];
     if (start >= listing.window.end || start + counts[item] <= listing.window.begin) return;
     const Local at = local(item);
-    Walk walk{{0, at.own}, stop, start};
-    count_from<2, true>(at, walk, Row{}.with(listing.fields[0], at.root).with(listing.fields[1], at.nodes[at.own]));
+    Value row[Listing::most_words];
+    for (std::uint32_t w = 0; w < listing.words; ++w) row[w] = 0;
+    Walk walk{{0, at.own}, stop, row, start};
+    put(row, listing.fields[0], at.root);
+    const Value* mask = variables[1].mask == none ? nullptr : at.row(matrices, variables[1].mask);
+    note<1>(at, walk, &mask);
+    count_from<2, true>(at, walk);
   }
 
  private:
   struct Walk {
     std::uint32_t places[most_variables];
     const Value* stop;
+    Value* row = nullptr;  // Of a listing, as far as the variables are bound.
     std::uint64_t next_row = 0;
   };
 
-  // The ids of the listed variables so far. A word holds at least two.
-  struct Row {
-    static constexpr std::uint32_t most_words = (most_variables + 1) / 2;
+  XLOG_INLINE static bool has_one(const Value* row, std::uint32_t place) {
+    return (row[1 + place / 64] >> (place % 64) & 1) != 0;
+  }
 
-    Value words[most_words] = {};
+  XLOG_INLINE Value rank_of(const Value* row, std::uint32_t place) const {
+    const Value* word = row + 1 + place / 64;
+    return listing.ranks[word - bits] + count_ones(*word & ((Value{1} << (place % 64)) - 1));
+  }
 
-    XLOG_INLINE Row with(const Field& field, NodeId id) const {
-      Row row = *this;
-      for (std::uint32_t w = 0; w < most_words; ++w) row.words[w] |= field.word == w ? Value{id} << field.shift : 0;
-      return row;
+  // The bits of a word that are the lane's.
+  XLOG_INLINE Value share_of(const Local& at) const { return ~Value{0} / low_bits(1U << lane_bits) << at.lane; }
+
+  XLOG_INLINE static void put(Value* row, const Field& field, Value distance) {
+    row[field.word] = (row[field.word] & ~(field.mask << field.shift)) | (distance & field.mask) << field.shift;
+  }
+
+  // Puts a variable that has just been bound into the row, with the labels of its edges. It came from those `rows`.
+  template <std::uint32_t Depth>
+  XLOG_INLINE void note(const Local& at, const Walk& walk, const Value* const* rows) const {
+    const std::uint32_t place = walk.places[Depth];
+    if (listing.fields[Depth].mask != 0) put(walk.row, listing.fields[Depth], at.nodes[place]);
+    const std::uint8_t* first = listing.first_label[Depth];
+    for (std::uint32_t earlier = 0; earlier < Depth && first[0] != first[Depth]; ++earlier) {
+      if (first[earlier] == first[earlier + 1]) continue;
+      const std::uint64_t edge = rows[earlier] == nullptr ? at.nodes - neighbours.targets + place
+                                                          : listing.places[rank_of(rows[earlier], place)];
+      for (const Label* label = listing.labels + first[earlier]; label < listing.labels + first[earlier + 1]; ++label)
+        put(walk.row, label->to, label->from.get(label->rows[edge]) - label->to.low);
     }
-  };
+  }
 
   // `count` is null if no variable is left to count.
-  XLOG_INLINE void write(Walk& walk, const Row& row, const Value* count) const {
+  XLOG_INLINE void write(Walk& walk, const Value* count) const {
     const std::uint64_t place = walk.next_row++ - listing.window.begin;
     if (place >= listing.window.size()) return;
+    if (count != nullptr) walk.row[listing.words - 1] = *count;
     Value* out = listing.rows + place * listing.words;
-    for (std::uint32_t w = 0; w < Row::most_words; ++w) {
-      if (w < listing.words) out[w] = row.words[w];
-    }
-    if (count != nullptr) out[listing.words - 1] = *count;
+    out[0] = walk.row[0];
+    for (std::uint32_t w = 1; w < listing.words; ++w) out[w] = walk.row[w];
   }
 
   XLOG_INLINE static Value excluded(std::uint32_t sides, std::uint32_t place, std::uint32_t word) {
@@ -173,7 +233,7 @@ struct NeighbourhoodJoin {
 
   // Candidates are made again from the rows for each word, so no level needs memory of its own.
   template <std::uint32_t Depth, bool Lists>
-  XLOG_INLINE Value count_from(const Local& at, Walk& walk, const Row& row) const {
+  XLOG_INLINE Value count_from(const Local& at, Walk& walk) const {
     std::uint32_t* places = walk.places;
     const Variable& variable = variables[Depth];
     const Value* rows[Depth];
@@ -188,7 +248,7 @@ struct NeighbourhoodJoin {
       first = greatest(first, static_cast<std::uint32_t>(rows[earlier][0] >> 32));
       end = least(end, static_cast<std::uint32_t>(rows[earlier][0]));
     }
-    const Value share = Depth == 2 ? ~Value{0} / low_bits(1U << lane_bits) << at.lane : ~Value{0};
+    const Value share = Depth == 2 ? share_of(at) : ~Value{0};
     Value total = 0;
     for (std::uint32_t w = first; w < end; ++w) {
       Value word = share;
@@ -201,17 +261,29 @@ struct NeighbourhoodJoin {
       if (is_last && !writes) total += count_ones(std::exchange(word, 0));
       for (; word != 0 && (Depth + 3 > variable_count || atomic_load(walk.stop) == 0); word &= word - 1) {
         places[Depth] = 64 * w + first_one(word);
-        const bool is_listed = Lists && Depth < listing.variables;
-        const Row longer = is_listed ? row.with(listing.fields[Depth], at.nodes[places[Depth]]) : row;
+        if (Lists && Depth < listing.variables) note<Depth>(at, walk, rows);
         Value below = 1;
-        if constexpr (Depth + 1 < most_variables)
-          below = Lists && is_last ? 1 : count_from<Depth + 1, Lists>(at, walk, longer);
-        if (writes) write(walk, longer, is_last ? nullptr : &below);
+        if constexpr (Depth + 1 < most_variables) below = Lists && is_last ? 1 : count_from<Depth + 1, Lists>(at, walk);
+        if (writes) write(walk, is_last ? nullptr : &below);
         total += below;
       }
     }
     return total;
   }
+};
+
+struct RankOnes {
+  const Value* bits = nullptr;
+  Value* out = nullptr;
+
+  XLOG_INLINE std::uint64_t count(std::uint64_t word) const { return count_ones(bits[word]); }
+  XLOG_INLINE void write(std::uint64_t word, std::uint64_t place) const { out[word] = place; }
+};
+
+struct LocateEdges {
+  NeighbourhoodJoin join;
+
+  XLOG_INLINE void operator()(std::uint64_t item) const { join.locate(item); }
 };
 
 }  // namespace xlog

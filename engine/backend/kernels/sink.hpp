@@ -268,13 +268,31 @@ XLOG_INLINE bool set_bits_of(const SinkView& sink, Value key, Value bits) {
   return is_first;
 }
 
+// Atomic additions to one word take turns, so the lanes of a warp that all have the same one add their terms up first.
+// That goes in pieces of 22 bits, whose sums fit a lane.
+XLOG_INLINE void add_to_sum(Value* sum, Value term) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  const std::uint32_t lanes = __activemask();
+  int are_together = 0;
+  __match_all_sync(lanes, reinterpret_cast<std::uintptr_t>(sum), &are_together);
+  if (are_together != 0) {
+    Value total = 0;
+    for (std::uint32_t shift = 0; shift < 64; shift += 22)
+      total += Value{__reduce_add_sync(lanes, static_cast<std::uint32_t>(term >> shift) & 0x3fffff)} << shift;
+    if (threadIdx.x % 32 != first_one(lanes)) return;
+    term = total;
+  }
+#endif
+  atomic_add(sum, term);
+}
+
 // Whether the value changed the accumulator.
 XLOG_INLINE bool accumulate(const SinkView& sink, const Accumulator& accumulator, Value* cell, Value value,
                             Value weight) {
   Value* at = cell + accumulator.offset;
   if (accumulator.is_plain()) {
     if (accumulator.aggregate != Aggregate::Sum) return raise_to(at, accumulator.plain(value));
-    atomic_add(at, accumulator.plain(value));
+    add_to_sum(at, accumulator.plain(value));
   } else if (accumulator.aggregate == Aggregate::Sum) {
     if (!exact_sum::add(at, sink.window, value, weight)) atomic_or(&sink.control->stop, Control::narrow_window);
   } else {

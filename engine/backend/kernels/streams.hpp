@@ -1,8 +1,8 @@
-// Intersects the ranges of the bindings that a join has postponed, on the narrow keys of its two indexes.
+// Intersects the ranges of the bindings that a join has postponed, on the narrow keys of its indexes.
 //
 // Of each binding the longer range is marked, and the shorter one streams past it, so the work is worst-case optimal.
 // Bindings are sorted by their marked range, which is then put into a set once for all of them. Two short
-// ranges are only merged.
+// ranges are only merged. A level of more than two ranges looks for the matches in the further ones.
 #pragma once
 
 #include "engine/backend/kernels/graph.hpp"
@@ -115,6 +115,10 @@ struct Streams {
   Range items;
   std::uint64_t most_keys = UINT64_MAX;  // To stream. The result's `work` says how many it was.
 
+  std::uint32_t further_sides = 0;
+  const NodeId* further_keys[4] = {};
+  const Value* further_ranges = nullptr;  // By binding, and then by side. None is empty.
+
   // By binding. They have zeros where counts and sums go.
   Value* rows = nullptr;
   std::uint32_t words = 1;
@@ -132,6 +136,18 @@ struct Streams {
 
   XLOG_INLINE std::uint64_t binding_of(std::uint64_t item) const { return order[item] & low_bits(binding_bits); }
   XLOG_INLINE static std::uint32_t side_of(Value marked) { return marked >> 63; }
+
+  XLOG_INLINE List further_range(std::uint64_t binding, std::uint32_t side) const {
+    return List::of(further_ranges[binding * further_sides + side]);
+  }
+  XLOG_INLINE bool is_in_further_ranges(std::uint64_t binding, NodeId id) const {
+    for (std::uint32_t s = 0; s < further_sides; ++s) {
+      const List list = further_range(binding, s);
+      const std::uint32_t place = TrieLevel{further_keys[s]}.lower_bound(list, id);
+      if (place == list.end || further_keys[s][place] != id) return false;
+    }
+    return true;
+  }
 
   XLOG_INLINE bool has_label(std::uint32_t side) const {
     bool found = task == Task::Sum && sum.labels[side].mask != 0;
@@ -177,7 +193,7 @@ struct Streams {
     for (List first = firsts; first.size() != 0 && second.size() != 0;) {
       const NodeId a = sides[0].keys[first.begin];
       const NodeId b = sides[1].keys[second.begin];
-      const bool is_match = a == b && sides[0].is_first(firsts, first.begin);
+      const bool is_match = a == b && sides[0].is_first(firsts, first.begin) && is_in_further_ranges(binding, a);
       if (What == Task::Sum && is_match) summed += sum.combine(weight(0, first.begin), weight(1, second.begin));
       if (What == Task::List && is_match)
         write(starts[item] - first_match + found, binding, a, first.begin, second.begin);

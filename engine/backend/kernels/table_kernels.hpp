@@ -88,6 +88,15 @@ struct Gather {
   }
 };
 
+// Each row gets its own place, in a field that is still zero.
+struct NumberRows {
+  Value* rows = nullptr;
+  std::uint32_t words = 1;
+  Field field;
+
+  XLOG_INLINE void operator()(std::uint64_t row) const { rows[row * words + field.word] |= field.bits_of(row); }
+};
+
 // An item is `grain` rows of the result. A search along the diagonal finds where they start in both inputs.
 struct Merge {
   RowsView a;

@@ -8,15 +8,34 @@
 namespace xlog {
 namespace {
 
+// As take_definition(), and through the operands that have such definitions of their own, as earlier rewrites leave
+// them.
+std::optional<Expression> take_nest(Query& query, std::size_t column, Op op) {
+  const Term term = query.head[column];
+  std::optional<Expression> nest = take_definition(query, term, {op});
+  if (!nest || !nest->operands[0].is_variable()) return nest;
+  Expression& first = nest->operands[0];
+  std::vector<bool> own(query.variables);
+  own[first.value] = true;
+  if (touches(Condition{.left = nest->operands[1]}, own)) return nest;
+  Query inner = query;
+  inner.head[column] = Term::variable(first.value);
+  std::optional<Expression> value = take_nest(inner, column, op);
+  if (!value || value->kind != nest->kind) return nest;
+  query.conditions = std::move(inner.conditions);
+  first = std::move(*value);
+  return nest;
+}
+
 // Takes out of the query the term of a column, if its operator distributes over the aggregate and nothing else reads
 // it. Integers wrap around, which does no harm to a sum of products, but would change the least of some sums.
 std::optional<Expression> take_distributive_term(Query& query, std::size_t column, const KnownBounds* known) {
   const Aggregate how = query.aggregates[column];
   if (how == Aggregate::None || query.kinds[column] >= Kind::Float) return std::nullopt;
-  if (how == Aggregate::Sum) return take_definition(query, query.head[column], {Op::Multiply});
+  if (how == Aggregate::Sum) return take_nest(query, column, Op::Multiply);
   if (known == nullptr) return std::nullopt;
   Query untermed = query;
-  std::optional<Expression> sum = take_definition(untermed, query.head[column], {Op::Add});
+  std::optional<Expression> sum = take_nest(untermed, column, Op::Add);
   if (!sum || sum->kind != query.kinds[column] || !is_far_from_overflow(*sum, BoundsInference(query, *known)))
     return std::nullopt;
   query = std::move(untermed);
@@ -63,8 +82,12 @@ BodyBranch BodyBranch::around(const Query& query, Term start, const std::vector<
       if (others.empty() || others.size() == operands.size()) continue;
       const Expression own = like(term, {operands.begin(), others.begin()});
       if (!all_bound(own, linked)) continue;
-      parted.conditions.push_back(lowering::equality(lowering::to_expression(query.head[c], query.kinds[c]), own));
-      inside[query.head[c].id()] = true;
+      if (own.is_variable()) {
+        parted.head[c] = Term::variable(own.value);
+      } else {
+        parted.conditions.push_back(lowering::equality(lowering::to_expression(query.head[c], query.kinds[c]), own));
+        inside[query.head[c].id()] = true;
+      }
       rests.push_back({c, term.op, like(term, others)});
       columns.push_back(c);
     }

@@ -360,8 +360,8 @@ std::optional<QueryRewrite> sum_terms_apart(const RewriteInput& input) {
     }
   }
   const RewriteInput apart = input.on(part);
-  if (part.head.size() == query.head.size() ||
-      !(aggregate_atom_first(apart) || merge_parallel_edges(apart) || aggregate_branch_first(apart)))
+  if (part.head.size() == query.head.size() || !(aggregate_atom_first(apart) || merge_parallel_edges(apart) ||
+                                                 aggregate_branch_first(apart) || count_paths_first(apart)))
     return std::nullopt;
   rest.variables = part.head.size();
   rest.atoms = {{input.input_of_part(0), listed(std::vector(part.head.size(), true))}};

@@ -1,4 +1,5 @@
 // The rewrites that count a long cycle through the paths between some of its variables.
+#include <cmath>
 #include <deque>
 
 #include "planner/plan/body_shape.hpp"
@@ -8,10 +9,10 @@
 namespace xlog {
 namespace {
 
-bool counts_long_cycles(const RewriteInput& input) {
+bool aggregates_long_cycles(const RewriteInput& input) {
   constexpr std::size_t most_variables = 10;
   const Query& query = input.query;
-  return may_aggregate_early(query) && query.counts_bindings() && query.atoms.size() >= 4 &&
+  return may_aggregate_early(query) && query.atoms.size() >= 4 &&
          listed(variables_of_body(query)).size() <= most_variables && body_shape(query).cyclic && input.is_costly();
 }
 
@@ -29,34 +30,30 @@ bool is_path(const BodyBranch& branch) {
 struct EstimatedParts {
   EstimatedParts(const RewriteInput& input, const QueryRewrite& rewrite)
       : inputs(input.inputs.begin(), input.inputs.end()) {
-    double rows = 0;
     for (const std::vector<Query>& terms : rewrite.parts) {
       const Query& part = terms[0];
       double paths = 1;
       for (const Move& move : choose_order(part, input.inputs)) paths *= move.bindings;
-      RowBounds bounds(part.head.size(), Bounds::all());
-      for (const Atom& atom : part.atoms) {
-        for (std::size_t c = 0; c < atom.terms.size(); ++c) {
-          const std::size_t column = std::ranges::find(part.head, atom.terms[c]) - part.head.begin();
-          if (column < bounds.size()) bounds[column] = bounds[column] & inputs[atom.relation].cardinality->bounds()[c];
-        }
-      }
+      const RowBounds bounds = head_bounds(part, input.known);
       const Cardinality& cardinality =
           cardinalities.emplace_back(std::min(paths, bounds[0].span() * bounds[1].span()), bounds, nullptr);
       inputs.push_back({&cardinality, static_cast<std::uint64_t>(cardinality.rows())});
       rows += cardinality.rows();
       work += input.model.work_per_part_row * paths;
     }
-    if (input.model.bytes_per_part_row * rows > static_cast<double>(input.available_bytes)) work = CostModel::never;
+    memory_share = input.model.bytes_per_part_row * rows / static_cast<double>(input.available_bytes + 1);
   }
 
   std::deque<Cardinality> cardinalities;
   std::vector<InputProfile> inputs;
-  double work = 0;  // To make them. It is infinite if they might not fit.
+  double rows = 0;
+  double work = 0;          // To make them.
+  double memory_share = 0;  // Above 1, they might not fit.
 };
 
-// The path with its variables numbered from one end on, so that those of one form come out alike. It counts as `kind`.
-Query counted_path(Query path, Term from, Term to, Kind kind) {
+// The path with its variables numbered from one end on, and then as its head has them, so that those of one form come
+// out alike. Its head starts with those ends.
+Query renumbered(Query path, Term from, Term to, VariableId first) {
   std::vector<VariableId> order{from.id(), to.id()};
   const auto note = [&](VariableId v) {
     if (std::ranges::count(order, v) == 0) order.push_back(v);
@@ -66,10 +63,19 @@ Query counted_path(Query path, Term from, Term to, Kind kind) {
       if (mentions(atom.terms, order[at])) for_each_variable(atom.terms, note);
     }
   }
-  const VariableId first = std::exchange(path.variables, path.variables + order.size());
+  for_each_variable(path.head, note);
+  path.variables = first + order.size();
   for (VariableId place = 0; place < order.size(); ++place)
     substitute(path, order[place], Term::variable(first + place));
-  path.head = {Term::variable(first), Term::variable(first + 1), Term::constant(lowering::small_number(1, kind).value)};
+  path.head.resize(std::max<std::size_t>(path.head.size(), 2));
+  for (const VariableId end : {0, 1}) path.head[end] = Term::variable(first + end);
+  return path;
+}
+
+// It counts as `kind`.
+Query counted_path(const Query& body, Term from, Term to, Kind kind) {
+  Query path = renumbered(body, from, to, body.variables);
+  path.head = {path.head[0], path.head[1], Term::constant(lowering::small_number(1, kind).value)};
   path.kinds = {Kind::Unsigned, Kind::Unsigned, kind};
   path.aggregates = {Aggregate::None, Aggregate::None, Aggregate::Sum};
   return path;
@@ -133,6 +139,7 @@ bool sums_in_place(const Query& rest) {
 double triangle_work(const RewriteInput& input, const QueryRewrite& rewrite) {
   if (!sums_in_place(rewrite.rest)) return CostModel::never;
   const EstimatedParts parts(input, rewrite);
+  if (parts.memory_share > 1) return CostModel::never;
   double rows = 0;
   double list = CostModel::never;
   for (const Atom& edge : rewrite.rest.atoms) {
@@ -141,6 +148,48 @@ double triangle_work(const RewriteInput& input, const QueryRewrite& rewrite) {
     list = std::min(list, cardinality.keys({0}).fan_out);
   }
   return parts.work + input.model.work_per_streamed_id * rows * list;
+}
+
+// Where another path between the same ends has the form of the rewrite's part, that part serves for both.
+bool reuse_part(const RewriteInput& input, QueryRewrite& rewrite, const std::vector<bool>& ends) {
+  const Query& part = rewrite.parts[0][0];
+  const Atom stored = rewrite.rest.atoms.back();
+  const std::vector<bool> known = variables_of(stored, rewrite.rest.variables);
+  const auto start = std::ranges::find_if(rewrite.rest.atoms[0].terms,
+                                          [&](Term term) { return term.is_variable() && !known[term.id()]; });
+  if (start == rewrite.rest.atoms[0].terms.end()) return false;
+  const EstimatedParts parts(input, rewrite);
+  const KnownBounds bounds{[&](std::size_t i) -> const RowBounds& { return parts.inputs[i].cardinality->bounds(); },
+                           input.known.domains};
+  BodyBranch other = BodyBranch::around(rewrite.rest, *start, known, &bounds);
+  if (!is_path(other) || listed(other.keys) != listed(ends)) return false;
+  std::vector<Term> columns = other.aggregate();
+  const VariableId first = std::max(part.variables, other.body.variables);
+  const Query wanted = renumbered(part, columns[0], columns[1], first);
+  for (const bool is_reversed : {false, true}) {
+    if (is_reversed) std::swap(columns[0], columns[1]);
+    const Query path = renumbered(other.body, columns[0], columns[1], first);
+    if (path.head != wanted.head || path.aggregates != wanted.aggregates || path.kinds != wanted.kinds ||
+        !path.uncounted.empty() || !wanted.uncounted.empty() || !same_literals(path, wanted, input.inputs))
+      continue;
+    if (is_reversed) other.rest.atoms.push_back({stored.relation, columns});
+    for (std::size_t c = 2; c < columns.size() && !is_reversed; ++c)
+      substitute(other.rest, columns[c].id(), stored.terms[c]);
+    rewrite.rest = std::move(other.rest);
+    rewrite.method = "the paths between two variables are counted first, once for both sides of the cycle";
+    return true;
+  }
+  return false;
+}
+
+// How many slices the query should go in. Zero if its parts might not fit in any number of them.
+std::size_t slices_for(const RewriteInput& input, const EstimatedParts& parts) {
+  const double most = input.query.is_slice || input.query.sums_floats() ? 1 : input.model.most_slices;
+  if (parts.memory_share > most) return 0;
+  // Twice as many as should fit, since the slices differ.
+  const double wanted =
+      std::max(parts.memory_share > 1 ? 2 * parts.memory_share : 1, parts.rows / input.model.most_part_rows);
+  return static_cast<std::size_t>(std::min(std::ceil(wanted), most));
 }
 
 // A rewrite must be estimated at less.
@@ -152,8 +201,8 @@ double work_to_beat(const RewriteInput& input) {
 
 std::optional<QueryRewrite> count_as_triangle(const RewriteInput& input) {
   const Query& query = input.query;
-  if (!counts_long_cycles(input) || std::ranges::count(query.aggregates, Aggregate::Sum) != 1 || query.sums_floats() ||
-      !query.uncounted.empty())
+  if (std::ranges::count(query.aggregates, Aggregate::Sum) != 1 || query.sums_floats() || !query.uncounted.empty() ||
+      !aggregates_long_cycles(input))
     return std::nullopt;
   const std::size_t sum = std::ranges::find(query.aggregates, Aggregate::Sum) - query.aggregates.begin();
   const std::vector<Term> variables = listed(variables_of_body(query));
@@ -175,27 +224,39 @@ std::optional<QueryRewrite> count_as_triangle(const RewriteInput& input) {
 std::optional<QueryRewrite> count_paths_first(const RewriteInput& input) {
   const Query& query = input.query;
   const std::vector<Term> variables = listed(variables_of_body(query));
-  if (!counts_long_cycles(input)) return std::nullopt;
+  if (!aggregates_long_cycles(input)) return std::nullopt;
   std::optional<QueryRewrite> best;
   double least = work_to_beat(input);
+  std::size_t slices = 1;
+  VariableId sliced = 0;
   for (std::size_t i = 0; i < variables.size(); ++i) {
     for (std::size_t j = 0; j < i; ++j) {
       const std::vector<bool> ends = variables_of({0, {variables[i], variables[j]}}, query.variables);
       std::vector<bool> seen = ends;
       for (const Term start : variables) {
         if (seen[start.id()]) continue;
-        BodyBranch branch = BodyBranch::around(query, start, ends);
+        BodyBranch branch = BodyBranch::around(query, start, ends, &input.known);
         for (const Term term : listed(branch.inside)) seen[term.id()] = true;
         if (!is_path(branch) || branch.keys != ends || branch.rest.atoms.size() < 2) continue;
+        if (!query.counts_bindings() && !branch.gives_a_term()) continue;
         const std::vector<Term> columns = branch.aggregate();
         QueryRewrite rewrite = with_part(input, branch, "the paths between two variables are counted first", columns);
+        // A join with the part sorts it anew, and visits paths that its estimate takes to be merged.
+        const double weight = reuse_part(input, rewrite, ends) ? 0.25 : 1;
         const EstimatedParts parts(input, rewrite);
-        if (const double work = parts.work + order_cost(rewrite.rest, parts.inputs); work < least)
-          std::tie(best, least) = std::pair(std::move(rewrite), work);
+        const std::size_t count = slices_for(input, parts);
+        if (count == 0) continue;
+        const double work = weight * (parts.work + order_cost(rewrite.rest, parts.inputs));
+        if (work >= least) continue;
+        std::tie(best, least) = std::pair(std::move(rewrite), work);
+        slices = count;
+        sliced = variables[j].id();
       }
     }
   }
-  return best;
+  if (slices == 1) return best;
+  return in_slices(input, sliced, slices,
+                   "the paths between two variables are counted first, in slices of one of them");
 }
 
 }  // namespace xlog

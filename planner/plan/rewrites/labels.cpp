@@ -4,16 +4,12 @@
 
 #include "planner/ir/expressions.hpp"
 #include "planner/plan/body_shape.hpp"
+#include "planner/plan/holders.hpp"
 #include "planner/plan/literals.hpp"
 #include "planner/plan/rewrites/query_rewrite.hpp"
 
 namespace xlog {
 namespace {
-
-bool has_distinct_variables(const Atom& atom) {
-  return std::ranges::all_of(
-      atom.terms, [&](Term term) { return term.is_variable() && std::ranges::count(atom.terms, term) == 1; });
-}
 
 // Atoms that take the same columns of one relation share a part.
 class EdgeParts {
@@ -42,6 +38,27 @@ class EdgeParts {
  public:
   QueryRewrite result;
 };
+
+std::vector<Term> terms_at(const std::vector<Term>& terms, const Columns& columns) {
+  std::vector<Term> found;
+  for (const std::uint32_t c : columns) found.push_back(terms[c]);
+  return found;
+}
+
+// Two parts: the distinct ends of the atom's rows with their numbers, and the labels by those numbers.
+void add_numbered_edges(const RewriteInput& input, const Atom& atom, const Columns& ends, const Columns& labels,
+                        QueryRewrite& result) {
+  const auto number = static_cast<VariableId>(atom.terms.size());
+  const Atom rows{atom.relation, listed(std::vector(number, true))};
+  Atom edges{input.input_of_part(result.parts.size()), terms_at(rows.terms, ends)};
+  result.numbered_parts.push_back(result.parts.size());
+  result.parts.push_back({{.head = edges.terms, .atoms = {rows}, .variables = number}});
+  edges.terms.push_back(Term::variable(number));
+  Query by_number{.head = terms_at(rows.terms, labels), .atoms = {rows, edges}, .variables = number + 1};
+  by_number.head.insert(by_number.head.begin(), Term::variable(number));
+  by_number.is_injective = true;
+  result.parts.push_back({by_number});
+}
 
 Expression on_words(Op op, Expression a, Value b) {
   return lowering::apply_to(op, Kind::Unsigned, {std::move(a), Expression::constant(b, Kind::Unsigned)});
@@ -91,6 +108,39 @@ std::optional<QueryRewrite> drop_unread_labels(const RewriteInput& input) {
     if (known->second) parts.replace(a, read);
   }
   return parts.result.parts.empty() ? std::nullopt : std::optional(parts.result);
+}
+
+std::optional<QueryRewrite> number_parallel_edges(const RewriteInput& input) {
+  const Query& query = input.query;
+  if (!query.uncounted.empty() || !body_shape(query).cyclic) return std::nullopt;
+  const Holders holders(query);
+  const std::vector<std::uint32_t> uses = query.occurrences();
+  QueryRewrite result{"parallel edges are intersected as one, whose number leads to their labels", {}, query};
+  Query& rest = result.rest;
+  rest.has_filtered_edges = true;
+  std::map<std::pair<const Cardinality*, Columns>, std::size_t> numbered;
+  for (std::size_t a = 0; a < query.atoms.size(); ++a) {
+    const Atom& atom = query.atoms[a];
+    const InputProfile& relation = input.inputs[atom.relation];
+    if (!has_distinct_variables(atom) || !relation.is_key) continue;
+    Columns ends;
+    Columns labels;
+    for (std::uint32_t c = 0; c < atom.terms.size(); ++c)
+      (holders.atoms(atom.terms[c].id()).size() > 1 ? ends : labels).push_back(c);
+    const auto is_read = [&](std::uint32_t c) { return uses[atom.terms[c].id()] > 1; };
+    if (ends.size() < 2 || labels.empty()) continue;
+    if (numbered.empty() && !input.is_costly(input.model.ordered_work_per_row)) return std::nullopt;
+    if (relation.is_key(ends)) continue;
+    const auto [entry, is_new] = numbered.try_emplace({relation.cardinality, ends}, result.parts.size());
+    if (is_new) add_numbered_edges(input, atom, ends, labels, result);
+    const Term number = Term::variable(rest.variables++);
+    rest.atoms[a] = {input.input_of_part(entry->second), terms_at(atom.terms, ends)};
+    rest.atoms[a].terms.push_back(number);
+    if (!query.counts_bindings() && std::ranges::none_of(labels, is_read)) continue;
+    Atom& lookup = rest.atoms.emplace_back(Atom{input.input_of_part(entry->second + 1), terms_at(atom.terms, labels)});
+    lookup.terms.insert(lookup.terms.begin(), number);
+  }
+  return numbered.empty() ? std::nullopt : std::optional(result);
 }
 
 std::optional<QueryRewrite> fold_common_label(const RewriteInput& input) {

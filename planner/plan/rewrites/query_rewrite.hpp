@@ -20,6 +20,7 @@ struct QueryRewrite {
   std::vector<Query> counted;
   double least_bindings = 0;
   bool ranks_first_part = false;  // It is a set of symbols, and gains a column for the place of each among them.
+  std::vector<std::size_t> numbered_parts;  // Each gains a last column, in which its rows are numbered in order.
   // Two inputs before the parts: each key of that input with its leader, and the rows of the leaders. Its bitmaps are
   // the sets. If too few of them are equal, the query runs as one that `has_distinct_sets`.
   std::optional<RelationId> merged_input;
@@ -52,6 +53,10 @@ using Rewriter = std::optional<QueryRewrite> (*)(const RewriteInput&);
 QueryRewrite narrow_negation(const Query& query, std::size_t negation, std::size_t inputs);
 // The same for an atom whose variables a small join of the others binds.
 std::optional<QueryRewrite> narrow_atom(const RewriteInput& input);
+
+// The query once for each of `count` slices of a variable's values, so that what it stores on the way is that much
+// smaller. It must aggregate, and not sum floats.
+QueryRewrite in_slices(const RewriteInput& input, VariableId variable, std::size_t count, const char* method);
 
 // For a join that would take the words of a large matrix apart. In a closure, all the nodes of a strong component have
 // the same set, so their pairs need only be visited for one of them:
@@ -103,6 +108,13 @@ std::optional<QueryRewrite> filter_edges_first(const RewriteInput& input);
 std::optional<QueryRewrite> drop_unread_labels(const RewriteInput& input);
 std::optional<QueryRewrite> fold_common_label(const RewriteInput& input);
 
+// Parallel edges become one with a number, which leads to their labels without a search. Each intersection is then made
+// once, and not for each label of the edges above it:
+//
+//   e(x, y, s), e(y, z, t), e(x, z, u)    becomes   part(x, y, i), part(y, z, j), part(x, z, k),
+//                                                   labels(i, s), labels(j, t), labels(k, u)
+std::optional<QueryRewrite> number_parallel_edges(const RewriteInput& input);
+
 // Eager aggregation. A branch of the body that hangs on one atom is aggregated first, and its counts multiply:
 //
 //   r(x, min y) :- a(x, c), b(c, y).    becomes   part(c, min y) :- b(c, y).    r(x, min y) :- a(x, c), part(c, y).
@@ -150,6 +162,8 @@ std::optional<QueryRewrite> key_by_range_tree(const RewriteInput& input);
 //
 //   e(a, b), e(b, c), e(c, d), e(d, f), e(f, a)    becomes   part(a, c, count) :- e(a, b), e(b, c).   and a rest that
 //   asks it
+//
+// Where those might not fit, the query goes in slices, each with some of the values of one end.
 std::optional<QueryRewrite> count_paths_first(const RewriteInput& input);
 
 // Or it is cut at three, which leaves a triangle whose edges are weighted by the counts of their paths. Paths of one
