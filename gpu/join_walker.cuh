@@ -61,8 +61,7 @@ class Walker {
       work_ += greatest<std::uint32_t>(launch_.lanes, __popc(~idle));
       const std::uint32_t ready = __ballot_sync(all_lanes, !ready_.empty());
       if (__popc(ready) < 20 && (ready | idle) != all_lanes) continue;
-      if (ready == 0) break;
-      drain();
+      if (ready == 0 || !drain()) break;
     }
     emitter_.finish();
     report_work();
@@ -217,8 +216,9 @@ class Walker {
       defer(last_, ready_);
   }
 
-  // The whole warp runs the last level for the lanes that have reached it.
-  __device__ __forceinline__ void drain() {
+  // The whole warp runs the last level for the lanes that have reached it. False if the join has stopped meanwhile. It
+  // looks often, since each row that meets a full table costs many probes.
+  __device__ __forceinline__ bool drain() {
     const Level level = join_.levels[last_];
     const bool first_will_do = join_.deciding_levels <= last_;
     if (launch_.lanes < 32 && !first_will_do) defer_crowd();
@@ -244,6 +244,7 @@ class Walker {
       const bool matches = is_found && run_steps(join_, level, binding);
       if (matches) emitter_.emit(binding);
       emitter_.log().gather(join_.sink);
+      if (stopping()) return false;
       if (!first_will_do) continue;
       for (std::uint32_t rest = __ballot_sync(all_lanes, matches); rest != 0; rest &= rest - 1)
         satisfied |= 1U << from_lane(owner, __ffs(rest) - 1);
@@ -253,9 +254,10 @@ class Walker {
     }
     __syncwarp();
     ready_.begin += length;
-    if (((satisfied >> lane()) & 1) == 0) return;
+    if (((satisfied >> lane()) & 1) == 0) return true;
     ready_ = {};
     depth_ = least(depth_, greatest(base_, join_.deciding_levels - 1));
+    return true;
   }
 
   const JoinLaunch& launch_;

@@ -163,6 +163,12 @@ class StreamedRun {
     return order;
   }
 
+  std::uint32_t labelled_sides() const {
+    std::uint32_t sides = 0;
+    for (const StreamPlan::Label& label : streams_.labels) sides |= 1U << label.side;
+    return sides;
+  }
+
   LabelSum label_sum() const {
     LabelSum sum{.bias = streams_.kind == Kind::Signed ? sign_bit : 0, .multiplies = streams_.op == Op::Multiply};
     sum.labels[0] = sum.labels[1] = {sum.bias + (sum.multiplies ? 1 : 0)};
@@ -202,6 +208,7 @@ class StreamedRun {
       kernel.task = Streams::Task::Sum;
       kernel.total = layout_->field(saved() + 1);
       kernel.sum = label_sum();
+      kernel.labelled_sides = labelled_sides();
     }
     const Status status = launch(kernel);
     order = list.ranges = list.further_ranges = nullptr;
@@ -233,6 +240,7 @@ class StreamedRun {
     }
     const Array<LabelMove> spilled = fill_small_array(backend_, kernel.labels, moves);
     kernel.task = Streams::Task::List;
+    kernel.labelled_sides = labelled_sides();
     kernel.key = layout_->field(saved());
     kernel.starts = starts.get();
     for (std::size_t c = 0; c < cuts.size() && status.done(); c += 2) {

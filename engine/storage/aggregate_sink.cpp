@@ -310,6 +310,7 @@ class AggregateSink final : public Sink {
     SinkView sink = table_ ? table_->view() : SinkView{.form = SinkView::Form::DenseGroups};
     const std::vector<Accumulator> all = accumulators();
     sink.combines = sink.words == 1 && all.size() == 1 && all[0].is_plain();
+    sink.has_few_groups = !table_ && capacity() <= backend_.model().sinks.few_groups;
     sink.cells = cells_.get();
     sink.changed = changed_.get();
     sink.cell_words = cell_words();

@@ -121,8 +121,9 @@ struct CostModel {
     double private_values_per_thread = 4;
     double least_private_keys = 1 << 18;
     double most_private_bytes = 1 << 26;
-    double free_groups = 1 << 14;  // Groups are an array if it has no more cells than these,
-    double groups_per_row = 16;    // and these for each row of input.
+    std::uint64_t few_groups = 64;  // Of an array, for the lanes of a warp to add their terms up by group.
+    double free_groups = 1 << 14;   // Groups are an array if it has no more cells than these,
+    double groups_per_row = 16;     // and these for each row of input.
   } sinks;
 
   struct Tables {

@@ -2,6 +2,7 @@
 // intersection, which is what keeps every order worst-case optimal.
 #include "planner/plan/order.hpp"
 
+#include <bit>
 #include <limits>
 #include <map>
 #include <set>
@@ -18,6 +19,10 @@ using namespace ordering;
 
 // A body of hundreds of atoms tries only a few moves at a step, so that its time grows in step with its length.
 std::size_t most_moves_tried(const Query& query) { return std::clamp<std::size_t>(1024 / query.atoms.size(), 4, 64); }
+
+// Costs that differ only by rounding compare as equal. So atoms that play the same part keep their written order,
+// whatever the sample.
+std::uint64_t coarse(double cost) { return (std::bit_cast<std::uint64_t>(cost) + (1U << 23)) >> 24; }
 
 class Search {
  public:
@@ -36,7 +41,7 @@ class Search {
     while (!trials.empty()) {
       beam = fittest(std::move(beam), std::exchange(trials, {}), width);
       for (std::size_t s = 0; s < beam.size(); ++s) {
-        if (best != no_move && beam[s].cost >= cost) continue;
+        if (best != no_move && coarse(beam[s].cost) >= coarse(cost)) continue;
         std::vector<Move> moves = allowed_moves(beam[s]);
         if (moves.empty()) std::tie(best, cost) = std::pair(beam[s].last, beam[s].cost);
         for (Move& move : moves) trials.push_back(attempt(beam[s], s, std::move(move)));
@@ -120,7 +125,7 @@ class Search {
   }
 
   std::vector<State> fittest(std::vector<State> beam, std::vector<Trial> trials, std::size_t width) {
-    std::ranges::stable_sort(trials, {}, &Trial::outlook);
+    std::ranges::stable_sort(trials, {}, [](const Trial& trial) { return coarse(trial.outlook()); });
     std::vector<State> kept;
     for (Trial& trial : trials) {
       if (std::ranges::count(kept, trial.signature, &State::signature) != 0) continue;

@@ -63,13 +63,13 @@ def labelled(graph: str) -> list[Workload]:
     def body(labels: str) -> str:
         return "edge(a, b, {}), edge(b, c, {}), edge(a, c, {})".format(*labels.split())
 
-    weighted = GROUPS + f"by_node(a, sum(p + q + s)) :- {body('p q s')}."
+    summed = GROUPS + f"by_node(a, sum(p + q + s)) :- {body('p q s')}."
     return [
         Workload("triangles-large-unread", in_head(body("_p _q _s")), graph, "large triangles"),
         Workload("triangles-large-label", in_head(body("l l l")), graph, "one label"),
         Workload("triangles-large-weight", GROUPS + f"by_node(a, sum(q)) :- {body('_p q _s')}.", graph, "one weight"),
-        Workload("triangles-large-weights", weighted, graph, "weights"),
-        Workload("triangles-large-weights-searched", weighted, graph, "weights", operator="searches"),
+        Workload("triangles-large-weights", summed, graph, "weights"),
+        Workload("triangles-large-weights-searched", summed, graph, "weights", operator="searches"),
     ]
 
 
@@ -116,5 +116,27 @@ def cliques(small: bool) -> list[Workload]:
     ]
 
 
+def weighted(small: bool) -> list[Workload]:
+    """Larger patterns with a weight on each edge. Each also runs with its atoms in reverse."""
+    graph = ("rmat 6 4" if small else "rmat 16 16") + " --ordered --weights"
+    cycle, clique, path = "ab bc ad dc", "ab ac bc ad bd cd", "ab bc cd"
+    found = []
+    for name, edges, aggregate, condition in (
+        ("clique-sum", clique, "sum(ab + ac + bc + ad + bd + cd)", ""),
+        ("clique-min", clique, "min(ab + ac + bc + ad + bd + cd)", ""),
+        ("clique-rising", clique, "count(d)", ", ab < bc, bc < cd"),
+        ("cycle-product", cycle, "sum(ab * bc * ad * dc)", ""),
+        ("cycle-sum", cycle, "sum(ab + bc + ad + dc)", ""),
+        ("cycle-min", cycle, "min(ab + bc + ad + dc)", ""),
+        ("path-product", path, "sum(ab * bc * cd)", ""),
+        ("path-min", path, "min(ab + bc + cd)", ""),
+    ):
+        atoms = [f"edge({ends[0]}, {ends[1]}, {ends})" for ends in edges.split()]
+        for suffix, body in (("", atoms), ("-reversed", atoms[::-1])):
+            rules = GROUPS + f"by_node(a, {aggregate}) :- {', '.join(body)}{condition}."
+            found.append(Workload(f"weighted-{name}{suffix}", rules, graph, f"weighted {name}"))
+    return found
+
+
 def workloads(small: bool) -> list[Workload]:
-    return triangles(small) + cycles(small) + cliques(small)
+    return triangles(small) + cycles(small) + cliques(small) + weighted(small)

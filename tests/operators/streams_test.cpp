@@ -117,6 +117,19 @@ TEST_CASE("an equality on the summed variable stays a test where labels are summ
   CHECK(query.expect("streamed").outputs.at("r") == as_rows(expected));
 }
 
+TEST_CASE("a streamed level lists many labels of its edges") {
+  const Tuning tuning = GENERATE(from_range(tunings("streams")));
+  constexpr Node nodes = 130;
+  Totals expected;
+  for_each_triangle(nodes, [&](Node x, Node y, Node z) { expected[x] += 5 * weight(x, z) * weight(y, z) + 1; });
+  const Query query = on_graph(nodes, R"(
+    .decl v(x: number, y: number, a: number, b: number, c: number) .printsize v
+    v(x, y, p, 2 * p, 1) :- w(x, y, p).
+    r(x, sum(a * f + b * g + c * h)) :- e(x, y), v(x, z, a, b, c), v(y, z, f, g, h).)",
+                               tuning);
+  CHECK(query.expect("streamed").outputs.at("r") == as_rows(expected));
+}
+
 TEST_CASE("a level of three ranges is streamed") {
   const auto [term, add] = GENERATE(table<std::string, Node (*)(Node, Node, Node)>({
       {"count(u)", [](Node, Node, Node) -> Node { return 1; }},
@@ -265,6 +278,30 @@ TEST_CASE("a weighted 4-cycle is aggregated through its paths") {
   const Query query =
       on_graph(nodes, "r(x, " + term + ") :- w(x, y, p), w(y, z, q), w(x, u, s), w(u, z, t).", {{"rewrites"}, slots});
   CHECK(query.expect(words).outputs.at("r") == as_rows(expected));
+}
+
+TEST_CASE("a path that ends in a node's weight is aggregated from there, unless a test ties its ends") {
+  using Add = void (*)(Node&, Node, Node);
+  const auto [term, add] = GENERATE(table<std::string, Add>({
+      {"sum(p * q * s)", [](Node& total, Node product, Node) { total += product; }},
+      {"max(p + q + s + 200)", [](Node& total, Node, Node sum) { total = std::max(total, sum + 200); }},
+  }));
+  const bool ties_ends = GENERATE(false, true);
+  constexpr Node nodes = 90;
+  Totals expected;
+  for (Node x = 0; x < nodes; ++x) {
+    for (const Node y : successors(x, nodes)) {
+      for (const Node z : successors(y, nodes)) {
+        if (ties_ends && x * z % 3 == 1) continue;
+        add(expected[x], weight(x, y) * weight(y, z) * weight(z, z), weight(x, y) + weight(y, z) + weight(z, z));
+      }
+    }
+  }
+  const std::string rule = ".decl v(x: number, weight: number) .input v\nr(x, " + term +
+                           ") :- w(x, y, p), w(y, z, q), v(z, s)" + (ties_ends ? ", x * z % 3 != 1." : ".");
+  Query query = on_graph(nodes, rule, {{"rewrites"}});
+  for (Node z = 0; z < nodes; ++z) query.inputs["v"].push_back(fmt::format("{}\t{}", z, weight(z, z)));
+  CHECK(query.expect("aggregated apart", !ties_ends).outputs.at("r") == as_rows(expected));
 }
 
 TEST_CASE("filters and attributes are pushed into the edges of a cyclic body") {

@@ -128,7 +128,8 @@ struct SinkView {
 
   Form form = Form::Append;
   bool combines = false;  // One key word and one plain accumulator, so that a worker can combine neighbouring rows.
-  bool narrow = false;    // The slots of a KeySet have 32 bits.
+  bool has_few_groups = false;  // The rows of a warp are likely to share some.
+  bool narrow = false;          // The slots of a KeySet have 32 bits.
   std::uint32_t words = 1;
   std::uint32_t key_columns = 0;
   const Column* columns = nullptr;
@@ -268,14 +269,16 @@ XLOG_INLINE bool set_bits_of(const SinkView& sink, Value key, Value bits) {
   return is_first;
 }
 
-// Atomic additions to one word take turns, so the lanes of a warp that all have the same one add their terms up first.
-// That goes in pieces of 22 bits, whose sums fit a lane.
-XLOG_INLINE void add_to_sum(Value* sum, Value term) {
+// Atomic additions to one word take turns, so the lanes of a warp that have the same one add their terms up first. That
+// goes in pieces of 22 bits, whose sums fit a lane. To sort out lanes that have several words pays only if those are
+// few.
+XLOG_INLINE void add_to_sum([[maybe_unused]] const SinkView& sink, Value* sum, Value term) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  const std::uint32_t lanes = __activemask();
+  const auto address = reinterpret_cast<std::uintptr_t>(sum);
   int are_together = 0;
-  __match_all_sync(lanes, reinterpret_cast<std::uintptr_t>(sum), &are_together);
-  if (are_together != 0) {
+  const std::uint32_t lanes = sink.has_few_groups ? __match_any_sync(__activemask(), address)
+                                                  : __match_all_sync(__activemask(), address, &are_together);
+  if (count_ones(lanes) > 2) {
     Value total = 0;
     for (std::uint32_t shift = 0; shift < 64; shift += 22)
       total += Value{__reduce_add_sync(lanes, static_cast<std::uint32_t>(term >> shift) & 0x3fffff)} << shift;
@@ -292,7 +295,7 @@ XLOG_INLINE bool accumulate(const SinkView& sink, const Accumulator& accumulator
   Value* at = cell + accumulator.offset;
   if (accumulator.is_plain()) {
     if (accumulator.aggregate != Aggregate::Sum) return raise_to(at, accumulator.plain(value));
-    add_to_sum(at, accumulator.plain(value));
+    add_to_sum(sink, at, accumulator.plain(value));
   } else if (accumulator.aggregate == Aggregate::Sum) {
     if (!exact_sum::add(at, sink.window, value, weight)) atomic_or(&sink.control->stop, Control::narrow_window);
   } else {

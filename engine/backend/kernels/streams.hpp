@@ -107,6 +107,7 @@ struct Streams {
 
   Task task = Task::Count;
   TrieLevel sides[2];
+  std::uint32_t labelled_sides = 0;  // A bit for each whose rows the task reads.
   std::uint32_t key_count = 0;
   const Value* ranges = nullptr;
   const Value* order = nullptr;
@@ -149,11 +150,7 @@ struct Streams {
     return true;
   }
 
-  XLOG_INLINE bool has_label(std::uint32_t side) const {
-    bool found = task == Task::Sum && sum.labels[side].mask != 0;
-    for (std::uint32_t l = 0; task == Task::List && l < labels.size; ++l) found = found || labels[l].side == side;
-    return found;
-  }
+  XLOG_INLINE bool has_label(std::uint32_t side) const { return (labelled_sides >> side & 1) != 0; }
 
   XLOG_INLINE Value weight(std::uint32_t side, std::uint32_t at) const {
     const Field& label = sum.labels[side];

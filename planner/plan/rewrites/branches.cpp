@@ -318,9 +318,11 @@ std::optional<QueryRewrite> merge_parallel_edges(const RewriteInput& input) {
 }
 
 std::optional<QueryRewrite> aggregate_branch_first(const RewriteInput& input) {
-  if (!may_aggregate_early(input.query) || input.query.atoms.size() < 4) return std::nullopt;
+  if (!may_aggregate_early(input.query) || input.query.atoms.size() < 3) return std::nullopt;
   return first_branch(input, [&](BodyBranch& branch) -> std::optional<QueryRewrite> {
-    if (branch.body.atoms.size() < 2 || !guard(branch) || branch.rest.atoms.size() < 2 || !input.is_costly())
+    // Before a last atom, the join itself merges bindings that it only counts.
+    const std::size_t least_rest = branch.gives_a_term() ? 1 : 2;
+    if (branch.body.atoms.size() < 2 || !guard(branch) || branch.rest.atoms.size() < least_rest || !input.is_costly())
       return std::nullopt;
     const std::vector<Term> columns = branch.aggregate();
     // A rest that rules most keys out would spare the branch its work. A tuned join needs far less than the estimate.
