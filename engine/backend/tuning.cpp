@@ -31,7 +31,7 @@ void force_operator(CostModel& model, std::string_view name) {
     model.rewrites.least_work = CostModel::never;
   }
   if (name == "rewrites") {
-    model.rewrites = {0, 0, 0, 0, 1};
+    model.rewrites = {0, 0, 0, 0, 1, 0};
     model.rewrites.most_leading_share = 1;
     model.sinks.sealed_groups = 1;
   }

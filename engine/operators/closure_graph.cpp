@@ -109,7 +109,7 @@ class GraphBuilder {
     const Part& first = steps_[0];
     if (steps_.size() == 1 && as_permutation(first.query))
       return first.inputs[first.query.atoms[0].relation]->profile().shape();
-    return shape_of_edges(backend_, Index(backend_, steps.firsts.table));
+    return check_edges(backend_, Index(backend_, steps.firsts.table)).shape;
   }
 
   // A state's bounds hold every step, even from a state that no source reaches.

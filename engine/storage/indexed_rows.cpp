@@ -109,7 +109,7 @@ std::vector<RowBounds> measured_bounds(Backend& backend, std::span<const Indexed
 
 EdgeShape IndexedRows::edge_shape() {
   if (const std::lock_guard lock(mutex_); edge_shape_) return *edge_shape_;
-  const EdgeShape shape = shape_of_edges(*backend_, index({{0, 1}})[0]);
+  const EdgeShape shape = check_edges(*backend_, index({{0, 1}})[0]).shape;
   const std::lock_guard lock(mutex_);
   return edge_shape_.emplace(shape);
 }
@@ -157,7 +157,10 @@ InputProfile IndexedRows::profile() {
   profile.packs = bits <= 64;
   profile.outlasts_loop = outlasts_loop_;
   const bool may_list = !profile.compact || size() <= backend_->model().joins.least_narrowed_rows;
-  if (bounds_.size() == 2 && may_list && size() != 0) profile.edge_shape = [this] { return edge_shape(); };
+  if (bounds_.size() == 2 && may_list && size() != 0) {
+    profile.edge_shape = [this] { return edge_shape(); };
+    profile.has_loops = [this] { return check_edges(*backend_, index({{0, 1}})[0]).may_have_loops; };
+  }
   if (may_list) profile.is_key = [this](const Columns& columns) { return is_key(columns); };
   if (profile.bitmap_column)
     profile.gives_bitmaps = [this](std::uint32_t column) { return rows_->gives_bitmaps(*backend_, column); };

@@ -250,13 +250,16 @@ bool Index::repeats(Backend& backend, std::uint32_t column) const {
   return trie_->repeats[column];
 }
 
-EdgeShape shape_of_edges(Backend& backend, const Index& edges) {
+EdgeFacts check_edges(Backend& backend, const Index& edges) {
   const Table& table = edges.table();
-  if (table.stride() != 1) return EdgeShape::Directed;
-  const Array<Value> found = backend.allocate(2, Backend::Fill::Zero);
+  if (table.stride() != 1) return {};
+  const Array<Value> found = backend.allocate(3, Backend::Fill::Zero);
   backend.for_each(table.count, CheckEdges{edges.view(), table.field(0), table.field(1), found.get()});
-  const std::vector<Value> flags = backend.to_host(found.get(), 2);
-  return flags[0] == 0 ? EdgeShape::Ascending : flags[1] == 0 ? EdgeShape::Symmetric : EdgeShape::Directed;
+  const std::vector<Value> flags = backend.to_host(found.get(), 3);
+  return {flags[0] == 0   ? EdgeShape::Ascending
+          : flags[1] == 0 ? EdgeShape::Symmetric
+                          : EdgeShape::Directed,
+          flags[2] != 0};
 }
 
 }  // namespace xlog

@@ -85,6 +85,10 @@ class Index {
 };
 
 // Of two columns, in their own order.
-EdgeShape shape_of_edges(Backend& backend, const Index& edges);
+struct EdgeFacts {
+  EdgeShape shape = EdgeShape::Directed;
+  bool may_have_loops = true;
+};
+EdgeFacts check_edges(Backend& backend, const Index& edges);
 
 }  // namespace xlog

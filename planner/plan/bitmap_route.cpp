@@ -1,5 +1,6 @@
 #include "planner/plan/bitmap_route.hpp"
 
+#include "planner/ir/body.hpp"
 #include "planner/plan/holders.hpp"
 
 namespace xlog {
@@ -114,6 +115,34 @@ std::optional<BitmapRoute> route_to_sink(const Query& query, const Order& order,
   return order.size() > 1 && std::ranges::any_of(order.back().variables, is_in_head) ? route : std::nullopt;
 }
 
+bool is_listed(const Query& query, VariableId variable) {
+  return mentions(query.head, variable) && extreme_of(query, variable) == Aggregate::None;
+}
+
+// The search takes the atoms that are only asked for negations, which bind nothing. So the others must bind all their
+// variables.
+std::optional<Order> order_beside_words(const Query& query, std::span<const InputProfile> inputs, std::size_t root,
+                                        Term member) {
+  if (!member.is_variable() || is_listed(query, member.id()) || !gives_bitmaps(query.atoms[root], inputs, member))
+    return std::nullopt;
+  Query binding = query;
+  binding.atoms.clear();
+  std::vector<std::size_t> places;
+  for (std::size_t a = 0; a < query.atoms.size(); ++a) {
+    const bool is_asked = a != root && mentions(query.atoms[a].terms, member.id());
+    if (a == root) binding.root = places.size();
+    if (!is_asked) places.push_back(a);
+    (is_asked ? binding.negations : binding.atoms).push_back(query.atoms[a]);
+  }
+  const lowering::Variables bound = lowering::Variables::of(binding.atoms);
+  if (!std::ranges::all_of(query.atoms, [&](const Atom& atom) { return bound.covers(atom); })) return std::nullopt;
+  Order order = choose_order(binding, inputs);
+  for (Move& move : order) {
+    for (std::size_t& atom : move.atoms) atom = places[atom];
+  }
+  return order;
+}
+
 // For a variable of a large bit matrix, whose words no sink takes. At the end they are counted, or only have to hold a
 // member, or are taken apart for the head.
 std::optional<BitmapRoute> route_through_body(const Query& query, const Order& order,
@@ -122,9 +151,11 @@ std::optional<BitmapRoute> route_through_body(const Query& query, const Order& o
       query.visits_every_binding())
     return std::nullopt;
   std::optional<BitmapRoute> best;
-  // Words that are never taken apart save most, and then those that need no transpose.
+  // Words that are never taken apart save most, then those of a matrix, which are full, and then those that need no
+  // transpose.
   const auto loss = [&](const BitmapRoute& route) {
-    return std::pair(mentions(query.head, route.variable), route.regroups);
+    return std::tuple(is_listed(query, route.variable), !inputs[query.atoms[route.atom].relation].is_probed_by_bit(),
+                      route.regroups);
   };
   for (VariableId v = 0; v < query.variables; ++v) {
     if (Term::variable(v) == query.float_weight || !is_in_large_matrix(query, inputs, Term::variable(v))) continue;
@@ -133,17 +164,31 @@ std::optional<BitmapRoute> route_through_body(const Query& query, const Order& o
     const bool is_read_last = std::ranges::count(order.back().atoms, route->atom) != 0;
     // The members of a word would each go to another group, where they now share one.
     const bool spares_joins = !is_read_last && query.aggregates.empty();
-    if (!mentions(query.head, v) || spares_joins || !route->asked.empty()) best = route;
+    if (!is_listed(query, v) || spares_joins || !route->asked.empty()) best = route;
   }
   return best;
 }
 
 }  // namespace
 
-bool mentions(const Condition& condition, VariableId variable) {
-  bool found = false;
-  for_each_variable(condition, [&](VariableId other) { found = found || other == variable; });
-  return found;
+Aggregate extreme_of(const Query& query, VariableId variable) {
+  const std::size_t column = std::ranges::find(query.head, Term::variable(variable)) - query.head.begin();
+  const bool is_extreme = !query.aggregates.empty() && !query.counts_bindings() &&
+                          std::ranges::count(query.head, Term::variable(variable)) == 1 &&
+                          query.kinds[column] < Kind::Symbol;
+  return is_extreme ? query.aggregates[column] : Aggregate::None;
+}
+
+std::optional<Order> order_by_words(const Query& query, std::span<const InputProfile> inputs) {
+  std::optional<Order> best;
+  for (std::size_t root = 0; root < query.atoms.size(); ++root) {
+    if (!inputs[query.atoms[root].relation].is_probed_by_bit()) continue;
+    for (const Term member : query.atoms[root].terms) {
+      std::optional<Order> order = order_beside_words(query, inputs, root, member);
+      if (order && (!best || work_from(*order, 0) < work_from(*best, 0))) best = std::move(order);
+    }
+  }
+  return best;
 }
 
 std::optional<BitmapRoute> choose_route(const Query& query, const Order& order, std::span<const InputProfile> inputs,

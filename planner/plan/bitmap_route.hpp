@@ -17,6 +17,10 @@ struct BitmapRoute {
 std::optional<BitmapRoute> choose_route(const Query& query, const Order& order, std::span<const InputProfile> inputs,
                                         Term taken);
 
-bool mentions(const Condition& condition, VariableId variable);
+// An order that scans a large matrix as words of one variable, and only asks the other atoms that hold it.
+std::optional<Order> order_by_words(const Query& query, std::span<const InputProfile> inputs);
+
+// Min or Max, if the head only needs that extreme of the variable. Else None.
+Aggregate extreme_of(const Query& query, VariableId variable);
 
 }  // namespace xlog

@@ -72,6 +72,7 @@ struct InputProfile {
   bool packs = false;                          // A row fits one word, so an index can be bitmap on any column.
   // Of a relation of two columns. It takes a pass over the rows, so it is asked only where a plan depends on it.
   std::function<EdgeShape()> edge_shape;
+  std::function<bool()> has_loops = [] { return true; };  // Likewise: whether it may have a row (x, x).
   // Whether no two rows agree in the columns. It takes an index and a pass, and is absent for a large compact one.
   std::function<bool(const Columns&)> is_key;
   // Whether it can give bitmaps of the column without listing its rows. Absent unless it has a bitmap_column.

@@ -41,25 +41,28 @@ struct CostModel {
     double least_hashed_work = never;
     double hashed_work_per_row = 16;
     double least_hashed_range = 16;
+    double members_per_word = 8;  // An order may take so many times the steps if it leaves the words of a matrix whole.
   } joins;
 
   // A rewrite of a query has a fixed cost, and makes passes over its inputs.
   struct Rewrites {
     double least_work = 1 << 17;
-    double work_per_row = 3;              // Of its inputs.
-    double ordered_work_per_row = 24;     // To order the nodes by degree, which sorts the graph once more.
-    double filtered_work_per_row = 16;    // To copy the edges of a cyclic body through their filters.
-    double least_fan_out = 2;             // Grouping an atom by a key must merge more rows than this.
-    std::size_t most_inequations = 5;     // Inclusion and exclusion doubles its terms with each.
-    double least_excluded_fan_out = 16;   // A negation is cheap, unless it keeps so many values from being counted.
-    double work_per_part_row = 8;         // To group a path by its ends.
-    double work_per_streamed_id = 0.125;  // With its share of the sum, in a triangle of counted paths.
-    double bytes_per_part_row = 256;      // Such a part is held whole, and its size is only an estimate.
-    double most_part_rows = 1 << 28;      // Slices of a larger one are as quick, and take less memory.
-    double most_slices = 256;             // Of a query whose part might not fit. Each takes a pass over its inputs.
-    double work_per_tree_row = 48;        // To make, sort and search a row of a range tree.
-    double most_leading_share = 0.125;    // Of a large matrix, in sets that are the first of their kind.
-    bool keeps_best_values = true;        // Subsumption by one value runs as a min or a max.
+    double work_per_row = 3;                 // Of its inputs.
+    double ordered_work_per_row = 24;        // To order the nodes by degree, which sorts the graph once more.
+    double filtered_work_per_row = 16;       // To copy the edges of a cyclic body through their filters.
+    double least_fan_out = 2;                // Grouping an atom by a key must merge more rows than this.
+    double least_witness_rows = 4096;        // A search for a first match among fewer needs no tree.
+    std::size_t most_inequations = 5;        // Inclusion and exclusion doubles its terms with each.
+    std::size_t most_cycle_inequations = 9;  // As a simple cycle of six edges has.
+    double least_excluded_fan_out = 16;      // A negation is cheap, unless it keeps so many values from being counted.
+    double work_per_part_row = 8;            // To group a path by its ends.
+    double work_per_streamed_id = 0.125;     // With its share of the sum, in a triangle of counted paths.
+    double bytes_per_part_row = 256;         // Such a part is held whole, and its size is only an estimate.
+    double most_part_rows = 1 << 28;         // Slices of a larger one are as quick, and take less memory.
+    double most_slices = 256;                // Of a query whose part might not fit. Each takes a pass over its inputs.
+    double work_per_tree_row = 48;           // To make, sort and search a row of a range tree.
+    double most_leading_share = 0.125;       // Of a large matrix, in sets that are the first of their kind.
+    bool keeps_best_values = true;           // Subsumption by one value runs as a min or a max.
     double rows_per_asked_row = 32;  // With fewer, storing the questions costs more than the words of a matrix save.
   } rewrites;
 

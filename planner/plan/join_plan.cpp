@@ -231,6 +231,24 @@ class Compiler {
                  .b = static_cast<Register>(plan_.accesses.size() - 1)});
   }
 
+  void keep_extreme_member(Aggregate how) {
+    if (how == Aggregate::None) return;
+    const auto apply = [&](Op op, Register a, Register b, Register out) {
+      return add_step({.op = op, .kind = Kind::Unsigned, .operand_kind = Kind::Unsigned, .out = out, .a = a, .b = b});
+    };
+    const Register word = std::exchange(plan_.head_bits, fresh(2));
+    apply(Op::BitOr, word + 1, word + 1, plan_.head_bits + 1);
+    plan_.keeps_one_member = true;
+    if (how == Aggregate::Min) {
+      apply(Op::BitAnd, word, apply(Op::Subtract, constant(0), word, fresh()), plan_.head_bits);
+      return;
+    }
+    Register below = apply(Op::ShiftRight, word, constant(1), fresh());  // Becomes all bits below the highest.
+    for (Value shift = 1; shift < 64; shift *= 2)
+      below = apply(Op::BitOr, below, apply(Op::ShiftRight, below, constant(shift), fresh()), fresh());
+    apply(Op::Add, below, constant(1), plan_.head_bits);
+  }
+
   // Other filters need the word's members one by one, and so does a head that takes no words. A sink that does is
   // asked first which of them would be new.
   void filter_members() {
@@ -247,6 +265,7 @@ class Compiler {
       return;
     }
     if (!plan_.drops_words) narrow_word({.action = Step::Action::Unknown});
+    if (plan_.drops_words && !is_filtered) keep_extreme_member(extreme_of(query_, carried_.id()));
     begin_level(Level::Form::Bits, 2).word = std::exchange(plan_.head_bits, no_register);
     bind(std::exchange(carried_, {}).id(), fresh());
     settle(nullptr);

@@ -133,13 +133,18 @@ struct JoinPlan {
   std::vector<std::pair<Register, Value>> constants;
   std::vector<Register> head;
   Register head_bits =
-      no_register;           // If set, the head's word column is a word's first value, and these are its members.
-  bool drops_words = false;  // Words travel through the body, but end there.
+      no_register;                // If set, the head's word column is a word's first value, and these are its members.
+  bool drops_words = false;       // Words travel through the body, but end there.
+  bool keeps_one_member = false;  // Of each, for a minimum or a maximum.
   Register float_weight = no_register;  // If set, how often each float goes into its sum.
   Register registers = 0;
   std::uint32_t deciding_levels = 0;  // The later levels cannot change the row, so their first match is enough.
 
   bool has_step(Step::Action action) const { return std::ranges::count(steps, action, &Step::action) != 0; }
+  // Whether the words end in the body, and are never taken apart.
+  bool keeps_words() const {
+    return drops_words && std::ranges::count(levels, Level::Form::Bits, &Level::form) == (keeps_one_member ? 1 : 0);
+  }
 };
 
 // If the rows go to a bit matrix, it can take 64 values of the head's `bitmap_column` at a time.

@@ -23,18 +23,12 @@ void substitute(Expression& expression, VariableId variable, Term replacement) {
   for (Expression& operand : expression.operands) substitute(operand, variable, replacement);
 }
 
-void remove_plain_equalities(Query& query) {
-  for (std::size_t i = 0; i < query.conditions.size();) {
-    const Condition& condition = query.conditions[i];
-    auto left = as_term(condition.left);
-    auto right = as_term(condition.right);
-    if (condition.comparison != Comparison::Equal || !left || !right || (left->is_constant() && right->is_constant())) {
-      ++i;
-      continue;
-    }
-    if (!left->is_variable()) std::swap(left, right);
-    query.conditions.erase(query.conditions.begin() + i);
-    substitute(query, left->id(), *right);
+// `a <= b` says nothing beside `a < b`, as a rule with alternatives may have them, but would keep it from being a
+// limit.
+void remove_weaker_inequalities(Query& query) {
+  for (const Condition& strict : std::vector(query.conditions)) {
+    if (strict.comparison == Comparison::Less)
+      std::erase(query.conditions, Condition{Comparison::LessEqual, strict.left, strict.right});
   }
 }
 
@@ -200,6 +194,7 @@ Query make_query(const Program& program, const Rule& rule, bool with_head) {
   add_ranges(query, rule.ranges);
   compare_ids_directly(query);
   remove_plain_equalities(query);
+  remove_weaker_inequalities(query);
   if (!query.summaries.empty()) limit_each_count(query);
   open_distances(query);
   postpone_new_ids(query);
@@ -237,6 +232,12 @@ bool mentions(const std::vector<Term>& terms, VariableId variable) {
   return std::ranges::find(terms, Term::variable(variable)) != terms.end();
 }
 
+bool mentions(const Condition& condition, VariableId variable) {
+  bool found = false;
+  for_each_variable(condition, [&](VariableId other) { found = found || other == variable; });
+  return found;
+}
+
 void substitute(Query& query, VariableId variable, Term replacement) {
   const auto in_terms = [&](std::vector<Term>& terms) {
     std::ranges::replace(terms, Term::variable(variable), replacement);
@@ -247,6 +248,21 @@ void substitute(Query& query, VariableId variable, Term replacement) {
   for (Condition& condition : query.conditions) {
     substitute(condition.left, variable, replacement);
     substitute(condition.right, variable, replacement);
+  }
+}
+
+void remove_plain_equalities(Query& query) {
+  for (std::size_t i = 0; i < query.conditions.size();) {
+    const Condition& condition = query.conditions[i];
+    auto left = as_term(condition.left);
+    auto right = as_term(condition.right);
+    if (condition.comparison != Comparison::Equal || !left || !right || (left->is_constant() && right->is_constant())) {
+      ++i;
+      continue;
+    }
+    if (!left->is_variable()) std::swap(left, right);
+    query.conditions.erase(query.conditions.begin() + i);
+    substitute(query, left->id(), *right);
   }
 }
 

@@ -81,6 +81,7 @@ bool all_bound(const Expression& expression, const std::vector<bool>& bound);
 bool all_bound(const Condition& condition, const std::vector<bool>& bound);
 bool all_bound(const Atom& atom, const std::vector<bool>& bound);
 bool mentions(const std::vector<Term>& terms, VariableId variable);
+bool mentions(const Condition& condition, VariableId variable);
 
 template <class Visit>
 void for_each_variable(const std::vector<Term>& terms, const Visit& visit) {
@@ -91,5 +92,7 @@ void for_each_variable(const std::vector<Term>& terms, const Visit& visit) {
 
 // Replaces a variable everywhere in the query.
 void substitute(Query& query, VariableId variable, Term replacement);
+// Those between a variable and a variable or a constant, by substitution.
+void remove_plain_equalities(Query& query);
 
 }  // namespace xlog

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "planner/plan/bit_matrix.hpp"
+#include "planner/plan/bitmap_route.hpp"
 #include "planner/plan/body_shape.hpp"
 #include "planner/plan/literals.hpp"
 #include "planner/plan/shared_indexes.hpp"
@@ -159,7 +160,11 @@ bool plan_on_lists(QueryPlan& plan, const QueryStatistics& statistics, const Cos
     return false;
   std::optional<Neighbourhood> around = find_neighbourhood(query, statistics.inputs.size());
   if (!around) return plan_cycle(plan, statistics, model);
-  if (plan_rewrite(plan, statistics, model, {count_twins, aggregate_branch_first, filter_edges_first})) return true;
+  // Twins whose neighbours no atom holds would be counted for more keys than the matrices have steps.
+  const bool is_whole = around->rest.atoms.size() == 1;
+  if (plan_rewrite(plan, statistics, model,
+                   {is_whole ? count_guarded_twins : count_twins, aggregate_branch_first, filter_edges_first}))
+    return true;
   plan_neighbourhood(plan, std::move(*around), statistics, model);
   return plan.neighbourhood || plan.rewrite;
 }
@@ -237,6 +242,15 @@ void hash_levels(QueryPlan& plan, const QueryStatistics& statistics, const CostM
   }
 }
 
+// In place of an order that would take the words of a large matrix apart.
+void plan_words(QueryPlan& plan, const QueryStatistics& statistics, const CostModel::Joins& model) {
+  if (plan.query.root || !statistics.measured_order.empty() || model.pairwise || plan.join.keeps_words()) return;
+  std::optional<Order> order = order_by_words(plan.query, statistics.inputs);
+  if (!order || work_from(*order, 0) > model.members_per_word * work_from(plan.order, 0)) return;
+  JoinPlan join = compile_join(plan.query, *order, statistics.inputs, std::nullopt);
+  if (join.keeps_words()) std::tie(plan.order, plan.join) = std::pair(std::move(*order), std::move(join));
+}
+
 void plan_general_join(QueryPlan& plan, QueryStatistics& statistics, const CostModel& model) {
   price_indexes(statistics, model);
   // A delta may be too small to stream.
@@ -251,6 +265,7 @@ void plan_general_join(QueryPlan& plan, QueryStatistics& statistics, const CostM
   plan.join = compile_join(plan.query, order, statistics.inputs,
                            statistics.takes_bitmaps ? std::optional(statistics.last_column) : std::nullopt);
   if (order.empty()) return;
+  if (!statistics.takes_bitmaps) plan_words(plan, statistics, model.joins);
   constexpr double rows_per_bitmap = 8;
   const InputProfile& root = statistics.inputs[plan.query.atoms[order[0].atoms[0]].relation];
   plan.work_per_root = (root.bitmap_column ? rows_per_bitmap : 1) * (1 + work_from(order, 1));
@@ -273,15 +288,19 @@ void plan_numbered_edges(QueryPlan& plan, const QueryStatistics& statistics, con
   if (plan_rewrite(numbered, statistics, model, {number_parallel_edges})) plan = std::move(numbered);
 }
 
+std::size_t expanded_inputs(const JoinPlan& join, const QueryStatistics& statistics) {
+  return std::ranges::count_if(std::span(join.readers).subspan(1), [&](const Reader& reader) {
+    return statistics.inputs[reader.input].stays_compact && !reader.index.is_bitmap;
+  });
+}
+
 // In place of a general join that visits the rows of a large matrix one by one.
 void plan_merged_sets(QueryPlan& plan, const QueryStatistics& statistics, const CostModel& model) {
   const Query& query = plan.query;
   if (query.root || statistics.is_trial || model.rewrites.least_work == CostModel::never || query.atoms.size() < 2)
     return;
-  const bool lists_members = std::ranges::count(plan.join.levels, Level::Form::Bits, &Level::form) != 0;
-  const bool keeps_words = plan.join.drops_words && !lists_members;
   std::optional<QueryRewrite> rewrite;
-  for (std::size_t a = 0; a < query.atoms.size() && !keeps_words && !rewrite; ++a)
+  for (std::size_t a = 0; a < query.atoms.size() && !plan.join.keeps_words() && !rewrite; ++a)
     rewrite = merge_equal_sets(rewrite_input(query, statistics, model), a);
   if (!rewrite) return;
   plan = {Query(query)};
@@ -294,7 +313,15 @@ void plan_merged_sets(QueryPlan& plan, const QueryStatistics& statistics, const 
 std::vector<Order> rival_orders(const QueryPlan& plan, QueryStatistics statistics, const CostModel& model) {
   note_compact_inputs(statistics, model);
   price_indexes(statistics, model);
-  return rival_orders(plan.query, statistics.inputs, plan.order, model.trials.rivals);
+  std::vector<Order> rivals = rival_orders(plan.query, statistics.inputs, plan.order, model.trials.rivals);
+  if (std::ranges::none_of(statistics.inputs, &InputProfile::stays_compact)) return rivals;
+  // A trial counts steps, and not what it takes to list a large relation for an index.
+  std::erase_if(rivals, [&](const Order& order) {
+    const JoinPlan join = compile_join(plan.query, order, statistics.inputs,
+                                       statistics.takes_bitmaps ? std::optional(statistics.last_column) : std::nullopt);
+    return expanded_inputs(join, statistics) > expanded_inputs(plan.join, statistics);
+  });
+  return rivals;
 }
 
 const char* name_of(Operator op) {
@@ -318,15 +345,15 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
   plan.rewrite = narrowed_negation(plan.query, statistics, model);
   if (plan.rewrite || plan_rewrite(plan, statistics, model,
                                    {narrow_atom, sum_as_integers, drop_unread_labels, fold_common_label,
-                                    count_guarded_twins, order_by_degree, exclude_negated_atoms, exclude_equal_pairs,
-                                    aggregate_atom_first, merge_parallel_edges}))
+                                    count_all_rotations, count_guarded_twins, order_by_degree, exclude_negated_atoms,
+                                    exclude_equal_pairs, aggregate_atom_first, merge_parallel_edges}))
     return plan;
   if (plan_on_lists(plan, statistics, model) ||
-      plan_rewrite(
-          plan, statistics, model,
-          {count_twins, count_mirror_images, compare_by_rank, join_before_range, aggregate_range, sum_by_digits,
-           separate_term, exclude_ended_intervals, key_by_range_tree, aggregate_branch_first, sum_terms_apart,
-           count_as_triangle, count_paths_first, class_intervals, store_computed_key, filter_edges_first}))
+      plan_rewrite(plan, statistics, model,
+                   {count_twins, count_mirror_images, compare_by_rank, join_before_range, aggregate_range,
+                    test_best_witness, sum_by_digits, separate_term, split_by_order, exclude_ended_intervals,
+                    key_by_range_tree, aggregate_branch_first, sum_terms_apart, count_as_triangle, count_paths_first,
+                    class_intervals, store_computed_key, filter_edges_first}))
     return plan;
   plan_general_join(plan, statistics, model);
   plan_numbered_edges(plan, statistics, model);

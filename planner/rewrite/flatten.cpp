@@ -19,13 +19,30 @@ void intern_constant_records(Expression& expression, Workspace& workspace) {
   expression = Expression::constant(workspace.record_constant(std::move(fields)), Kind::Record);
 }
 
+// `max(a, b) < c` is a limit on each of a and b, which an index can serve. So is `c < min(a, b)`.
+std::vector<Condition> with_extremes_opened(std::vector<Condition> conditions) {
+  const auto may_repeat = [](const Condition& c) { return !any_part(c, is_host_call) && !any_part(c, needs_guard); };
+  for (std::size_t c = 0; c < conditions.size();) {
+    const auto side = conditions[c].left.op == Op::Max ? &Condition::left : &Condition::right;
+    const Expression extreme = conditions[c].*side;
+    if (conditions[c].comparison < Comparison::Less || extreme.op != (side == &Condition::left ? Op::Max : Op::Min) ||
+        extreme.kind >= Kind::Float || !may_repeat(conditions[c])) {
+      ++c;
+      continue;
+    }
+    conditions[c].*side = extreme.operands[0];
+    conditions.emplace_back(Condition(conditions[c])).*side = extreme.operands[1];
+  }
+  return conditions;
+}
+
 }  // namespace
 
 Goal RuleLowering::flatten(const checked::Body& body) {
   Goal goal;
   for (const checked::Atom& atom : body.atoms) goal.atoms.push_back(flatten(atom, goal));
   for (const checked::Atom& atom : body.negations) goal.negations.push_back(flatten_negation(atom, goal));
-  for (Condition condition : body.conditions) {
+  for (Condition condition : with_extremes_opened(body.conditions)) {
     keep_in_join(condition, goal);
     add_condition(
         {condition.comparison, prepare(std::move(condition.left), goal), prepare(std::move(condition.right), goal)},

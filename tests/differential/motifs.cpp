@@ -33,6 +33,11 @@ std::vector<std::string> random_motif(Random& random) {
       "ab bc cd da ae be",
       "ac ad ae bc bd be a<b c<d d<e",
       "ab bc cd de ef fa",
+      "ab bc cd de ea a<b a<c a<d a<e b<e b!d c!e",
+      "ab bc cd de ea a<b a<c a<d a<e b<e b!c b!d c!d c!e d!e",
+      "ab bc cd de ef fa a<b a<c a<d a<e a<f b<f b!d b!e c!e c!f d!f",
+      "ab bc cd de ef fa a!c a!d a!e b!d b!e b!f c!e c!f d!f",
+      "ab ac ad ae bc cd de eb b<c b<d b<e c<e",
       "ab cb cd ed ef af ac",
       "ab bc cd de a!c b!d c!e a!d b!e a!e",
       "ab ac b<c",
@@ -73,6 +78,12 @@ std::size_t ascending_graph(Sketch& s) {
   const std::size_t both_ways = s.symmetric_graph();
   const std::size_t edge = s.declare(2);
   s.rule(s.at(edge, "xy"), {s.at(both_ways, "xy"), compare(s.var('x'), "<", s.var('y'))});
+  return edge;
+}
+
+std::size_t graph_without_loops(Sketch& s) {
+  const std::size_t edge = s.symmetric_graph();
+  std::erase_if(s.relation(edge).facts, [](const Row& row) { return row[0] == row[1]; });
   return edge;
 }
 
@@ -129,7 +140,8 @@ Program weighted_motif(Sketch& s) {
 Program motif_program(Random& random, std::size_t nodes) {
   Sketch s(random, nodes);
   if (random.percent(30)) return weighted_motif(s);
-  const std::size_t edge = random.percent(65)   ? s.symmetric_graph()
+  const std::size_t edge = random.percent(35)   ? s.symmetric_graph()
+                           : random.percent(50) ? graph_without_loops(s)
                            : random.percent(60) ? ascending_graph(s)
                                                 : s.graph();
   std::vector<std::string> motif = random_motif(random);

@@ -15,6 +15,8 @@ class OrderMaker {
     if (random_.percent(20)) add_interval_join();
     if (random_.percent(40)) add_nothing_between();
     if (random_.percent(25)) add_witnesses();
+    if (random_.percent(25)) add_dominance();
+    if (random_.percent(25)) add_term_with_cases();
     if (random_.percent(25)) add_pair_readers();
     random_.percent(60) ? add_range_aggregate() : add_arithmetic_join();
     return s_.finish();
@@ -33,6 +35,8 @@ class OrderMaker {
     return term;
   }
 
+  Term extreme(Term a, Term b) { return call(random_.one_of({"min", "max"}), s_.key, {std::move(a), std::move(b)}); }
+
   Literal relate(char inner, char outer, std::initializer_list<const char*> comparisons) {
     const char* name = random_.pick(comparisons);
     if (s_.key == Type::Float && random_.percent(20))
@@ -40,6 +44,8 @@ class OrderMaker {
     if ((s_.key == Type::Number || s_.key == Type::Float) && random_.percent(10))
       return compare(call("abs", s_.key, {call("-", s_.key, {shifted(inner), shifted(outer)})}), name,
                      s_.key == Type::Float ? s_.some_node() : small());
+    if (is_numeric(s_.key) && random_.percent(10))
+      return compare(extreme(shifted(inner), s_.some_node()), name, extreme(shifted(outer), s_.some_node()));
     if (is_integer(s_.key) && random_.percent(10))
       return compare(call("*", s_.key, {shifted(inner), shifted(outer)}), name, s_.some_node());
     if (is_integer(s_.key) && random_.percent(25))
@@ -144,6 +150,33 @@ class OrderMaker {
     s_.rule(s_.at(s_.declare(2), "gs"), body);
   }
 
+  // A row that another is beyond in two columns, as for a skyline.
+  void add_dominance() {
+    const std::size_t table = s_.graph();
+    Body body{s_.at(table, "su"), s_.at(random_.percent(70) ? table : s_.graph(), "tv")};
+    for (const auto& [inner, outer] : {std::pair{'t', 's'}, {'v', 'u'}}) {
+      do body.push_back(relate(inner, outer, {"<", "<=", ">", ">="}));
+      while (random_.percent(20));
+    }
+    if (random_.percent(20)) body.push_back(s_.filter(random_.one_of({"t", "v", "tv", "uv"})));
+    s_.rule(s_.at(s_.declare(2), random_.one_of({"su", "su", "ss", "sv"})), body);
+  }
+
+  // The nearest event, the sum of all gaps, and their relatives.
+  void add_term_with_cases() {
+    if (!is_numeric(s_.key)) return;
+    Body body{s_.at(s_.graph(), "gs"), s_.at(s_.graph(), random_.one_of({"gt", "ht", "_t"}))};
+    if (random_.percent(40)) body.push_back(compare(s_.var('t'), "!=", s_.var('s')));
+    if (random_.percent(25)) body.push_back(relate('t', 's', {"<", "<=", ">"}));
+    Term term = s_.key != Type::Unsigned && random_.percent(60)
+                    ? call("abs", s_.key, {call("-", s_.key, {shifted('t'), shifted('s')})})
+                    : extreme(shifted('t'), shifted('s'));
+    if (random_.percent(25)) term = call(random_.one_of({"+", "-", "*"}), s_.key, {term, shifted('s')});
+    std::vector<Term> head{fold(random_.one_of({"min", "max", "sum"}), term)};
+    if (random_.percent(70)) head.insert(head.begin(), s_.var(random_.one_of({'g', 's'})));
+    s_.rule(atom(s_.declare(head.size()), head), body);
+  }
+
   void add_pair_readers() {
     const std::size_t table = s_.graph();
     const std::size_t less = s_.declare(3);
@@ -166,8 +199,12 @@ class OrderMaker {
         is_integer(s_.key) && random_.percent(30) ? call("+", s_.key, {s_.var('l'), s_.var('h')}) : shifted('h');
     const Term first = shifted(holds ? 'a' : 'b');
     const Term last = random_.percent(40) ? first : shifted(holds ? 'b' : 'a');
-    const Body body{s_.at(s_.graph(), "ab"), s_.at(s_.graph(), "lh"), compare(s_.var('l'), below(), first),
-                    compare(last, below(), end)};
+    Body body{s_.at(s_.graph(), "ab"), s_.at(s_.graph(), "lh")};
+    if (is_numeric(s_.key) && random_.percent(25)) {
+      body.push_back(compare(call("max", s_.key, {s_.var('l'), last}), below(), call("min", s_.key, {first, end})));
+    } else {
+      body.insert(body.end(), {compare(s_.var('l'), below(), first), compare(last, below(), end)});
+    }
     if (random_.percent(50)) return s_.rule(s_.at(s_.declare(2), "al"), body);
     s_.rule(atom(s_.declare({s_.key, Type::Number}), {s_.var('a'), fold("count", s_.var('l'))}), body);
   }

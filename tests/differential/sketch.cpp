@@ -113,6 +113,7 @@ void Sketch::add_reader(std::size_t result) {
   const std::string single = has_pairs ? random.one_of({"x", "_x"}) : "x";
   if (has_pairs && random.percent(35)) return add_word_reader(result);
   if (has_pairs && random.percent(25)) return add_end_reader(result);
+  if (has_pairs && random.percent(15)) return add_double_reader(result);
   if (has_pairs && random.percent(30)) return add_weighted_reader(result);
   switch (random.below(has_pairs ? 13 : 4)) {
     case 0: return rule(at(declare(1), "x"), {at(result, single)});
@@ -183,6 +184,21 @@ void Sketch::add_weighted_reader(std::size_t result) {
   rule(atom(declare(columns), head), body);
 }
 
+// Two atoms of the result that meet in `x`, or one whose ends have the same label.
+void Sketch::add_double_reader(std::size_t result) {
+  Body body{at(result, random.one_of({"xy", "yx"}))};
+  if (random.percent(60)) {
+    body.push_back(at(result, random.one_of({"xz", "zx"})));
+    if (random.percent(50)) body.push_back(compare(var('y'), random.one_of({"!=", "!=", "<"}), var('z')));
+  } else {
+    const std::size_t labels = graph();
+    body.insert(body.end(), {at(labels, "xz"), at(labels, "yz")});
+  }
+  const Term folded = fold(random.one_of({"count", "count", "min", "max"}), var(random.one_of({'x', 'y'})));
+  if (random.percent(30)) return rule(atom(declare(std::vector{folded.type}), {folded}), body);
+  rule(atom(declare({key, folded.type}), {var(random.one_of({'x', 'z'})), folded}), body);
+}
+
 // Any of its variables may travel as words: into the head, into a count, or only as far as its filters.
 void Sketch::add_word_reader(std::size_t result) {
   Body body = random.percent(80) ? Body{at(result, "xy")} : Body{at(subset(30), "x"), at(subset(60), "y")};
@@ -203,7 +219,7 @@ void Sketch::add_word_reader(std::size_t result) {
   }
   const std::string kept = some_letters();
   if (random.percent(40)) return rule(at(declare(random.between(1, 2)), kept), body);
-  const char* function = random.one_of({"count", "count", "min", is_numeric(key) ? "sum" : "max"});
+  const char* function = random.one_of({"count", "count", "min", "max", is_numeric(key) ? "sum" : "max"});
   const Term folded = fold(function, var(random.one_of({kept[0], kept[1]})));
   if (random.percent(40)) return rule(atom(declare(std::vector{folded.type}), {folded}), body);
   rule(atom(declare({key, folded.type}), {var(kept[0]), folded}), body);

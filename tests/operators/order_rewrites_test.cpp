@@ -145,6 +145,39 @@ TEST_CASE("a join under an inequality is aggregated before the range is read") {
   CHECK(total("r(x, count(t)) :- e(x, y), e(t, w), t <= x, w != y.", "inclusion") == single(pairs_of(10)));
 }
 
+TEST_CASE("a distance, or the lesser of two values, is taken case by case") {
+  const auto total = [](const std::string& term, const std::string& filter, bool is_taken = true) {
+    const Query query{".decl r(x: number, v: number)\nr(x, " + term + ") :- e(x, y), e(t, _)" + filter +
+                          ".\n.decl total(v: number) .output total\ntotal(sum(v)) :- r(_, v).",
+                      triples(10)};
+    return query.expect("a case of its own", is_taken).outputs.at("total");
+  };
+  CHECK(total("sum(abs(t - x))", "") == single(2 * triples_of(11)));
+  CHECK(total("min(abs(t - x))", ", t != x") == single(10));
+  CHECK(total("min(abs(t - y))", "") == single(3 * pairs_of(7)));
+  CHECK(total("sum(min(t, x))", "") == single(pairs_of(10) + 2 * triples_of(10)));
+  CHECK(total("sum(max(t, y))", "") == single(45 + 51 + 66 + 10 * 3 * (pairs_of(10) - pairs_of(3))));
+  // One atom has both values.
+  CHECK(total("sum(abs(y - x))", "", false) == single(10 * 2 * pairs_of(10)));
+  // The difference wraps around for t = 9 and x = 0 alone, and its absolute value is then the least number.
+  CHECK(total("min(abs(t - (x - 9223372036854775799)))", ", x = 0", false) == Rows{"-9223372036854775808"});
+}
+
+TEST_CASE("a row that another is beyond in two columns is found by the best witness") {
+  // Row x has the value 7x mod 10: 0, 7, 4, 1, 8, 5, 2, 9, 6, 3.
+  const auto beaten = [](const std::string& head, const std::string& limits, bool is_taken = true) {
+    Query query{".decl r(x: number) .output r\nr(" + head + ") :- e(s, u), e(t, v), " + limits + "."};
+    query.inputs["e"] = edges_where(10, [](std::uint64_t x, std::uint64_t y) { return y == 7 * x % 10; });
+    return query.expect("best witness", is_taken).outputs.at("r");
+  };
+  CHECK(beaten("s", "s < t, u < v") == numbers_below(7));
+  CHECK(beaten("s", "s < t, v < u") == Rows{"1", "2", "4", "5", "7", "8"});
+  CHECK(beaten("s", "s <= t, u <= v, (s < t ; u < v)") == numbers_below(7));
+  CHECK(beaten("s", "s < t, t <= s + 2, v < u - 3") == Rows{"1", "4", "7"});
+  // The head needs a column of each atom.
+  CHECK(beaten("10 * s + t", "s < t, u + 7 < v", false) == Rows{"4", "7", "37"});
+}
+
 TEST_CASE("a moving average of integers reads a range of an index") {
   const std::string total = "\n.decl r(sum: float) .output r  r(sum(a)) :- m(_, a).";
   const Query small{".decl m(t: number, a: float)  m(t, a) :- e(t, _), a = mean v : { e(u, v), u <= t }." + total,
@@ -227,6 +260,11 @@ TEST_CASE("intervals that overlap are found by their length") {
     for (int l = 0; l < 100; ++l) overlaps += l <= 3 * a && a <= 3 * l ? 1 : 0;
   }
   CHECK(Query{head + "l <= b, a <= h.", triples(100)}.expect("classed by their length").sizes.at("r") == overlaps);
+  CHECK(Query{head + "max(a, l) <= min(b, h).", triples(100)}.expect("classed by their length").sizes.at("r") ==
+        overlaps);
+  // Either start may be the lesser one.
+  CHECK(Query{head + "min(a, l) < max(b, h).", triples(100)}.expect("classed by their length", false).sizes.at("r") ==
+        100 * 100 - 1);
   // A point between the ends is a closed range already.
   CHECK(Query{head + "l <= a, a <= h, b = 9.", triples(100)}.expect("classed by their length", false).sizes.at("r") ==
         3);

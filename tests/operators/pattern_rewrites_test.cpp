@@ -182,6 +182,37 @@ TEST_CASE("a long cycle is counted through its paths") {
         Rows{fmt::format("{}\t{}", walks - (n - 1), 2 * (walks - (n - 1)))});
 }
 
+TEST_CASE("a long simple cycle is counted with all its rotations") {
+  const std::string least_first = "a < b, a < c, a < d, a < f, ";
+  const std::string five = "e(a, b), e(b, c), e(c, d), e(d, f), e(f, a), " + least_first + "b != d, c != f";
+  const std::string six = "e(a, b), e(b, c), e(c, d), e(d, f), e(f, g), e(g, a), " + least_first +
+                          "a < g, b < g, b != d, b != f, c != f, c != g, d != g";
+  constexpr std::uint64_t paths = n * (n - 1) * (n - 2) * (n - 3) * (n - 4);
+  CHECK(count_in_complete_graph(five + ", b < f", "rotations") == single(paths / 10));
+  CHECK(count_in_complete_graph(five + ", b != f", "rotations") == single(paths / 5));
+  CHECK(count_in_complete_graph(six, "rotations") == single(paths * (n - 5) / 12));
+  // In other graphs, some cycles would pass this in both directions, and some in neither.
+  CHECK(count_in_complete_graph(five + ", b != f, b < c", "rotations", false) == single(paths / 10));
+  // A loop lets b and c, c and d, or d and f be one node, which has fewer rotations.
+  const Query with_loops{".decl r(n: number) .output r\nr(count(a)) :- " + five + ", b < f.",
+                         {{"e", edges_where(n, [](auto, auto) { return true; })}}};
+  CHECK(with_loops.expect("rotations", false).outputs.at("r") ==
+        single(paths / 10 + 3 * paths / (n - 4) / 8 + triples_of(n)));
+}
+
+TEST_CASE("nodes are ordered by degree where only loops would show the order, and there are none") {
+  const Query wheel{
+      ".decl r(n: number) .output r\nr(count(a)) :- e(a, b), e(a, c), e(a, d), e(a, f),"
+      "e(b, c), e(c, d), e(d, f), e(f, b), b < c, b < d, b < f, c < f.",
+      {{"e", edges_where(n, std::not_equal_to{})}}};
+  constexpr std::uint64_t rims = (n - 1) * (n - 2) * (n - 3) * (n - 4) / 8;
+  CHECK(wheel.expect("by degree").outputs.at("r") == single(n * rims));
+  // With its loop, 0 is the least node of a rim around itself. It is never the greater of two.
+  Query looped = wheel;
+  looped.inputs["e"].emplace_back("0\t0");
+  CHECK(looped.expect("by degree", false).outputs.at("r") == single(n * rims + 3 * triples_of(n - 1)));
+}
+
 TEST_CASE("a sum with many groups goes through its root in slices") {
   const std::string program = edge_input("e") + R"(
     .decl common(a: number, b: number, n: number) .printsize common

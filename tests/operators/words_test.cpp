@@ -69,6 +69,38 @@ TEST_CASE("words are counted after their filters") {
   CHECK(count_of("reach(x, y), y * y = 0") == single(4));
 }
 
+TEST_CASE("two atoms of a closure are counted apart") {
+  std::uint64_t through = 0;  // A node's ring is among both its ancestors and its descendants.
+  std::uint64_t forks = 0;
+  for (std::uint64_t ring = 1; ring <= rings; ++ring) {
+    through += 4 * (4 * ring) * (4 * (rings + 1 - ring));
+    forks += 4 * (4 * ring) * (4 * ring - 1);
+  }
+  CHECK(count_of("reach(x, y), reach(y, z)") == single(through));
+  CHECK(count_of("reach(x, y), reach(y, z), x != z") == single(through - 16 * rings));
+  CHECK(count_of("reach(x, y), reach(x, z), y != z") == single(forks));
+}
+
+TEST_CASE("a word is asked about the label of its source") {
+  const std::string colours =
+      ".decl colour(x: number, c: number)  colour(x, n % 4) :- node(x), n = count : { node(y), y < x }.";
+  const Outcome outcome =
+      read_closure(colours + ".decl r(n: number) .output r  r(count(y)) :- reach(x, y), colour(x, c), colour(y, c).");
+  CHECK(outcome.outputs.at("r") == single(4 * (pairs_of(rings) + rings)));
+}
+
+TEST_CASE("a word gives its least or greatest member") {
+  const auto pairs = [](const std::string& rule) {
+    return read_closure(".decl best(x: number, y: number)  " + rule +
+                        " .decl r(x: number) .printsize r  r(x) :- best(x, y), (e(x, y) ; e(y, x)).")
+        .sizes.at("r");
+  };
+  // The neighbour in the order of ids is a neighbour in the chain, where it is reached at all.
+  CHECK(pairs("best(x, min(y)) :- reach(x, y), x < y.") == 4 * rings - 1);
+  CHECK(pairs("best(x, max(y)) :- reach(x, y), y < x.") == 3 * rings);
+  CHECK(pairs("best(y, max(x)) :- reach(x, y), x < y.") == 4 * rings - 1);
+}
+
 TEST_CASE("a product takes the edges of one label") {
   const std::string program = R"(
     .decl e(x: number, label: symbol, y: number)

@@ -211,8 +211,8 @@ struct MeasureColumn {
   }
 };
 
-// Of edges in one word. `out` starts as zeros. Its first word is set if an edge does not ascend, and its second if one
-// lacks its reverse.
+// Of edges in one word. `out` starts as zeros. Its first word is set if an edge does not ascend, its second if one
+// lacks its reverse, and its third if one is a loop.
 struct CheckEdges {
   SortedView edges;
   Field from;
@@ -223,6 +223,7 @@ struct CheckEdges {
     const Value x = from.get(edges.rows[row]);
     const Value y = to.get(edges.rows[row]);
     if (x >= y) raise_to(out, 1);
+    if (x == y) raise_to(out + 2, 1);
     if (atomic_load(out + 1) != 0) return;
     const bool fits = y - from.low <= from.mask && x - to.low <= to.mask;
     const Value reverse = fits ? from.bits_of(y) | to.bits_of(x) : 0;

@@ -278,14 +278,16 @@ class RangeBranch {
 std::optional<QueryRewrite> count_guarded_twins(const RewriteInput& input) { return twins_rewrite(input, true); }
 std::optional<QueryRewrite> count_twins(const RewriteInput& input) { return twins_rewrite(input, false); }
 
-// An atom whose rows are only counted needs no rewrite, since a join takes the length of its range.
+// An atom whose rows are only counted needs no rewrite, since a join takes the length of its range. But an index would
+// expand a compact one, and only one of those can be the root.
 std::optional<QueryRewrite> aggregate_atom_first(const RewriteInput& input) {
   if (!may_aggregate_early(input.query)) return std::nullopt;
   return first_branch(input, [&](BodyBranch& branch) -> std::optional<QueryRewrite> {
     const Atom& atom = branch.body.atoms[0];
-    if (branch.body.atoms.size() > 1 || (branch.body.is_lone_atom() && !branch.gives_a_term()) ||
-        !holds_all(atom, branch.keys) || fan_out(input, atom, branch.keys) <= input.model.least_fan_out ||
-        !input.is_costly())
+    if (branch.body.atoms.size() > 1 || !holds_all(atom, branch.keys)) return std::nullopt;
+    const bool spares_index = input.inputs[atom.relation].stays_compact && input.joins_compact_inputs();
+    if (!spares_index && ((branch.body.is_lone_atom() && !branch.gives_a_term()) ||
+                          fan_out(input, atom, branch.keys) <= input.model.least_fan_out || !input.is_costly()))
       return std::nullopt;
     return with_part(input, branch, "an atom is aggregated by its key before the join", branch.aggregate());
   });

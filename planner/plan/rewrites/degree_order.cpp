@@ -1,37 +1,14 @@
 // Numbers the nodes of a graph by their degree, for a pattern whose count cannot tell.
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <map>
 #include <set>
 
-#include "planner/ir/arithmetic.hpp"
 #include "planner/ir/expressions.hpp"
 #include "planner/plan/body_shape.hpp"
-#include "planner/plan/literals.hpp"
+#include "planner/plan/rewrites/motif.hpp"
 #include "planner/plan/rewrites/query_rewrite.hpp"
 
 namespace xlog {
 namespace {
-
-constexpr std::uint32_t most_nodes = 6;
-
-// A pattern over one undirected graph, with its variables numbered from 0.
-struct Motif {
-  std::uint32_t nodes = 0;
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> edges;
-  std::vector<VariablePair> comparisons;
-
-  bool has_triangle() const {
-    const auto linked = [&](auto a, auto b) {
-      return std::ranges::count(edges, std::pair(a, b)) + std::ranges::count(edges, std::pair(b, a)) != 0;
-    };
-    return std::ranges::any_of(edges, [&](const auto& edge) {
-      return std::ranges::any_of(first_columns(nodes),
-                                 [&](auto v) { return linked(v, edge.first) && linked(v, edge.second); });
-    });
-  }
-};
 
 bool orders_texts(const Condition& condition) { return condition.left.op == Op::Rank; }
 
@@ -50,54 +27,6 @@ Query ordered_by_ids(const Query& query) {
     }
   }
   return domains.size() == 1 ? result : query;
-}
-
-std::optional<Motif> as_motif(const RewriteInput& input, const Query& query) {
-  const std::vector<Term> variables = listed(variables_of_body(query));
-  const auto place = [&](VariableId v) -> std::uint32_t {
-    return std::ranges::find(variables, Term::variable(v)) - variables.begin();
-  };
-  Motif motif{static_cast<std::uint32_t>(variables.size())};
-  if (motif.nodes > most_nodes || !query.negations.empty() || !std::ranges::all_of(query.head, &Term::is_constant))
-    return std::nullopt;
-  for (const Atom& atom : query.atoms) {
-    if (atom.terms.size() != 2 || !std::ranges::all_of(atom.terms, &Term::is_variable) ||
-        input.inputs[atom.relation].cardinality != input.inputs[query.atoms[0].relation].cardinality)
-      return std::nullopt;
-    motif.edges.emplace_back(place(atom.terms[0].id()), place(atom.terms[1].id()));
-  }
-  for (const Condition& condition : query.conditions) {
-    const std::optional<VariablePair> pair = as_variable_pair(condition);
-    if (!pair) return std::nullopt;
-    motif.comparisons.push_back({place(pair->left), place(pair->right), pair->comparison});
-  }
-  return motif;
-}
-
-// A match gives the variables the ranks 0 to m - 1 among the m nodes that it meets, and so asks for a set of edges
-// among those ranks. The count is the same in every order if swapping two neighbouring ranks leaves these sets as they
-// were.
-bool ignores_order(const Motif& motif) {
-  const auto bit = [](std::uint32_t a, std::uint32_t b) { return Value{1} << (8 * std::min(a, b) + std::max(a, b)); };
-  // How many more matches ask for a set than would after a swap, by the number of ranks and the swap.
-  std::map<std::tuple<std::uint32_t, std::uint32_t, Value>, int> surplus;
-  for (std::array<std::uint32_t, most_nodes + 1> rank{}; rank[motif.nodes] == 0;) {
-    std::uint32_t taken = 0;
-    for (std::uint32_t v = 0; v < motif.nodes; ++v) taken |= 1U << rank[v];
-    const auto passes = [&](VariablePair pair) { return holds(pair.comparison, rank[pair.left], rank[pair.right]); };
-    const bool matches = std::has_single_bit(taken + 1) && std::ranges::all_of(motif.comparisons, passes);
-    for (std::uint32_t swap = 1; matches && taken >> swap != 0; ++swap) {
-      const auto after = [&](std::uint32_t v) {
-        return rank[v] == swap ? swap - 1 : rank[v] + 1 == swap ? swap : rank[v];
-      };
-      std::array<Value, 2> edges{};
-      for (const auto& [a, b] : motif.edges) edges[0] |= bit(rank[a], rank[b]), edges[1] |= bit(after(a), after(b));
-      ++surplus[{taken, swap, edges[0]}];
-      --surplus[{taken, swap, edges[1]}];
-    }
-    for (std::uint32_t v = 0; ++rank[v] == motif.nodes && v < motif.nodes; ++v) rank[v] = 0;
-  }
-  return std::ranges::all_of(surplus, [](const auto& entry) { return entry.second == 0; });
 }
 
 Expression word(VariableId v) { return Expression::variable(v, Kind::Unsigned); }
@@ -153,7 +82,7 @@ std::optional<QueryRewrite> order_by_degree(const RewriteInput& input) {
     return std::nullopt;
   const bool has_texts = std::ranges::any_of(input.query.conditions, orders_texts);
   const Query query = has_texts ? ordered_by_ids(input.query) : input.query;
-  std::optional<Motif> motif = as_motif(input, query);
+  std::optional<Motif> motif = as_motif(query, input.inputs);
   if (!motif || !body_shape(query).cyclic) return std::nullopt;
   const InputProfile& graph = input.inputs[query.atoms[0].relation];
   const Bounds ids = graph.cardinality->bounds()[0] | graph.cardinality->bounds()[1];
@@ -166,8 +95,8 @@ std::optional<QueryRewrite> order_by_degree(const RewriteInput& input) {
     if (!is_symmetric) motif->comparisons.push_back({a, b, Comparison::Less});
   }
   const auto orders = [](VariablePair pair) { return pair.comparison >= Comparison::Less; };
-  if (std::ranges::none_of(motif->comparisons, orders) || !ignores_order(*motif) ||
-      !input.is_costly(input.model.ordered_work_per_row))
+  if (std::ranges::none_of(motif->comparisons, orders) || !ignores_order(motif->census(false)) ||
+      !input.is_costly(input.model.ordered_work_per_row) || (!ignores_order(motif->census(true)) && graph.has_loops()))
     return std::nullopt;
 
   // Intersections want few neighbours above a node. A count of paths wants few below the middle of each.

@@ -105,8 +105,18 @@ bool only_sums_integers(const Query& query) {
          std::ranges::none_of(query.conditions, &Condition::comes_last);
 }
 
-// The last column counts the bindings, since a group that has none must have no row.
+// The column that counts the bindings, or else the number of columns.
+std::size_t count_column(const Query& query) {
+  std::size_t c = 0;
+  while (c < query.head.size() && (query.aggregates[c] != Aggregate::Sum ||
+                                   query.head[c] != Term::constant(lowering::small_number(1, query.kinds[c]).value)))
+    ++c;
+  return c;
+}
+
+// Some column must count the bindings, since a group that has none must have no row.
 Query counting(Query query) {
+  if (count_column(query) < query.head.size()) return query;
   query.head.push_back(Term::constant(1));
   query.kinds.push_back(Kind::Unsigned);
   query.aggregates.push_back(Aggregate::Sum);
@@ -134,14 +144,12 @@ std::optional<QueryRewrite> signed_sum(const RewriteInput& input, std::vector<st
     if (coefficient != 0) result.parts[0].push_back(std::move(term));
   }
   if (result.parts[0].empty()) return std::nullopt;
-  const auto count = static_cast<VariableId>(query.head.size());
-  result.rest = {.head = listed(std::vector(count, true)),
-                 .kinds = query.kinds,
-                 .aggregates = query.aggregates,
-                 .atoms = {{input.input_of_part(0), listed(std::vector(count + 1, true))}},
-                 .conditions = {{Comparison::NotEqual, Expression::variable(count, Kind::Unsigned),
-                                 Expression::constant(0, Kind::Unsigned)}},
-                 .variables = count + 1};
+  const Query& first = result.parts[0][0];
+  const std::size_t count = count_column(query);
+  result.rest = aggregate_again(query, input.input_of_part(0));
+  if (count == query.head.size()) result.rest.atoms[0].terms.push_back(Term::variable(result.rest.variables++));
+  result.rest.conditions = {{Comparison::NotEqual, Expression::variable(count, first.kinds[count]),
+                             lowering::small_number(0, first.kinds[count])}};
   return result;
 }
 
@@ -152,14 +160,19 @@ std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input) {
   if (!only_sums_integers(query)) return std::nullopt;
   Query relaxed = query;
   std::vector<VariablePair> pairs = take_inequations(relaxed);
-  // Too many are taken a variable at a time, since each term is rewritten in turn.
-  const bool has_too_many = pairs.size() > input.model.most_inequations;
+  // Too many are taken a variable at a time, since each term is rewritten in turn. But a cycle must lose all of them,
+  // and most of its terms are alike or empty.
+  const bool has_too_many =
+      pairs.size() > input.model.most_inequations &&
+      (pairs.size() > input.model.most_cycle_inequations || !count_as_triangle(input.on(relaxed)));
   for (VariableId v = 0; has_too_many && v < query.variables; ++v) {
     pairs = take_inequations(relaxed = query, v);
     if (pairs.size() <= input.model.most_inequations && frees_a_variable(input, relaxed, pairs)) break;
     pairs.clear();
   }
-  if (pairs.empty() || !input.is_costly()) return std::nullopt;
+  if (pairs.empty()) return std::nullopt;
+  const bool spares_index = input.joins_compact_inputs() && aggregate_atom_first(input.on(relaxed));
+  if (!spares_index && !input.is_costly()) return std::nullopt;
   const bool has_one_group = listed(group_variables(query)).empty();
   const auto is_counted_in_place = [&](const Query& body) {
     std::string refusal;
@@ -168,7 +181,7 @@ std::optional<QueryRewrite> exclude_equal_pairs(const RewriteInput& input) {
   };
   // Without groups, a cycle is counted through its paths.
   const bool gains =
-      input.model.least_work == 0 || (has_one_group && body_shape(relaxed).cyclic) ||
+      input.model.least_work == 0 || spares_index || (has_one_group && body_shape(relaxed).cyclic) ||
       frees_a_variable(input, relaxed, pairs) || (is_counted_in_place(relaxed) && !is_counted_in_place(query)) ||
       aggregate_range(input.on(relaxed)) || 4 * order_cost(relaxed, input.inputs) < order_cost(query, input.inputs);
   if (!gains) return std::nullopt;

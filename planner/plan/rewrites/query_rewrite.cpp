@@ -22,6 +22,19 @@ bool RewriteInput::is_costly(double work_per_row) const {
          work_from(choose_order(query, inputs), 0) >= std::max(model.least_work, work_per_row * rows);
 }
 
+bool RewriteInput::joins_compact_inputs() const {
+  return std::ranges::count_if(query.atoms, [&](const Atom& atom) { return inputs[atom.relation].stays_compact; }) > 1;
+}
+
+Query aggregate_again(const Query& query, RelationId input) {
+  const std::vector<Term> columns = listed(std::vector(query.head.size(), true));
+  return {.head = columns,
+          .kinds = query.kinds,
+          .aggregates = query.aggregates,
+          .atoms = {{input, columns}},
+          .variables = static_cast<std::uint32_t>(columns.size())};
+}
+
 // Each atom in turn multiplies them by its rows, or by the values that its new variables can take. Those that share no
 // variable with an earlier one go first, since their rows bound several variables at once.
 double most_bindings(const Query& query, std::span<const InputProfile> inputs) {

@@ -38,6 +38,8 @@ struct RewriteInput {
   // Whether the general join has so much work for each row that it reads.
   bool is_costly(double work_per_row) const;
   bool is_costly() const { return is_costly(model.work_per_row); }
+  // Whether several atoms read large compact relations, so that a join might have to index one of those.
+  bool joins_compact_inputs() const;
   // No group of the head has more bindings.
   double most_terms() const;
   // For another query over the same inputs, which must outlive the result.
@@ -46,6 +48,9 @@ struct RewriteInput {
 
 // An upper bound, by the sizes and the bounds of the inputs.
 double most_bindings(const Query& query, std::span<const InputProfile> inputs);
+
+// Gives the query's rows from an input that has its head, in which several queries may have merged theirs.
+Query aggregate_again(const Query& query, RelationId input);
 
 using Rewriter = std::optional<QueryRewrite> (*)(const RewriteInput&);
 
@@ -93,6 +98,8 @@ std::optional<QueryRewrite> order_by_degree(const RewriteInput& input);
 //
 //   count : { e(a, b), e(b, c), e(c, d), a < d }    is half of    count : { e(a, b), e(b, c), e(c, d), a != d }
 std::optional<QueryRewrite> count_mirror_images(const RewriteInput& input);
+// The same for a long cycle, which can be counted through its paths once only inequations are left.
+std::optional<QueryRewrite> count_all_rotations(const RewriteInput& input);
 
 // Selection pushdown in a cyclic body. What concerns only one edge is applied before its rows are intersected, and an
 // attribute of one of its ends becomes its label:
@@ -152,6 +159,17 @@ std::optional<QueryRewrite> join_before_range(const RewriteInput& input);
 //
 //   r(s, min t - s) :- a(s), b(t), s < t.    becomes   part(s, min t) :- ...    r(s, min t - s) :- part(s, t).
 std::optional<QueryRewrite> separate_term(const RewriteInput& input);
+
+// An atom that only has to match within limits on two columns does so if its best row in the range of one does:
+//
+//   r(s, u) :- a(s, u), b(t, v), s < t, u < v.    becomes   r(s, u) :- a(s, u), u < the greatest v beyond s.
+std::optional<QueryRewrite> test_best_witness(const RewriteInput& input);
+
+// A distance between two atoms, or the lesser of their values, is linear on each side:
+//
+//   r(s, min abs(t - s)) :- a(s), b(t).    becomes   part(s, min t - s) :- a(s), b(t), s <= t.
+//                                                    part(s, min s - t) :- a(s), b(t), t < s.
+std::optional<QueryRewrite> split_by_order(const RewriteInput& input);
 
 // Where two columns are limited, a range tree leaves the limits of one:
 //

@@ -43,12 +43,7 @@ QueryRewrite in_slices(const RewriteInput& input, VariableId variable, std::size
                                .variables = static_cast<std::uint32_t>(columns.size())}});
     }
   }
-  const std::vector<Term> columns = listed(std::vector(query.head.size(), true));
-  result.rest = {.head = columns,
-                 .kinds = query.kinds,
-                 .aggregates = query.aggregates,
-                 .atoms = {{input.input_of_part(result.parts.size()), columns}},
-                 .variables = static_cast<std::uint32_t>(columns.size())};
+  result.rest = aggregate_again(query, input.input_of_part(result.parts.size()));
   result.parts.push_back(std::move(slices));
   return result;
 }

@@ -43,6 +43,8 @@ class TiedJoin {
         touches(Atom{0, listed(group_variables(input.query))}, branch_.inside))
       return std::nullopt;
     const bool only_matches = !input.query.counts_bindings() && !branch_.gives_a_term();
+    // A range of the part could limit only one of its columns, so a single atom that needs no more goes first.
+    if (!only_matches && tied_variables() > 1 && aggregate_range(input)) return std::nullopt;
     const std::vector<Term> columns = only_matches                  ? keep_best_witness()
                                       : branch_.can_be_aggregated() ? keep_tied_columns()
                                                                     : keep_bindings();
@@ -57,6 +59,12 @@ class TiedJoin {
  private:
   // The part would then hold all the paths between two keys, of which an intersection with the anchor visits few.
   bool opens_a_cycle() const { return !is_guarded(branch_.body, branch_.keys); }
+
+  std::size_t tied_variables() const {
+    return std::ranges::count_if(listed(branch_.inside), [&](Term term) {
+      return std::ranges::any_of(ties_, [&](const Condition& tie) { return mentions(tie, term.id()); });
+    });
+  }
 
   std::vector<Term> keep_tied_columns() {
     for (const Condition& tie : ties_)
@@ -170,7 +178,57 @@ std::optional<QueryRewrite> separated(const RewriteInput& input, Query untermed,
   return QueryRewrite{"what one atom fixes is taken out of the term", {{part}}, rest};
 }
 
+// The variable on that side of the condition, if it stands in one large atom and nowhere else.
+bool is_witness(const RewriteInput& input, const Expression& side, const std::vector<std::uint32_t>& uses) {
+  return side.is_variable() && side.kind < Kind::Symbol && uses[side.value] == 2 &&
+         std::ranges::any_of(input.query.atoms, [&](const Atom& atom) {
+           return mentions(atom.terms, side.value) &&
+                  static_cast<double>(input.inputs[atom.relation].rows) >= input.model.least_witness_rows;
+         });
+}
+
+// The range is asked for the extreme as if the head wanted it, and the tie then tests that.
+std::optional<QueryRewrite> with_extreme_witness(const RewriteInput& input, std::size_t place, bool is_below) {
+  const Query& query = input.query;
+  Condition tie = query.conditions[place];
+  Expression& witness = is_below ? tie.left : tie.right;
+  Query asking = query;
+  asking.conditions.erase(asking.conditions.begin() + static_cast<std::ptrdiff_t>(place));
+  for_each_variable(tie, [&](VariableId v) {
+    if (v != witness.value) asking.head.push_back(Term::variable(v));
+  });
+  asking.aggregates.assign(asking.head.size(), Aggregate::None);
+  asking.head.push_back(Term::variable(witness.value));
+  asking.aggregates.push_back(is_below ? Aggregate::Min : Aggregate::Max);
+  asking.kinds.assign(asking.head.size(), Kind::Unsigned);
+  std::optional<QueryRewrite> rewrite = aggregate_range(input.on(asking));
+  if (!rewrite || rewrite->rest.head.back() == asking.head.back()) return std::nullopt;
+  Query& rest = rewrite->rest;
+  witness.value = rest.head.back().id();
+  rest.conditions.push_back({tie.comparison, tie.left, tie.right});
+  rest.head = query.head;
+  rest.kinds = query.kinds;
+  rest.aggregates = query.aggregates;
+  rewrite->method = "a range of an index gives its best witness, without a visit to its rows";
+  return rewrite;
+}
+
 }  // namespace
+
+std::optional<QueryRewrite> test_best_witness(const RewriteInput& input) {
+  const Query& query = input.query;
+  const auto is_inequality = [](const Condition& condition) { return condition.comparison >= Comparison::Less; };
+  if (query.counts_bindings() || std::ranges::count_if(query.conditions, is_inequality) < 2) return std::nullopt;
+  const std::vector<std::uint32_t> uses = query.occurrences();
+  for (std::size_t c = 0; c < query.conditions.size(); ++c) {
+    for (const bool is_below : {false, true}) {
+      const Condition& tie = query.conditions[c];
+      if (!is_inequality(tie) || !is_witness(input, is_below ? tie.left : tie.right, uses)) continue;
+      if (std::optional<QueryRewrite> rewrite = with_extreme_witness(input, c, is_below)) return rewrite;
+    }
+  }
+  return std::nullopt;
+}
 
 std::optional<QueryRewrite> join_before_range(const RewriteInput& input) {
   Query untied = input.query;
