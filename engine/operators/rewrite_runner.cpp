@@ -112,7 +112,8 @@ Status QueryRunner::add_parts(const QueryRewrite& rewrite, Inputs inputs, Effort
     RowBounds bounds(terms[0].head.size());
     for (const Query& term : terms) widen(bounds, context_.head_bounds(term, inputs));
     SinkPlan plan = plan_sink(terms[0], bounds, backend.model());
-    plan.distinct = plan.aggregates.empty() && terms.size() == 1 && terms[0].keeps_every_variable();
+    // A root of partial results may repeat its rows.
+    plan.distinct = plan.aggregates.empty() && terms.size() == 1 && !query_.root && terms[0].keeps_every_variable();
     plan.has_one_query = terms.size() == 1;
     for (const Atom& atom : terms[0].atoms)
       plan.expected_rows = std::max(plan.expected_rows, plan.aggregates.empty() ? 0 : inputs[atom.relation]->size());

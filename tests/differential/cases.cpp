@@ -104,6 +104,8 @@ std::vector<xlog::test::RunOptions> routes(Random& random, std::uint64_t work) {
     if (random.percent(70)) tuning.operators.emplace_back(random.one_of({"parts", "hashed-parts"}));
     all.push_back({.tuning = tuning});
   }
+  if (const std::string wanted = xlog::test::environment_text("XLOG_TEST_OPERATOR", ""); !wanted.empty())
+    std::erase_if(all, [&](const auto& route) { return std::ranges::count(route.tuning.operators, wanted) == 0; });
   if (const std::uint64_t count = xlog::test::environment_number("XLOG_TEST_ROUTES", all.size()); count < all.size()) {
     random.shuffle(all);
     all.resize(count);

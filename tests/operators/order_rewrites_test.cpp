@@ -288,6 +288,19 @@ TEST_CASE("a running total of floats is rounded once") {
              "8\t5e-324\t8", "9\t0.25\t9", "10\tinf\t10", "11\tnan\t11"});
 }
 
+TEST_CASE("floats are summed over a range of the edge that closes a cycle") {
+  Query query{R"(
+    .decl w(x: number, y: number, t: number, v: float) .input w
+    .decl r(s: float) .output r
+    r(sum(v)) :- e(a, b), e(b, c), w(a, c, t, v), b < t.)",
+              {{"e", edges_where(12, std::less{})}}};
+  for (const std::string& edge : query.inputs["e"]) {
+    for (int t = 1; t <= 4; ++t) query.inputs["w"].push_back(fmt::format("{}\t{}\t{}", edge, t, t / 4.0));
+  }
+  // The nodes 1, 2 and 3 are the middle one of 10, 18 and 24 triangles.
+  CHECK(query.expect("cut into digits").outputs.at("r") == single((10 * (2 + 3 + 4) + 18 * (3 + 4) + 24 * 4) / 4));
+}
+
 TEST_CASE("a window of floats has the same sums whether it is short or long") {
   constexpr std::uint64_t times = 30'000;
   const std::uint64_t width = GENERATE(5U, 1000U);

@@ -5,14 +5,11 @@
 #include <stdexcept>
 
 namespace xlog::test {
-namespace {
 
 std::string environment_text(const char* name, const char* fallback) {
   const char* text = std::getenv(name);
   return text != nullptr && *text != '\0' ? text : fallback;
 }
-
-}  // namespace
 
 std::string backend_name() {
   std::string name = environment_text("XLOG_TEST_BACKEND", "cpu");

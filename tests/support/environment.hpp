@@ -23,6 +23,7 @@ Cluster* cluster();
 // A file in the folder of the running test executable, such as "xlog".
 std::filesystem::path beside_executable(const std::string& name);
 
+std::string environment_text(const char* name, const char* fallback);
 std::uint64_t environment_number(const char* name, std::uint64_t fallback);
 
 // XLOG_TEST_LIGHT: do little, because a sanitizer makes everything slow.

@@ -29,6 +29,8 @@ std::optional<OrderedPart> as_ordered_part(const Expression& e, const BoundsInfe
                            is_far_from_overflow(e.operands[0], bounds);
   if (!is_distance && ((e.op != Op::Min && e.op != Op::Max) || e.kind >= Kind::Float)) return std::nullopt;
   const std::vector<Expression>& operands = is_distance ? e.operands[0].operands : e.operands;
+  // Another rewrite may compare the words of two kinds. No inequality between those could be solved.
+  if (operands[0].kind != e.kind || operands[1].kind != e.kind) return std::nullopt;
   return OrderedPart{e, {operands[0], operands[1]}};
 }
 

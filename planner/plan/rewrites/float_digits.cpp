@@ -150,7 +150,7 @@ std::optional<QueryRewrite> sum_by_digits(const RewriteInput& input) {
                     .variables = columns + 1};
   const Term unit = Term::variable(rest.variables++);
   add_unit_key(rest, unit, columns);
-  rest.atoms.push_back({input.input_of_part(1), {unit}});
+  rest.atoms.push_back({input.input_of_part(rewrite->parts.size()), {unit}});
   rest.kinds = query.kinds;
   rest.float_weight = std::exchange(rest.head[*summed], unit);
   if (input.model.least_work != 0) {
@@ -158,7 +158,8 @@ std::optional<QueryRewrite> sum_by_digits(const RewriteInput& input) {
     rewrite->least_bindings = bindings_per_row * static_cast<double>(input.inputs[source.atoms[0].relation].rows);
   }
   rewrite->method = "the floats are cut into digits, which are summed over ranges of an index, if those are long";
-  rewrite->parts = {Digits(source, column, digit_bits).queries(), {units}};
+  rewrite->parts[0] = Digits(source, column, digit_bits).queries();
+  rewrite->parts.push_back({units});
   return rewrite;
 }
 
