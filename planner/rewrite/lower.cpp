@@ -19,6 +19,7 @@
 #include "planner/rewrite/rule_lowering.hpp"
 #include "planner/rewrite/shared_joins.hpp"
 #include "planner/rewrite/stratify.hpp"
+#include "planner/rewrite/subsumed_rows.hpp"
 #include "planner/rewrite/walk.hpp"
 
 namespace xlog {
@@ -157,6 +158,7 @@ Program lower(checked::Program program, const CompileOptions& options, Diagnosti
     if (workspace.relation(id).fault) results.push_back(id);
   }
   schedule(workspace.program, results);
+  if (negate_subsumed_rows(workspace)) schedule(workspace.program, results);
   if (skip_copies(workspace, results)) schedule(workspace.program, results);
   if (skip_filters(workspace)) schedule(workspace.program, results);
   if (split_by_constants(workspace)) schedule(workspace.program, results);

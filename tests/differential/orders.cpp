@@ -16,6 +16,7 @@ class OrderMaker {
     if (random_.percent(40)) add_nothing_between();
     if (random_.percent(25)) add_witnesses();
     if (random_.percent(25)) add_dominance();
+    if (random_.percent(20)) add_pareto_front();
     if (random_.percent(25)) add_term_with_cases();
     if (random_.percent(25)) add_pair_readers();
     random_.percent(60) ? add_range_aggregate() : add_arithmetic_join();
@@ -160,6 +161,23 @@ class OrderMaker {
     }
     if (random_.percent(20)) body.push_back(s_.filter(random_.one_of({"t", "v", "tv", "uv"})));
     s_.rule(s_.at(s_.declare(2), random_.one_of({"su", "su", "ss", "sv"})), body);
+  }
+
+  void add_pareto_front() {
+    const std::size_t columns = random_.between(2, 3);
+    const std::string worse = std::string("suw").substr(0, columns);
+    const std::string better = std::string("tvx").substr(0, columns);
+    const std::size_t front = s_.declare(columns);
+    Body source{s_.at(s_.graph(), "su")};
+    if (columns == 3) source.push_back(s_.at(s_.subset(10), "w"));
+    s_.rule(s_.at(front, worse), source);
+    Body body;
+    for (std::size_t c = 0; c < columns; ++c) {
+      body.push_back(random_.percent(80)
+                         ? compare(s_.var(better[c]), random_.one_of({"<", "<=", "<=", ">="}), s_.var(worse[c]))
+                         : relate(better[c], worse[c], {"<", "<=", "!="}));
+    }
+    s_.subsumption(s_.at(front, worse), s_.at(front, better), body);
   }
 
   // The nearest event, the sum of all gaps, and their relatives.

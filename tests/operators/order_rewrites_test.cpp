@@ -178,6 +178,24 @@ TEST_CASE("a row that another is beyond in two columns is found by the best witn
   CHECK(beaten("10 * s + t", "s < t, u + 7 < v", false) == Rows{"4", "7", "37"});
 }
 
+TEST_CASE("a Pareto front by subsumption is found by the best witness") {
+  const auto front = [](const std::string& rules, bool is_taken = true) {
+    Query query{rules + " .output r"};
+    query.inputs["e"] = edges_where(10, [](std::uint64_t x, std::uint64_t y) { return y == 7 * x % 10; });
+    return query.expect("best witness", is_taken).outputs.at("r");
+  };
+  const std::string pairs = ".decl r(a: number, b: number)  r(x / 2, y) :- e(x, y).  r(a, b) <= r(c, d) :- ";
+  CHECK(front(pairs + "a <= c, b <= d.") == Rows{"3\t9", "4\t6"});
+  CHECK(front(pairs + "a < c, b <= d.") == Rows{"3\t9", "4\t3", "4\t6"});
+  // A row that is subsumed at once must not derive another.
+  CHECK(front(pairs + "a <= c, b <= d.  r(5, 0) :- r(0, 0).", false) == Rows{"3\t9", "4\t6"});
+  CHECK(front(R"(.decl r(a: float, b: float)  r(9, 0.0 / 0.0).  r(to_float(x / 2), to_float(y)) :- e(x, y).
+                 r(a, b) <= r(c, d) :- a <= c, b <= d.)") == Rows{"3\t9", "4\t6", "9\tnan"});
+  CHECK(front(R"(.decl f(a: number, b: number, c: number)  f(x, y, (9 - x) / 4) :- e(x, y).
+                 f(a, b, c) <= f(x, y, z) :- a <= x, b <= y, c <= z.
+                 .decl r(a: number)  r(a) :- f(a, _, _).)") == Rows{"1", "4", "5", "7", "8", "9"});
+}
+
 TEST_CASE("a moving average of integers reads a range of an index") {
   const std::string total = "\n.decl r(sum: float) .output r  r(sum(a)) :- m(_, a).";
   const Query small{".decl m(t: number, a: float)  m(t, a) :- e(t, _), a = mean v : { e(u, v), u <= t }." + total,

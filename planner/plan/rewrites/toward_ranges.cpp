@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "planner/ir/body.hpp"
 #include "planner/plan/order.hpp"
 #include "planner/plan/rewrites/body_branch.hpp"
 #include "planner/plan/solve.hpp"
@@ -202,6 +203,11 @@ std::optional<QueryRewrite> with_extreme_witness(const RewriteInput& input, std:
   asking.aggregates.push_back(is_below ? Aggregate::Min : Aggregate::Max);
   asking.kinds.assign(asking.head.size(), Kind::Unsigned);
   std::optional<QueryRewrite> rewrite = aggregate_range(input.on(asking));
+  if (!rewrite && key_by_range_tree(input.on(asking))) {
+    rewrite = {.parts = {{asking}}, .rest = {.head = asking.head, .variables = query.variables + 1}};
+    rewrite->rest.head.back() = Term::variable(query.variables);
+    rewrite->rest.atoms = {{input.input_of_part(0), rewrite->rest.head}};
+  }
   if (!rewrite || rewrite->rest.head.back() == asking.head.back()) return std::nullopt;
   Query& rest = rewrite->rest;
   witness.value = rest.head.back().id();
@@ -219,11 +225,15 @@ std::optional<QueryRewrite> test_best_witness(const RewriteInput& input) {
   const Query& query = input.query;
   const auto is_inequality = [](const Condition& condition) { return condition.comparison >= Comparison::Less; };
   if (query.counts_bindings() || std::ranges::count_if(query.conditions, is_inequality) < 2) return std::nullopt;
-  const std::vector<std::uint32_t> uses = query.occurrences();
+  // A filter on the witness alone, such as that it is not NaN, is applied before the range is asked.
+  const auto is_filter = [](const Condition& c) { return lowering::Variables::of(c).list().size() == 1; };
+  Query tied = query;
+  std::erase_if(tied.conditions, is_filter);
+  const std::vector<std::uint32_t> uses = tied.occurrences();
   for (std::size_t c = 0; c < query.conditions.size(); ++c) {
     for (const bool is_below : {false, true}) {
       const Condition& tie = query.conditions[c];
-      if (!is_inequality(tie) || !is_witness(input, is_below ? tie.left : tie.right, uses)) continue;
+      if (!is_inequality(tie) || is_filter(tie) || !is_witness(input, is_below ? tie.left : tie.right, uses)) continue;
       if (std::optional<QueryRewrite> rewrite = with_extreme_witness(input, c, is_below)) return rewrite;
     }
   }
