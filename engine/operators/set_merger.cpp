@@ -92,7 +92,8 @@ void SetMerger::prepare_halves(const QueryRunner& runner, const EqualSets& plan)
 }
 
 Status SetMerger::run_plainly(QueryRunner& runner, const Inputs& inputs, Output out) {
-  roots_ = runner.root_of(inputs).entries();
+  // An earlier lap of a race may have planned again, and a rewrite has no root.
+  roots_ = may_merge_sets(*runner.plan_) ? runner.root_of(inputs).entries() : 0;
   steps_before_ = runner.work_->steps;
   return within(CostModel::never, out, [&](Output counted) { return runner.run_plainly(inputs, counted); }).first;
 }
