@@ -1,5 +1,5 @@
-// A sum with many groups, such as the common neighbours of all pairs, goes through its root in slices that share no
-// group. Each slice's table stays in the caches, and one that fills costs only that slice a fresh start. On the CPU
+// An aggregate with many groups, such as the common neighbours of all pairs, goes through its root in slices that share
+// no group. Each slice's table stays in the caches, and one that fills costs only that slice a fresh start. On the CPU
 // such a slice may be a single value of the root, with an array for its table.
 #include <algorithm>
 
@@ -65,7 +65,7 @@ Status QueryRunner::run_by_groups(std::uint32_t column, const Inputs& inputs, Ou
   for (std::size_t c = 0; plan_->query.head[c] != term || query_.aggregates[c] != Aggregate::None; ++c)
     key_column += query_.aggregates[c] == Aggregate::None ? 1 : 0;
   const bool is_private = suits_private_groups(column, inputs) && out.sink.begin_private_groups(key_column);
-  if (!is_private && !out.sink.seals()) return run_plan(inputs, out);
+  if (!is_private && !out.sink.seals(expected_work(inputs))) return run_plan(inputs, out);
 
   IndexedRows& root = *inputs[plan_->join.readers[0].input];
   Columns order = first_columns(root.bounds().size());
@@ -84,6 +84,9 @@ Status QueryRunner::run_sealing(const Table& rows, const Inputs& inputs, Output 
   const Workload workload(backend.options().monitor, rows.count);
   double step = wanted / std::max(1.0, plan_->bindings_per_root);
   Inputs sliced = inputs;
+  // A minimum keeps the rows of a join that was given up, but a group must be in only one slice.
+  const bool keeps_rows = out.sink.takes_repeats();
+  if (keeps_rows) out.sink.discard();
   for (std::uint64_t at = 0; at < rows.count;) {
     const Table slice = rows.slice({at, next_key(backend, rows, at + 1 + static_cast<std::uint64_t>(step))});
     IndexedRows piece(backend, inputs[root]->bounds(), std::make_shared<TableRows>(slice));
@@ -92,6 +95,7 @@ Status QueryRunner::run_sealing(const Table& rows, const Inputs& inputs, Output 
     const std::uint64_t sealed = out.sink.sealed();
     Status status = run_plan(sliced, out);
     while (status.asks_for(Status::Redo::AllQueries) && out.sink.sealed() == sealed) status = run_plan(sliced, out);
+    if (!status.done() && keeps_rows) out.sink.discard();
     if (!status.done()) return status;
     out.sink.seal();
     const auto groups = static_cast<double>(out.sink.sealed() - sealed);

@@ -136,11 +136,15 @@ class AggregateSink final : public Sink {
   }
 
   bool takes_repeats() const override { return !sums_; }
-  // Estimates of groups are poor, so the table must first have grown to many slices.
-  bool seals() const override {
+  // Estimates of groups are poor, so a sum's table must first have grown to many slices. That of a minimum grows
+  // without a fresh start, so there is no later time to ask.
+  bool seals(double work) const override {
     constexpr std::uint64_t least_slices = 8;
-    return has_one_query_ && sums_ && cells_ && table_ &&
-           capacity() >= least_slices * backend_.model().sinks.sealed_groups;
+    const std::uint64_t least = least_slices * backend_.model().sinks.sealed_groups;
+    if (!has_one_query_) return false;
+    if (sums_) return cells_ && table_ && capacity() >= least;
+    return !lasting_ && work >= static_cast<double>(least) &&
+           (key_layout_->words() > 1 || key_layout_->last_key() >= least);
   }
 
   std::uint64_t sealed() const override { return sealed_.size(); }

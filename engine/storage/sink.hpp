@@ -34,9 +34,9 @@ class Sink {
   // Whether a row may come twice. If not, a join that was given up needs discard(), and then all queries run again.
   virtual bool takes_repeats() const { return true; }
   virtual void discard() {}
-  // Whether it gains by seal(), which tells it that the groups so far will get nothing more. Only discard() loses them
-  // then.
-  virtual bool seals() const { return false; }
+  // Whether a join of that work gains by seal(), which tells it that the groups so far will get nothing more. Only
+  // discard() loses them then.
+  virtual bool seals(double /*work*/) const { return false; }
   virtual void seal() {}
   virtual std::uint64_t sealed() const { return 0; }
   // Offers it all its rows from one join, whose root is sorted by that column of the key. If it accepts, it starts
