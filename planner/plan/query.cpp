@@ -1,9 +1,9 @@
 #include "planner/plan/query.hpp"
 #include "planner/ir/expressions.hpp"
 #include "planner/plan/cardinality.hpp"
+#include "planner/plan/distances.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <ranges>
 
 namespace xlog {
@@ -87,35 +87,6 @@ void compare_ids_directly(Query& query) {
     if (left->is_variable() && right->is_variable())
       condition = {condition.comparison, Expression::variable(left->value, Kind::Unsigned),
                    Expression::variable(right->value, Kind::Unsigned)};
-  }
-}
-
-// Rounding keeps `a - b <= c` from being solved exactly. But it implies `a <= b + d` and `a - d <= b` for the next
-// float d after c, since rounding keeps the order.
-void imply_float_limits(Query& query, const Expression& a, const Expression& b, double most) {
-  using lowering::apply_to;
-  const Expression slack = Expression::constant(from_float(std::nextafter(most, INFINITY)), Kind::Float);
-  query.conditions.push_back({Comparison::LessEqual, a, apply_to(Op::Add, Kind::Float, {b, slack})});
-  query.conditions.push_back({Comparison::LessEqual, apply_to(Op::Subtract, Kind::Float, {a, slack}), b});
-}
-
-// A limit on a distance is two limits, each of which can narrow a range.
-void open_distances(Query& query) {
-  for (std::size_t c = 0, given = query.conditions.size(); c < given; ++c) {
-    Condition limit = query.conditions[c];
-    if (limit.comparison < Comparison::Less) continue;
-    const bool is_distance = limit.left.op == Op::Abs;
-    const Expression& gap = is_distance ? limit.left.operands[0] : limit.left;
-    if (is_distance && gap.kind == Kind::Signed) {
-      query.conditions[c].left = gap;
-      limit.left.op = Op::Negate;
-      query.conditions.push_back(std::move(limit));
-    } else if (gap.kind == Kind::Float && gap.op == Op::Subtract && limit.right.is_constant()) {
-      const double most = to_float(limit.right.value);
-      if (most < 0 || !std::isfinite(2 * most) || std::ranges::any_of(gap.operands, &Expression::is_constant)) continue;
-      imply_float_limits(query, gap.operands[0], gap.operands[1], most);
-      if (is_distance) imply_float_limits(query, gap.operands[1], gap.operands[0], most);
-    }
   }
 }
 

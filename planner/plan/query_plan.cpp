@@ -6,6 +6,7 @@
 #include "planner/plan/bit_matrix.hpp"
 #include "planner/plan/bitmap_route.hpp"
 #include "planner/plan/body_shape.hpp"
+#include "planner/plan/distances.hpp"
 #include "planner/plan/literals.hpp"
 #include "planner/plan/shared_indexes.hpp"
 
@@ -340,6 +341,7 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
     query.float_weight = Term::constant(1);
   QueryPlan plan{std::move(query)};
   plan.op = plain_join(plan.query, model);
+  limit_coordinates(plan.query, known_bounds(statistics));
   mark_safe_arithmetic(plan.query, known_bounds(statistics));
   note_compact_inputs(statistics, model);
   plan.rewrite = narrowed_negation(plan.query, statistics, model);

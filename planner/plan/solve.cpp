@@ -121,6 +121,14 @@ bool has_positive_factors(const Expression& e, const BoundsInference& inference)
                              [&](const Expression& operand) { return has_positive_factors(operand, inference); });
 }
 
+bool is_definition(const Query& query, const Condition& c) {
+  const auto is_defined = [&](const Expression& side) {
+    return side.is_variable() &&
+           std::ranges::none_of(query.atoms, [&](const Atom& atom) { return mentions(atom.terms, side.value); });
+  };
+  return c.comparison == Comparison::Equal && (is_defined(c.left) || is_defined(c.right));
+}
+
 }  // namespace
 
 bool is_far_from_overflow(const Expression& e, const BoundsInference& inference) {
@@ -170,26 +178,24 @@ std::optional<Limit> as_limit(const Condition& condition, VariableId variable, c
   return Limit{in_ids(*solved->leaf, std::move(value), counted), is_upper, is_upper};
 }
 
+BoundsInference infer_from_definitions(const Query& query, const KnownBounds& known) {
+  Query defined{.atoms = query.atoms, .variables = query.variables};
+  for (const Condition& c : query.conditions) {
+    if (is_definition(query, c)) defined.conditions.push_back(c);
+  }
+  return {defined, known};
+}
+
 void mark_safe_arithmetic(Query& query, const KnownBounds& known) {
   const auto has_sum = [](const Condition& c) {
     return is_linear_step(c.left) || is_linear_step(c.right) || is_product(c.left) || is_product(c.right);
   };
   if (std::ranges::none_of(query.conditions, has_sum)) return;
-  // A condition must not vouch for itself, so only definitions count.
-  Query defined{.atoms = query.atoms, .variables = query.variables};
-  const auto is_defined = [&](const Expression& side) {
-    return side.is_variable() &&
-           std::ranges::none_of(query.atoms, [&](const Atom& atom) { return mentions(atom.terms, side.value); });
-  };
-  for (const Condition& c : query.conditions) {
-    if (c.comparison == Comparison::Equal && (is_defined(c.left) || is_defined(c.right)))
-      defined.conditions.push_back(c);
-  }
-  const BoundsInference inference(defined, known);
+  const BoundsInference inference = infer_from_definitions(query, known);
   for (Condition& c : query.conditions) {
-    const bool defines = std::ranges::count(defined.conditions, c) != 0;
-    c.never_wraps = c.never_wraps || (has_sum(c) && !defines && is_far_from_overflow(c.left, inference) &&
-                                      is_far_from_overflow(c.right, inference));
+    c.never_wraps =
+        c.never_wraps || (has_sum(c) && !is_definition(query, c) && is_far_from_overflow(c.left, inference) &&
+                          is_far_from_overflow(c.right, inference));
     c.factors_move = c.factors_move || (c.never_wraps && has_positive_factors(c.left, inference) &&
                                         has_positive_factors(c.right, inference));
   }

@@ -35,6 +35,9 @@ std::optional<Limit> as_limit(const Condition& condition, VariableId variable, c
 // Whether it is an integer of which no sum or difference comes near wrapping around.
 bool is_far_from_overflow(const Expression& e, const BoundsInference& inference);
 
+// A condition must not vouch for itself, so these bounds come only from the inputs and from definitions.
+BoundsInference infer_from_definitions(const Query& query, const KnownBounds& known);
+
 // Sets Condition::never_wraps and factors_move. The query then holds only for inputs within these bounds.
 void mark_safe_arithmetic(Query& query, const KnownBounds& known);
 

@@ -18,6 +18,7 @@ class OrderMaker {
     if (random_.percent(25)) add_dominance();
     if (random_.percent(20)) add_pareto_front();
     if (random_.percent(25)) add_term_with_cases();
+    if (random_.percent(20)) add_radius_join();
     if (random_.percent(25)) add_pair_readers();
     random_.percent(60) ? add_range_aggregate() : add_arithmetic_join();
     return s_.finish();
@@ -193,6 +194,22 @@ class OrderMaker {
     std::vector<Term> head{fold(random_.one_of({"min", "max", "sum"}), term)};
     if (random_.percent(70)) head.insert(head.begin(), s_.var(random_.one_of({'g', 's'})));
     s_.rule(atom(s_.declare(head.size()), head), body);
+  }
+
+  void add_radius_join() {
+    if (!is_numeric(s_.key)) return;
+    Body body{s_.at(s_.graph(), "su"), s_.at(s_.graph(), "tv")};
+    const auto part = [&](char a, char b, char name) {
+      Term gap = call("-", s_.key, {shifted(a), s_.var(b)});
+      if (random_.percent(30)) body.push_back(compare(s_.var(name), "=", std::exchange(gap, s_.var(name))));
+      if (random_.percent(10)) return gap;
+      return random_.percent(50) ? call("abs", s_.key, {gap}) : call("*", s_.key, {gap, gap});
+    };
+    const Term across = part('s', 't', 'x');
+    Term distance = call(random_.percent(90) ? "+" : "-", s_.key, {across, part('u', 'v', 'y')});
+    if (s_.key == Type::Float && random_.percent(40)) distance = call("sqrt", s_.key, {distance});
+    body.push_back(compare(distance, random_.one_of({"<", "<="}), s_.key == Type::Float ? s_.some_node() : small()));
+    s_.rule(atom(s_.declare(2), {s_.var('s'), random_.percent(50) ? s_.var('v') : fold("max", s_.var('t'))}), body);
   }
 
   void add_pair_readers() {

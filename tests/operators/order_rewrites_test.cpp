@@ -262,6 +262,30 @@ TEST_CASE("a distance between floats keeps the pairs that rounding lets through"
   CHECK(run(program, {{"v", {"-1e-20", "1", "2.5", "inf", "nan"}}}).sizes.at("r") == 3 + 2);
 }
 
+TEST_CASE("a radius around a point keeps the points on its edge, and the squares that wrap around") {
+  const auto near = [](const std::string& type, const std::string& condition, std::vector<std::string> far = {}) {
+    for (int place = 0; place < 41 * 41; ++place) far.push_back(fmt::format("{}\t{}", place / 41, place % 41));
+    const std::string program = fmt::format(R"(
+      .decl p(x: {0}, y: {0}) .input p .decl centre(x: {0}, y: {0}) centre(10, 10). centre(30, 30).
+      .decl r(x: {0}, y: {0}, u: {0}) .printsize r
+      r(x, y, u) :- centre(u, v), p(x, y), {1}.)",
+                                            type, condition);
+    return run(program, {{"p", far}}).sizes.at("r");
+  };
+  const std::string squares = "(x - u) * (x - u) + (y - v) * (y - v)";
+  for (const char* type : {"number", "float"}) {
+    // Gauss's circle problem: 81 points lie within a radius of 5, and 12 of them on the circle.
+    CHECK(near(type, squares + " <= 25") == 2 * 81);
+    CHECK(near(type, "a = x - u, b = y - v, a * a + b * b < 25") == 2 * (81 - 12));
+    CHECK(near(type, "abs(x - u) + abs(y - v) <= 3") == 2 * 25);
+    // A difference limits neither coordinate.
+    CHECK(near(type, "u = 10, abs(x - u) - abs(y - v) <= -29") == 1 + 3);
+  }
+  CHECK(near("float", "sqrt(" + squares + ") <= 5") == 2 * 81);
+  // The square of 2^32 is 0.
+  CHECK(near("number", "u = 10, " + squares + " <= 0", {"4294967306\t10"}) == 2);
+}
+
 TEST_CASE("the successor by ord is read from an index") {
   const Query query{R"(
     .decl v(x: symbol) v(to_string(x)) :- e(x, _).
