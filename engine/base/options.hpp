@@ -46,4 +46,7 @@ struct EvaluationOptions {
   std::shared_ptr<std::atomic<bool>> cancel = std::make_shared<std::atomic<bool>>(false);
 };
 
+// Rules and strata run as parallel tasks, but the caller's `warn` and `log` need not be safe for that.
+EvaluationOptions with_serial_callbacks(EvaluationOptions options);
+
 }  // namespace xlog

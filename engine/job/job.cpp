@@ -29,11 +29,6 @@ std::vector<std::vector<Attribute>> attributes_by_relation(const Program& progra
   return attributes;
 }
 
-EvaluationOptions with_warnings(EvaluationOptions options) {
-  if (!options.warn) options.warn = [](const std::string&) {};
-  return options;
-}
-
 template <class Number>
 AnyColumn unpacked(std::vector<Number>&& numbers) {
   return std::move(numbers);
@@ -130,7 +125,8 @@ struct Job::State {
 };
 
 Job::Job(Program program, EvaluationOptions options, Accelerator* accelerator, bool strict)
-    : state_(std::make_unique<State>(std::move(program), with_warnings(std::move(options)), accelerator, strict)) {}
+    : state_(std::make_unique<State>(std::move(program), with_serial_callbacks(std::move(options)), accelerator,
+                                     strict)) {}
 
 Job::Job(Job&&) noexcept = default;
 Job& Job::operator=(Job&&) noexcept = default;

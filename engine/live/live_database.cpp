@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "engine/backend/accelerator.hpp"
 #include "engine/cpu/cpu_backend.hpp"
@@ -35,15 +34,10 @@ auto with_plain_errors(const Work& work) {
 
 // A stratum that is computed again would repeat its warnings.
 EvaluationOptions warning_once(EvaluationOptions options) {
-  struct Seen {
-    std::mutex mutex;
-    std::set<std::string> warnings;
+  options.warn = [warn = options.warn, seen = std::make_shared<std::set<std::string>>()](const std::string& warning) {
+    if (warn && seen->insert(warning).second) warn(warning);
   };
-  options.warn = [warn = options.warn, seen = std::make_shared<Seen>()](const std::string& warning) {
-    const std::scoped_lock lock(seen->mutex);
-    if (warn && seen->warnings.insert(warning).second) warn(warning);
-  };
-  return options;
+  return with_serial_callbacks(std::move(options));
 }
 
 std::set<RelationId> outputs_of(const live::Catalog& catalog) {

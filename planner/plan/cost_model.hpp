@@ -116,8 +116,7 @@ struct CostModel {
     std::uint64_t least_paged_words = 1 << 20;  // A matrix that fits the caches needs no pages.
     std::uint64_t most_history_entries = unlimited;  // While a matrix is sparse, it is read from its deltas.
     std::uint64_t least_sorted_bitmaps = 512;        // A matrix sorts such a delta once, for all its readers.
-    std::uint64_t sealed_groups =
-        1 << 16;  // An aggregate with more goes in slices of so many, which stay in the caches.
+    std::uint64_t sealed_groups = 1 << 16;  // A larger aggregate goes in slices of so many, which stay in the caches.
     // Each thread of the CPU keeps the groups of one value in an array, if a join has so much work, in all and for each
     // value, and if an array of all the groups would leave the caches.
     double least_private_work = 1 << 18;

@@ -159,6 +159,11 @@ TEST_CASE("counts of motifs agree with the oracle", "[oracle][motifs]") {
                 [](Random& random) { return check_every_route(random, graph_case(random, motif_program, 200), 40); });
 }
 
+TEST_CASE("a race of equal sets goes on after its query has become a rewrite", "[oracle][heavy]") {
+  Random random(Random(12085).bits());
+  CHECK(check_every_route(random, graph_case(random, motif_program, 200), 40).empty());
+}
+
 TEST_CASE("aggregates under inequalities and solved arithmetic agree with the oracle", "[oracle][orders]") {
   for_each_seed(2,
                 [](Random& random) { return check_every_route(random, graph_case(random, order_program, 200), 40); });

@@ -1,5 +1,6 @@
 // The C++ API.
 #include <future>
+#include <thread>
 
 #include "engine/backend/backend.hpp"
 #include "engine/io/arrow.hpp"
@@ -151,6 +152,25 @@ TEST_CASE("jobs take turns on a shared GPU") {
   first.reset();
   CHECK(waiting.get().empty());
   CHECK_FALSE(gpu.queue_up(never)->started());
+}
+
+TEST_CASE("warnings and lines of the log from several threads come one at a time") {
+  int lines = 0;
+  const auto count = [&](const std::string&) {
+    const int before = lines;
+    std::this_thread::yield();
+    lines = before + 1;
+  };
+  const EvaluationOptions options = with_serial_callbacks({.warn = count, .log = count});
+  const auto call = [](const auto& callback) {
+    for (int line = 0; line < 1000; ++line) callback("");
+  };
+  {
+    const std::jthread warning(call, options.warn);
+    const std::jthread logging(call, options.log);
+    call(options.log);
+  }
+  CHECK(lines == 3000);
 }
 
 }  // namespace
