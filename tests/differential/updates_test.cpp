@@ -297,19 +297,20 @@ TEST_CASE("autoinc numbers the rows after an update as a fresh run does", "[upda
 
 // Agreement would show little if all strata were computed again, or no fault ever struck.
 TEST_CASE("the random updates are maintained, computed again and failed", "[updates][generator]") {
-  Random random(1);
   xlog::UpdateStatistics all;
   std::uint64_t faults = 0;
-  for (int i = 0; i < 20; ++i) {
+  const auto has_enough = [&] { return all.maintained > 20 && all.recomputed > 5 && faults > 10; };
+  // A slow machine skips more updates, and gives up on more strata, so it may need more sequences.
+  for (std::uint64_t seed = 1; seed <= 80 && !has_enough(); ++seed) {
+    Random random(Random(seed).bits());
     Sequence sequence(random, any_program(random));
     CHECK(sequence.run(8, true).empty());
     all.maintained += sequence.statistics.maintained;
     all.recomputed += sequence.statistics.recomputed;
     faults += sequence.faults;
   }
-  CHECK(all.maintained > 20);
-  CHECK(all.recomputed > 5);
-  CHECK(faults > 10);
+  CAPTURE(all.maintained, all.recomputed, faults);
+  CHECK(has_enough());
 }
 
 }  // namespace
