@@ -1,5 +1,6 @@
 #include "planner/plan/distances.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "planner/ir/arithmetic.hpp"
@@ -71,8 +72,9 @@ class Coordinates {
     const Value reach = Value{1} << bits;
     const Bounds safe{sign_bit - reach, sign_bit + reach};
     if (!is_far_from_overflow(gap, inference) || (inference.of(gap) | safe) != safe) return false;
-    if (most >= static_cast<double>(reach)) return true;
-    const Expression end = Expression::constant(from_signed(static_cast<std::int64_t>(most)), Kind::Signed);
+    // Even a limit that excludes nothing is added, since `never_wraps` is what ties the plan to these bounds.
+    const auto longest = static_cast<std::int64_t>(std::min(most, static_cast<double>(reach)));
+    const Expression end = Expression::constant(from_signed(longest), Kind::Signed);
     for (const Expression& side : {gap, apply_to(Op::Negate, Kind::Signed, {gap})})
       limits.push_back({.comparison = Comparison::LessEqual, .left = side, .right = end, .never_wraps = true});
     return true;

@@ -95,6 +95,18 @@ TEST_CASE("a plan that relied on the earlier range of the values is not used bey
         Rows{"9223372036854775807\t3", "9223372036854775807\t9"});
 }
 
+TEST_CASE("a radius that relied on a square not wrapping around is not used once it does") {
+  LiveDatabase db = open_database(R"(
+    .decl p, q(x: number, a: float) .input p, q
+    .decl near(x: number, u: number) .output near
+    near(x, u) :- p(x, a), q(u, b), abs(a - b) + to_float((x - u) * (x - u)) <= 1e17.)",
+                                  Facts().add_text("p", "0\t0\n1\t1e18\n").add_text("q", "0\t0\n3\t3e18\n"));
+  CHECK(rows(db.update(clauses("p(7, 3e18).")).outputs.at("near").gained) == Rows{"7\t3"});
+  // Both squares come to about -8.8e18.
+  CHECK(rows(db.update(clauses("p(3100000000, 4.5e18).")).outputs.at("near").gained) ==
+        Rows{"3100000000\t0", "3100000000\t3"});
+}
+
 TEST_CASE("a sum whose terms cancel keeps its group, and one that loses them all does not") {
   LiveDatabase db = open_database(R"(
     .decl entry(account: number, amount: number) .decl frozen(account: number) .input entry, frozen
