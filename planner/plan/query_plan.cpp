@@ -341,8 +341,9 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
     query.float_weight = Term::constant(1);
   QueryPlan plan{std::move(query)};
   plan.op = plain_join(plan.query, model);
-  limit_coordinates(plan.query, known_bounds(statistics));
-  mark_safe_arithmetic(plan.query, known_bounds(statistics));
+  const KnownBounds known = known_bounds(statistics);
+  limit_coordinates(plan.query, known);
+  mark_safe_arithmetic(plan.query, known);
   note_compact_inputs(statistics, model);
   plan.rewrite = narrowed_negation(plan.query, statistics, model);
   if (plan.rewrite || plan_rewrite(plan, statistics, model,
