@@ -301,7 +301,7 @@ TEST_CASE("the random updates are maintained, computed again and failed", "[upda
   std::uint64_t faults = 0;
   const auto has_enough = [&] { return all.maintained > 20 && all.recomputed > 5 && faults > 10; };
   // A slow machine skips more updates, and gives up on more strata, so it may need more sequences.
-  for (std::uint64_t seed = 1; seed <= 80 && !has_enough(); ++seed) {
+  for (std::uint64_t seed = 1; seed <= 20 || (seed <= 80 && !has_enough()); ++seed) {
     Random random(Random(seed).bits());
     Sequence sequence(random, any_program(random));
     CHECK(sequence.run(8, true).empty());
