@@ -1,4 +1,5 @@
 // Launches the general join: one at a time, or many small ones at once.
+#include "gpu/jobs.cuh"
 #include "gpu/join_walker.cuh"
 #include "gpu/operators.hpp"
 
@@ -7,6 +8,17 @@ namespace {
 
 constexpr std::uint32_t most_shared_registers = 64;
 constexpr std::uint64_t most_queued_items = 1 << 23;  // For one launch.
+
+__global__ void __launch_bounds__(join_threads, most_resident)
+    walk_bindings(const __grid_constant__ Jobs<JoinLaunch> joins) {
+  walk<true>(joins.load(joins.own()));
+}
+
+void launch_joins(const Device& device, Shape shape, const std::vector<JoinLaunch>& joins) {
+  Array<JoinLaunch> uploaded;
+  const auto upload = [&] { return (uploaded = device.backend().to_backend(joins)).get(); };
+  launch(device, walk_bindings, shape, Jobs<JoinLaunch>(joins, upload));
+}
 
 std::uint32_t bank_bytes(const JoinView& join) { return join.registers * join_threads * sizeof(Value); }
 
@@ -76,8 +88,13 @@ Control run_queue(const Device& device, const Pass& filler, Queue queue, std::ui
 }
 
 Control run_alone(const Device& device, const Pass& pass) {
-  pass.spilled ? launch_spilled(device, pass.shape, pass.launch)
-               : launch(device, walk_bindings<true>, pass.shape, pass.launch);
+  if (pass.spilled) {
+    launch_spilled(device, pass.shape, pass.launch);
+  } else if (pass.launch.items.size() >= device.model().least_large_items) {
+    launch_large(device, pass.shape, pass.launch);
+  } else {
+    launch_joins(device, pass.shape, {pass.launch});
+  }
   const Control control = device.finish(pass.launch.join.sink.control, {}, {pass.launch.out.counter, 2});
   const auto [queue, items] = pass.deferred(control.scheduling);
   return run_queue(device, pass, queue, items, control);
@@ -96,7 +113,7 @@ bool run_together(const Device& device, std::vector<Pass> passes, const JoinGrou
     shape.blocks += pass.shape.blocks;
     shape.shared_bytes = std::max(shape.shared_bytes, pass.shape.shared_bytes);
   }
-  launch_together(device, shape, launches);
+  launch_joins(device, shape, launches);
   device.download(group.received.data(), group.results, group.received.size_bytes(), {counters, words});
   device.backend().poll();
 
@@ -104,8 +121,11 @@ bool run_together(const Device& device, std::vector<Pass> passes, const JoinGrou
   std::vector<Pass> next;
   for (std::size_t i = 0; i < passes.size(); ++i) {
     const auto [queue, items] = passes[i].deferred(&group.received.last(words)[2 * i]);
+    // The joins into a sink that has stopped will all run again.
+    Value& stop = group.received[&launches[i].join.sink.control->stop - group.results];
+    if (stop != 0) continue;
     if (items > 1 << 18) {
-      run_queue(device, passes[i], queue, items, {});
+      stop = run_queue(device, passes[i], queue, items, {}).stop;
       is_current = false;
     } else if (items != 0) {
       next.emplace_back(device, launches[i].join, Range{0, items}, queue, passes[i].levels - 1, passes.size());

@@ -4,7 +4,7 @@
 namespace xlog::gpu {
 
 void launch_spilled(const Device& device, Shape shape, const JoinLaunch& join) {
-  launch(device, walk_bindings<false>, shape, join);
+  launch(device, walk_alone<false>, shape, join);
 }
 
 }  // namespace xlog::gpu

@@ -288,14 +288,14 @@ __device__ __forceinline__ void walk(const JoinLaunch& launch) {
   Walker<InShared>(launch, log_buffers[warp_in_block()]).run();
 }
 
+// One join, whose plan stays in the parameters. That leaves the walk more registers than a launch of several has.
 template <bool InShared>
-__global__ void __launch_bounds__(join_threads, most_resident)
-    walk_bindings(const __grid_constant__ JoinLaunch launch) {
+__global__ void __launch_bounds__(join_threads, most_resident) walk_alone(const __grid_constant__ JoinLaunch launch) {
   walk<InShared>(launch);
 }
 
 // Each is a module of its own, which most runs never load.
 void launch_spilled(const Device& device, Shape shape, const JoinLaunch& join);
-void launch_together(const Device& device, Shape shape, const std::vector<JoinLaunch>& joins);
+void launch_large(const Device& device, Shape shape, const JoinLaunch& join);
 
 }  // namespace xlog::gpu

@@ -2,6 +2,8 @@
 // block where there are many sources or the graph is small, and else the whole grid.
 #include <cooperative_groups.h>
 
+#include <utility>
+
 #include "engine/backend/kernels/label_kernels.hpp"
 #include "gpu/operators.hpp"
 #include "gpu/warp.cuh"
@@ -11,9 +13,9 @@ namespace {
 
 // What one round leaves for the next. Three take turns, so that one can be cleared while the others are used.
 struct Frontier {
-  Value size;
-  Value best;  // The complement of the lowest bucket.
-  Value stop;
+  Value best;  // The greatest merit.
+  std::uint32_t size;
+  std::uint32_t stop;
 };
 
 struct LabelLaunch {
@@ -37,17 +39,21 @@ class Team {
   __device__ bool search(NodeId source) {
     const Csr& seeds = launch_.search.seeds;
     merits_ = launch_.search.merits + std::uint64_t{source} * states_;
-    for (std::uint32_t at = seeds.offsets[source] + rank(); at < seeds.offsets[source + 1]; at += size())
-      improve(seeds.targets[at], steps_.merit(launch_.search.seed_values.get(at)));
-    for (Value bucket = 0;;) {
+    const std::uint32_t end = seeds.offsets[source + 1];
+    for (std::uint32_t at = seeds.offsets[source] + rank(); at - lane() < end; at += size()) {
+      const NodeId state = at < end ? seeds.targets[at] : 0;
+      const Value merit = at < end ? steps_.merit(launch_.search.seed_values.get(at)) : 0;
+      keep(at < end && improve(state, merit), state, merit);
+    }
+    for (;;) {
       const Frontier frontier = next_round();
       if (frontier.stop != 0 || frontier.size == 0) return frontier.stop == 0;
-      bucket = greatest(bucket, ~frontier.best);
+      const Value horizon = launch_.search.horizon(frontier.best);
       // A short list is spread thinly, so that every warp has a share of its edges.
       const auto lanes = static_cast<std::uint32_t>(least<Value>(divide_up(frontier.size, size() / 32), 32));
       is_thin_ = lanes < 32;
       for (std::uint64_t first = rank() / 32 * lanes; first < frontier.size; first += size() / 32 * lanes)
-        relax(lane() < lanes && first + lane() < frontier.size, first + lane(), bucket);
+        relax(lane() < lanes && first + lane() < frontier.size, first + lane(), horizon);
     }
   }
 
@@ -58,6 +64,8 @@ class Team {
 
   __device__ Frontier next_round() {
     Frontier& filled = frontiers_[round_ % 3];
+    const Value best = warp_greatest(std::exchange(best_, 0));
+    if (lane() == 0 && *static_cast<volatile Value*>(&filled.best) < best) atomic_max(&filled.best, best);
     if (rank() == 0) {
       if (round_ % 64 == 0) filled.stop = atomic_load(&launch_.control->stop);
       frontiers_[(round_ + 1) % 3] = {};
@@ -65,36 +73,42 @@ class Team {
     WholeGrid ? cooperative_groups::this_grid().sync() : __syncthreads();
     ++round_;
     const volatile Frontier& seen = filled;
-    return {seen.size, seen.best, seen.stop};
+    return {seen.best, seen.size, seen.stop};
   }
 
-  __device__ void keep(NodeId state, Value merit) {
-    Frontier& next = frontiers_[round_ % 3];
-    const Value goodness = ~launch_.search.bucket(merit);
-    if (*static_cast<volatile Value*>(&next.best) < goodness) atomic_max(&next.best, goodness);
-    if (atomicExch(lists_ + 2 * std::uint64_t{states_} + state, round_) != round_)
-      list(round_)[atomic_add(&next.size, 1)] = state;
+  // For the whole warp, which shares one atomic on the list's size.
+  __device__ void keep(bool wants, NodeId state, Value merit) {
+    if (wants) best_ = greatest(best_, merit);
+    const bool is_new = wants && atomicExch(lists_ + 2 * std::uint64_t{states_} + state, round_) != round_;
+    const std::uint32_t place = warp_reserve(&frontiers_[round_ % 3].size, is_new);
+    if (is_new) list(round_)[place] = state;
   }
 
-  __device__ void improve(NodeId state, Value merit) {
-    // A thin round is bound by its latency, which reading first would add to.
-    if (is_thin_ ? atomic_max(merits_ + state, merit) < merit : raise_to(merits_ + state, merit)) keep(state, merit);
+  // A thin round is bound by its latency, which reading first would add to.
+  __device__ bool improve(NodeId state, Value merit) const {
+    return is_thin_ ? atomic_max(merits_ + state, merit) < merit : raise_to(merits_ + state, merit);
   }
 
-  // The states of later buckets wait in the list.
-  __device__ void relax(bool valid, std::uint64_t place, Value bucket) {
+  // An item is an edge of a state that is due, or a state beyond the horizon, which waits in the list.
+  __device__ void relax(bool valid, std::uint64_t place, Value horizon) {
     const NodeId state = valid ? atomic_load(list(round_ - 1) + place) : 0;
     const Value merit = valid ? atomic_load(merits_ + state) : 0;
-    const bool is_due = valid && launch_.search.bucket(merit) <= bucket;
-    if (valid && !is_due) keep(state, merit);
     const std::uint32_t begin = steps_.graph.offsets[state];
-    const WarpRanges ranges(is_due ? steps_.graph.offsets[state + 1] - begin : 0);
+    const std::uint32_t degree = steps_.graph.offsets[state + 1] - begin;
+    const WarpRanges ranges(!valid ? 0 : merit >= horizon ? degree : 1);
     for (std::uint32_t first = 0, total = ranges.total(); first < total; first += 32) {
       const std::uint32_t item = first + lane();
       const std::uint32_t owner = ranges.owner_of(item);
       const std::uint32_t edge = from_lane(begin - ranges.start(), owner) + item;
-      const Value from = from_lane(merit, owner);
-      if (item < total) improve(steps_.graph.targets[edge], steps_.offer(edge, from));
+      NodeId target = from_lane(state, owner);
+      Value offered = from_lane(merit, owner);
+      bool wants = item < total;
+      if (wants && offered >= horizon) {
+        target = steps_.graph.targets[edge];
+        offered = steps_.offer(edge, offered);
+        wants = improve(target, offered);
+      }
+      keep(wants, target, offered);
     }
   }
 
@@ -104,6 +118,7 @@ class Team {
   Frontier* frontiers_;
   NodeId* lists_;
   Value* merits_ = nullptr;
+  Value best_ = 0;  // Of what this thread has kept in the round.
   std::uint32_t round_ = 1;
   bool is_thin_ = false;
 };

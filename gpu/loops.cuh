@@ -82,13 +82,13 @@ inline Shape shape_for(const Device& device, std::uint64_t items) {
 template <class Kernel, class... Kernels>
 inline constexpr bool is_among = (std::is_same_v<Kernel, Kernels> || ...);
 
-// Those that loading, indexing and the first small rules need. They are in gpu/common.cu, and the others in a module of
+// Those that loading, indexing and growing sets need. They are in gpu/common.cu, and the others in a module of
 // their own.
 template <class Kernel>
 inline constexpr bool is_common =
     is_among<Kernel, PackColumn, UnpackColumn, Repack, Gather, FillDirectory, MeasureColumn, MarkValues, FillOffsets,
              GroupRows, CheckEdges, Unique, ListBits, CountedRows, ChooseSides, Subtract, ScanMatrix, ExpandBitmaps,
-             GroupStarts, PrefixSums>;
+             GroupStarts, PrefixSums, Rehash, FillMatrix, PublishBitmaps, CountNeighbours>;
 
 // Each of these returns whether the kernel is on its side, and does nothing if it is not.
 template <bool Common>

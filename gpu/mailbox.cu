@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <atomic>
 #include <cstring>
 
@@ -7,9 +9,8 @@ namespace xlog::gpu {
 namespace {
 
 constexpr std::uint32_t mailbox_slots = 4096;
+constexpr std::size_t mailbox_bytes = mailbox_slots * sizeof(Value);
 constexpr std::uint32_t posting_threads = 256;
-// Pinning the memory takes as long as so many messages save.
-constexpr std::uint64_t messages_before_pinning = 64;
 // Only the driver knows of a kernel that has failed, and it is too slow to ask all the time.
 constexpr std::chrono::microseconds silence(200);
 
@@ -23,22 +24,30 @@ __global__ void __launch_bounds__(posting_threads)
 
 }  // namespace
 
+// This takes a fifth of the time of cudaMallocHost. After a fork, a private page could be replaced by a copy that the
+// GPU does not see.
+Mailbox::Mailbox(cudaStream_t stream) : stream_(stream) {
+  void* pages = mmap(nullptr, mailbox_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) throw std::bad_alloc();
+  slots_ = static_cast<Value*>(pages);
+  if (cudaHostRegister(pages, mailbox_bytes, cudaHostRegisterMapped) == cudaSuccess)
+    cudaHostGetDevicePointer(&device_slots_, pages, 0);
+  static_cast<void>(cudaGetLastError());
+}
+
 Mailbox::~Mailbox() {
   cudaStreamSynchronize(stream_);
-  cudaFreeHost(slots_);
+  if (device_slots_ != nullptr) cudaHostUnregister(slots_);
+  munmap(slots_, mailbox_bytes);
 }
 
 bool Mailbox::post(const void* from, std::uint64_t bytes, std::span<Value> cleared) {
   constexpr std::uint64_t width = sizeof(std::uint32_t);
   if (bytes > mailbox_slots * width || (reinterpret_cast<std::uintptr_t>(from) | bytes) % width != 0) return false;
-  if (slots_ == nullptr) {
-    if (++refused_ < messages_before_pinning) return false;
-    check(cudaMallocHost(&slots_, mailbox_slots * sizeof(Value)));
-    std::memset(slots_, 0, mailbox_slots * sizeof(Value));
-  }
+  if (device_slots_ == nullptr) return false;
   used_ = bytes / width;
   ticket_ = ticket_ % UINT32_MAX + 1;
-  post_words<<<1, posting_threads, 0, stream_>>>(static_cast<const std::uint32_t*>(from), used_, ticket_, slots_,
+  post_words<<<1, posting_threads, 0, stream_>>>(static_cast<const std::uint32_t*>(from), used_, ticket_, device_slots_,
                                                  cleared.data(), cleared.size());
   check(cudaGetLastError());
   asked_ = Clock::now();

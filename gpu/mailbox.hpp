@@ -13,7 +13,7 @@ namespace xlog::gpu {
 
 class Mailbox {
  public:
-  explicit Mailbox(cudaStream_t stream) : stream_(stream) {}
+  explicit Mailbox(cudaStream_t stream);
   Mailbox(const Mailbox&) = delete;
   Mailbox& operator=(const Mailbox&) = delete;
   ~Mailbox();
@@ -34,9 +34,9 @@ class Mailbox {
   // Each has four bytes of the message below its ticket. So a slot shows by itself that it is new, and the kernel needs
   // no fence. The host empties what it has read, since tickets wrap around.
   Value* slots_ = nullptr;
+  Value* device_slots_ = nullptr;  // Null where the system refuses to pin them.
   std::uint32_t used_ = 0;
   std::uint32_t ticket_ = 0;
-  std::uint64_t refused_ = 0;
   Clock::time_point asked_;  // When the driver was last asked about the stream.
 };
 

@@ -9,6 +9,7 @@
 namespace xlog::gpu::products {
 
 inline constexpr std::uint32_t product_threads = 256;
+inline constexpr std::uint32_t blocks_per_multiprocessor = 24;
 
 // What one member of a root row leads to.
 struct Pairs {
@@ -27,6 +28,7 @@ struct ProductLaunch {
   Pairs* heavy = nullptr;
   std::uint32_t heavy_capacity = 0;
   std::uint32_t heavy_from = 0;
+  std::uint32_t lanes = 32;  // That take a root row. Few rows are spread thinly, since each may have 64 members.
 };
 
 template <bool Filtered>
@@ -208,10 +210,10 @@ __global__ void __launch_bounds__(product_threads, Filtered ? 4 : 6)
   const MatrixProduct& product = launch.product;
   const bool expands = product.left.expands || product.right.expands;
   std::uint32_t turn = 0;
-  for (std::uint64_t first = launch.root.begin + thread_in_grid() - lane(); first < launch.root.end;
-       first += threads_in_grid()) {
+  for (std::uint64_t first = launch.root.begin + thread_in_grid() / 32 * launch.lanes; first < launch.root.end;
+       first += threads_in_grid() / 32 * launch.lanes) {
     if (++turn % 16 == 0 && warp_sees_stop(launch.join.sink.control)) break;
-    const bool valid = first + lane() < launch.root.end;
+    const bool valid = lane() < launch.lanes && first + lane() < launch.root.end;
     const Value own_bits = valid && product.root.is_bitmap() ? product.root[first + lane()][1] : 0;
     const WarpRanges members(expands ? count_ones(own_bits) : valid ? 1 : 0);
     for (std::uint32_t item = lane(), total = members.total(); item - lane() < total; item += 32) {
@@ -243,13 +245,16 @@ Control multiply(const Device& device, const ProductJoin& multiplied) {
   if (bank_bytes + 18432 > device.most_shared_bytes()) return run(device, multiplied.join);
   const std::uint32_t capacity = std::min<std::uint64_t>(model.most_deferred, device.backend().available() / 1024 + 1);
   const Array<Pairs> heavy = device.backend().allocate<Pairs>(capacity);
-  const ProductLaunch rows{multiplied.product, join,     root,
-                           heavy.get(),        capacity, model.heavy_pairs * (root.size() < 1 << 18 ? 1 : 8)};
-  launch(device, multiply_rows<Filtered>,
-         {device.blocks_for(root.size(), product_threads, 24), product_threads, bank_bytes}, rows);
+  const std::uint32_t warps = device.multiprocessors() * blocks_per_multiprocessor * product_threads / 32;
+  const auto lanes =
+      static_cast<std::uint32_t>(std::clamp<std::uint64_t>(divide_up(root.size(), warps), model.least_lanes, 32));
+  const std::uint32_t heavy_from = model.heavy_pairs * (root.size() < 1 << 18 ? 1 : 8);
+  const ProductLaunch rows{multiplied.product, join, root, heavy.get(), capacity, heavy_from, lanes};
+  const std::uint32_t blocks = device.blocks_for(root.size(), product_threads / 32 * lanes, blocks_per_multiprocessor);
+  launch(device, multiply_rows<Filtered>, {blocks, product_threads, bank_bytes}, rows);
   const Control control = device.finish(join.sink.control);
   const std::uint32_t count = std::min<Value>(control.scheduling[1], capacity);
-  if (count == 0) return control;
+  if (count == 0 || control.stop != 0) return control;
   launch(device, multiply_heavy<Filtered>, {device.blocks_for(count, 1, 32), product_threads, bank_bytes}, rows, count);
   return device.finish(join.sink.control);
 }

@@ -61,14 +61,21 @@ __device__ __forceinline__ T warp_inclusive_sum(T value) {
   return value;
 }
 
+__device__ __forceinline__ Value warp_greatest(Value value) {
+  for (std::uint32_t step = 16; step > 0; step /= 2) value = greatest(value, __shfl_xor_sync(all_lanes, value, step));
+  return value;
+}
+
 __device__ __forceinline__ bool warp_sees_stop(const Control* control) {
   return __any_sync(all_lanes, atomic_load(&control->stop) != 0);
 }
 
-// Each lane's place, if it wants one, behind a counter in global memory.
-__device__ __forceinline__ Value warp_reserve(Value* counter, bool wants) {
+// Each lane's place, if it wants one, behind a counter. One in shared memory should have 32 bits, since a wider atomic
+// is a loop there.
+template <class Count>
+__device__ __forceinline__ Count warp_reserve(Count* counter, bool wants) {
   const std::uint32_t mask = __ballot_sync(all_lanes, wants);
-  const Value first = lane() == 0 && mask != 0 ? atomic_add(counter, __popc(mask)) : 0;
+  const Count first = lane() == 0 && mask != 0 ? atomic_add(counter, __popc(mask)) : 0;
   return from_lane(first, 0) + lanes_below(mask);
 }
 

@@ -50,10 +50,10 @@ bool or_edges(const Propagation& propagation, Range words, Range edges) {
 }
 
 // One or zero in each lane, for a vector of the list from that place on.
-HWY_INLINE auto marks_at(const std::uint32_t* marks, std::span<const NodeId> list, std::size_t at) {
+HWY_INLINE auto marks_at(const std::uint32_t* marks, std::span<const NodeId> list, std::size_t at, int shift = 0) {
   const Ids tag;
   const auto in_list = hn::FirstN(tag, least(list.size() - at, most_lanes));
-  const auto ids = hn::IfThenElseZero(in_list, hn::LoadU(tag, list.data() + at));
+  const auto ids = hn::IfThenElseZero(in_list, hn::ShiftRightSame(hn::LoadU(tag, list.data() + at), shift));
   const auto words = hn::GatherIndex(tag, marks, hn::BitCast(hn::RebindToSigned<Ids>(), hn::ShiftRight<5>(ids)));
   return hn::IfThenElseZero(in_list, hn::And(hn::Shr(words, hn::And(ids, hn::Set(tag, 31))), hn::Set(tag, 1)));
 }
@@ -77,6 +77,17 @@ std::size_t place_ids(const std::uint32_t* marks, std::span<const NodeId> list, 
     __builtin_prefetch(wanted[out[count]]);
     count += hn::CountTrue(tag, marked);
     __builtin_prefetch(wanted[out[greatest<std::size_t>(count, 1) - 1]]);
+  }
+  return count;
+}
+
+std::size_t keep_words(const std::uint32_t* marks, std::span<const std::uint32_t> list, int shift, std::uint32_t* out) {
+  const Ids tag;
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < list.size(); at += hn::Lanes(tag)) {
+    const auto marked = hn::Eq(marks_at(marks, list, at, shift), hn::Set(tag, 1));
+    hn::StoreU(hn::Compress(hn::LoadU(tag, list.data() + at), marked), tag, out + count);
+    count += hn::CountTrue(tag, marked);
   }
   return count;
 }
@@ -118,6 +129,7 @@ namespace xlog::cpu::simd {
 HWY_EXPORT(or_edges);
 HWY_EXPORT(count_ids);
 HWY_EXPORT(place_ids);
+HWY_EXPORT(keep_words);
 HWY_EXPORT(sift_words);
 
 bool or_along_edges(const Propagation& propagation, Range words, Range edges) {
@@ -131,6 +143,11 @@ std::size_t count_marked(const std::uint32_t* marks, std::span<const NodeId> lis
 std::size_t place_marked(const std::uint32_t* marks, std::span<const NodeId> list, std::uint32_t first,
                          std::uint32_t* out, RowsView wanted) {
   return HWY_DYNAMIC_DISPATCH(place_ids)(marks, list, first, out, wanted);
+}
+
+std::size_t keep_marked(const std::uint32_t* marks, std::span<const std::uint32_t> list, std::uint32_t shift,
+                        std::uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(keep_words)(marks, list, static_cast<int>(shift), out);
 }
 
 std::size_t sift_rows(std::span<const Value> rows, Field field, const Value* bits, Value low, Value last, Value* out) {

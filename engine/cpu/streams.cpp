@@ -3,7 +3,6 @@
 #include "engine/backend/kernels/streams.hpp"
 
 #include <algorithm>
-#include <type_traits>
 #include <utility>
 
 #include "engine/cpu/operators.hpp"
@@ -14,7 +13,14 @@ namespace {
 
 using Task = Streams::Task;
 
-template <Task What>
+// For what the vector loops keep of the list.
+XLOG_INLINE void make_room(std::vector<std::uint32_t>& kept, List list) {
+  if (kept.size() < list.size() + simd::most_lanes) kept.resize(list.size() + simd::most_lanes);
+}
+
+// A Payload is what a match needs of the marked range: a sum its one label, counted from the field's low end, and a
+// listing the place of its row. They lie by key, so narrow ones miss the cache less.
+template <Task What, class Payload>
 class Streamer {
  public:
   explicit Streamer(const Streams& streams) : streams_(streams), marks_(streams.key_count / 32 + 1) {
@@ -42,9 +48,6 @@ class Streamer {
   }
 
  private:
-  // What a match needs of the marked range: a sum its one label, and a listing the place of its row.
-  using Payload = std::conditional_t<What == Task::Sum, Value, std::uint32_t>;
-
   // A search costs as much as to mark so many keys.
   static constexpr std::uint64_t marks_per_search = 8;
 
@@ -57,7 +60,9 @@ class Streamer {
     if (item + 6 >= end) return;
     const std::uint64_t binding = streams_.binding_of(item + 6);
     const Value* ranges = streams_.ranges + 2 * binding;
-    const NodeId* keys = streams_.sides[1 - Streams::side_of(ranges[0])].keys + List::of(ranges[1]).begin;
+    const std::uint32_t side = 1 - Streams::side_of(ranges[0]);
+    const std::uint32_t* labelled = What == Task::Sum ? streams_.sum.streamed[side].words : nullptr;
+    const NodeId* keys = (labelled != nullptr ? labelled : streams_.sides[side].keys) + List::of(ranges[1]).begin;
     __builtin_prefetch(keys);
     __builtin_prefetch(keys + 16);
     __builtin_prefetch(streams_.rows + binding * streams_.words);
@@ -69,8 +74,12 @@ class Streamer {
     const TrieLevel level = streams_.sides[side];
     const Field label = streams_.sum.labels[side];
     Payload* payloads = payloads_.get();
-    for (std::uint32_t at = list.begin; at < list.end; ++at)
-      payloads[level.keys[at]] = What == Task::Sum ? label.get(level.rows[at]) : at;
+    const std::uint32_t* labelled = streams_.sum.streamed[side].words;
+    for (std::uint32_t at = list.begin; at < list.end; ++at) {
+      payloads[level.keys[at]] = What != Task::Sum     ? at
+                                 : labelled != nullptr ? labelled[at] & label.mask
+                                                       : label.get(level.rows[at]) - label.low;
+    }
   }
 
   XLOG_INLINE void mark(Value marked) {
@@ -100,7 +109,7 @@ class Streamer {
   XLOG_INLINE std::size_t find_hits(Value marked, List streamed, bool by_marks) {
     const TrieLevel& set = streams_.sides[Streams::side_of(marked)];
     const TrieLevel& stream = streams_.sides[1 - Streams::side_of(marked)];
-    if (hits_.size() < streamed.size() + simd::most_lanes) hits_.resize(streamed.size() + simd::most_lanes);
+    make_room(hits_, streamed);
     std::size_t count = 0;
     if (by_marks) {
       RowsView labelled = stream.rows;
@@ -135,7 +144,7 @@ class Streamer {
     }
     std::uint32_t* unseen = unseen_.data();
     for (const std::uint32_t at : hits) unseen[keys[at] / 32] |= 1U << (keys[at] % 32);
-    if (seen_.size() < list.size() + simd::most_lanes) seen_.resize(list.size() + simd::most_lanes);
+    make_room(seen_, list);
     const std::size_t seen = simd::place_marked(unseen, {further + list.begin, list.size()}, list.begin, seen_.data(),
                                                 {.data = streams_.ranges, .stride = 0});
     for (const std::uint32_t at : std::span(seen_).first(seen)) unseen[further[at] / 32] &= ~(1U << (further[at] % 32));
@@ -155,10 +164,8 @@ class Streamer {
     const NodeId* keys = streams_.sides[1 - marked_side].keys;
     const Payload* payloads = payloads_.get();
     const RowsView rows = streams_.sides[side].rows;
-    for (std::size_t h = 0; side == marked_side && h < hits.size(); ++h) {
-      const Payload payload = payloads[keys[hits[h]]];
-      visit(h, What == Task::Sum ? payload : field.get(rows[payload]));
-    }
+    for (std::size_t h = 0; side == marked_side && h < hits.size(); ++h)
+      visit(h, field.get(rows[payloads[keys[hits[h]]]]));
     for (std::size_t h = 0; side != marked_side && h < hits.size(); ++h) visit(h, field.get(rows[hits[h]]));
   }
 
@@ -179,26 +186,39 @@ class Streamer {
     }
   }
 
-  XLOG_INLINE Value add_up(std::span<const std::uint32_t> hits, std::uint32_t side) const {
+  // `key_of` and `label_of` give those of each match in the stream.
+  template <class KeyOf, class LabelOf>
+  XLOG_INLINE Value add_up(std::size_t count, std::uint32_t side, const KeyOf& key_of, const LabelOf& label_of) const {
     const LabelSum sum = streams_.sum;
-    Value total = 0;
-    if (sum.multiplies && streams_.has_label(0) && streams_.has_label(1)) {
-      const RowsView rows = streams_.sides[1 - side].rows;
-      const Field streamed = sum.labels[1 - side];
-      for_labels(hits, side, side, sum.labels[side], [&](std::size_t h, Value value) {
-        total += (value ^ sum.bias) * (streamed.get(rows[hits[h]]) ^ sum.bias);
-      });
+    const Payload* payloads = payloads_.get();
+    const bool in_set = streams_.has_label(side);
+    const bool in_stream = streams_.has_label(1 - side);
+    const auto total_of = [&](const auto& term) {
+      Value total = 0;
+      for (std::size_t h = 0; h < count; ++h) total += term(h);
       return total;
-    }
-    // A constant is then the factor or a term of each match.
-    Value totals[2] = {};
-    for (std::uint32_t s = 0; s < 2; ++s) {
-      if (!streams_.has_label(s)) totals[s] = hits.size() * (sum.labels[s].low ^ sum.bias);
-      for_labels(hits.first(streams_.has_label(s) ? hits.size() : 0), s, side, sum.labels[s],
-                 [&](std::size_t, Value value) { totals[s] += value ^ sum.bias; });
-    }
-    const std::uint32_t constant = streams_.has_label(0) ? 1 : 0;
-    return sum.multiplies ? totals[1 - constant] * (sum.labels[constant].low ^ sum.bias) : totals[0] + totals[1];
+    };
+    const auto marked = [&](std::size_t h) { return (sum.labels[side].low + payloads[key_of(h)]) ^ sum.bias; };
+    const auto streamed = [&](std::size_t h) { return label_of(h) ^ sum.bias; };
+    if (sum.multiplies && in_set && in_stream) return total_of([&](std::size_t h) { return marked(h) * streamed(h); });
+    // A side without a label has a constant, which is a factor or a term of each match.
+    const auto constant = [&](std::uint32_t s) { return sum.labels[s].low ^ sum.bias; };
+    const Value of_set = in_set ? total_of(marked) : count * constant(side);
+    const Value of_stream = in_stream ? total_of(streamed) : count * constant(1 - side);
+    if (!sum.multiplies) return of_set + of_stream;
+    return in_set ? of_set * constant(1 - side) : of_stream * constant(side);
+  }
+
+  XLOG_INLINE void sum_labelled_keys(std::uint64_t item, std::uint64_t binding, std::uint32_t side, List streamed) {
+    const LabelledKeys stream = streams_.sum.streamed[1 - side];
+    const Field label = streams_.sum.labels[1 - side];
+    make_room(hits_, streamed);
+    std::uint32_t* const kept = hits_.data();
+    const std::size_t count =
+        simd::keep_marked(marks_.data(), {stream.words + streamed.begin, streamed.size()}, stream.key_shift, kept);
+    const auto key_of = [&](std::size_t h) { return kept[h] >> stream.key_shift; };
+    const auto label_of = [&](std::size_t h) { return label.low + (kept[h] & label.mask); };
+    streams_.set_result(item, binding, count, add_up(count, side, key_of, label_of));
   }
 
   XLOG_INLINE void take(std::uint64_t item, std::uint64_t binding, Value marked, List streamed) {
@@ -206,10 +226,13 @@ class Streamer {
     const std::uint32_t side = Streams::side_of(marked);
     const TrieLevel& stream = streams.sides[1 - side];
     const bool by_marks = is_marked(marked, streamed);
-    if (What == Task::Count && by_marks && !stream.repeats && streams.further_sides == 0) {
+    const bool is_plain = by_marks && !stream.repeats && streams.further_sides == 0;
+    if (What == Task::Count && is_plain) {
       return streams.set_result(item, binding,
                                 simd::count_marked(marks_.data(), {stream.keys + streamed.begin, streamed.size()}), 0);
     }
+    if (What == Task::Sum && is_plain && streams.sum.streamed[1 - side].words != nullptr)
+      return sum_labelled_keys(item, binding, side, streamed);
     std::size_t count = find_hits(marked, streamed, by_marks);
     for (std::uint32_t s = 0; s < streams.further_sides; ++s)
       count = sift_hits(count, stream.keys, streams.further_keys[s], streams.further_range(binding, s));
@@ -218,7 +241,10 @@ class Streamer {
       write(hits, side, streams.rows + binding * streams.words,
             streams.matches + (streams.starts[item] - streams.first_match) * streams.words);
     } else {
-      streams.set_result(item, binding, count, What == Task::Sum ? add_up(hits, side) : 0);
+      const Field label = streams.sum.labels[1 - side];
+      const auto key_of = [&](std::size_t h) { return stream.keys[hits[h]]; };
+      const auto label_of = [&](std::size_t h) { return label.get(stream.rows[hits[h]]); };
+      streams.set_result(item, binding, count, What == Task::Sum ? add_up(count, side, key_of, label_of) : 0);
     }
   }
 
@@ -233,10 +259,10 @@ class Streamer {
   std::uint64_t searches_ = 0;
 };
 
-template <Task What>
+template <Task What, class Payload = std::uint32_t>
 Control run_streams(const Backend& backend, const Streams& streams) {
   Control control;
-  PerThread<Streamer<What>> streamers;
+  PerThread<Streamer<What, Payload>> streamers;
   in_parts(backend, streams.items, 1024, [&](Range items) {
     if (atomic_load(&control.work) <= streams.most_keys) atomic_add(&control.work, streamers.get(streams).run(items));
   });
@@ -248,8 +274,10 @@ Control run_streams(const Backend& backend, const Streams& streams) {
 
 Control run(Backend& backend, const Streams& streams) {
   if (streams.task == Task::Count) return run_streams<Task::Count>(backend, streams);
-  return streams.task == Task::Sum ? run_streams<Task::Sum>(backend, streams)
-                                   : run_streams<Task::List>(backend, streams);
+  if (streams.task == Task::List) return run_streams<Task::List>(backend, streams);
+  return (streams.sum.labels[0].mask | streams.sum.labels[1].mask) <= UINT16_MAX
+             ? run_streams<Task::Sum, std::uint16_t>(backend, streams)
+             : run_streams<Task::Sum, Value>(backend, streams);
 }
 
 }  // namespace xlog::cpu

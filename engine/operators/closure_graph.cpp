@@ -11,6 +11,11 @@ struct Keys {
   Columns columns;
   SharedLayout layout;
 
+  bool are(const Keys& other) const {
+    return table.data == other.table.data && table.count == other.table.count && table.layout == other.table.layout &&
+           columns == other.columns && layout == other.layout;
+  }
+
   Table packed(Backend& backend) const {
     if (!columns.empty()) return gather_tables(backend, {&table, 1}, layout, false, columns);
     return {layout, backend.allocate(table.count, Backend::Fill::Zero), table.count};
@@ -57,10 +62,13 @@ class GraphBuilder {
     if (seeds.count() + 2 * steps.count() >= most_edges) return std::nullopt;
 
     std::vector<Keys> ends{steps.firsts, steps.seconds};
-    if (!closure_.steps.empty()) ends.push_back(seeds.seconds);
+    const bool shares_targets = seeds.seconds.are(steps.seconds);
+    if (!shares_targets) ends.push_back(seeds.seconds);
     const Index states(backend_, distinct(ends));
     const Index sources(backend_, distinct({seeds.firsts}));
-    ClosureGraph graph{sources.table(), states.table(), {}, graph_of(steps, states, states)};
+    ClosureGraph graph{sources.table(), states.table()};
+    graph.steps = Graph::from_edges(backend_, number(steps.firsts, states), number(steps.seconds, states),
+                                    graph.states.count, steps.count());
     graph.seed_operators = operators_;
     if (closure_.labels) {
       graph.seed_values = {seeds.firsts.table, seeds.rest};
@@ -68,7 +76,10 @@ class GraphBuilder {
       graph.is_symmetric = closure_.labels->form.only_copies() && graph.sources.count == 1 &&
                            closure_.state_width() == 1 && steps.count() != 0 && shape_of(steps) == EdgeShape::Symmetric;
     }
-    graph.seeds = graph_of(seeds, sources, states);
+    const Array<NodeId> targets = shares_targets ? graph.steps.targets : number(seeds.seconds, states);
+    graph.seeds =
+        Graph::from_edges(backend_, number(seeds.firsts, sources), targets, graph.sources.count, seeds.count());
+    graph.seeds_are_steps = shares_targets && seeds.firsts.columns == steps.firsts.columns;
     return graph;
   }
 
@@ -189,11 +200,6 @@ class GraphBuilder {
     const bool has_all_keys = keys.layout->words() == 1 && keys.layout->last_key() == known.table().count - 1;
     keys.for_each(backend_, NumberKeys{.known = known.view(), .out = ids.get(), .has_all_keys = has_all_keys});
     return ids;
-  }
-
-  Graph graph_of(const Pairs& pairs, const Index& firsts, const Index& seconds) const {
-    return Graph::from_edges(backend_, number(pairs.firsts, firsts), number(pairs.seconds, seconds),
-                             firsts.table().count, pairs.count());
   }
 
   Context& context_;

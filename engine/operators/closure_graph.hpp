@@ -22,6 +22,7 @@ struct ClosureGraph {
   };
   Payload seed_values;
   Payload step_values;
+  bool seeds_are_steps = false;                    // Each source is a state, and has the steps from it as its seeds.
   bool is_symmetric = false;                       // Known only where the steps copy the labels of one source.
   std::map<const Rule*, Operator> seed_operators;  // Of those that ran as a join.
 };

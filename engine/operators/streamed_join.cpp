@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "engine/backend/kernels/streams.hpp"
 #include "engine/base/monitor.hpp"
@@ -143,6 +144,13 @@ class StreamedRun {
             repeats(side)};
   }
 
+  // A sum or a product of the same column on both sides does not depend on which is which.
+  bool reads_sides_alike() const {
+    const auto& labels = streams_.labels;
+    return labels.empty() ||
+           (streams_.yield == Yield::Sums && labels.size() == 2 && labels[0].column == labels[1].column);
+  }
+
   // Returns the bindings in the order of their marked ranges.
   Array<Value> group(const Streams& kernel, Value* ranges) const {
     const std::uint64_t count = kernel.items.size();
@@ -155,7 +163,7 @@ class StreamedRun {
                              .binding_bits = kernel.binding_bits,
                              .least_marked = kernel.least_marked,
                              .is_limited = limits.lower != no_register || limits.upper != no_register,
-                             .are_alike = sides[0].keys == sides[1].keys && streams_.labels.empty()};
+                             .are_alike = sides[0].keys == sides[1].keys && reads_sides_alike()};
     backend_.for_each(count, choose);
     const std::uint64_t rows = std::max(sides[0].rows.count, sides[1].rows.count);
     backend_.sort(order, count, 1,
@@ -169,11 +177,31 @@ class StreamedRun {
     return sides;
   }
 
-  LabelSum label_sum() const {
+  // The bits of each row from its key down to its label. Without a label, that is the key alone.
+  LabelledKeys labelled_keys(std::uint32_t side, const Field& label) {
+    if ((labelled_sides() >> side & 1) == 0) return {narrow_keys(side)};
+    const Table& table = index_of(side).table();
+    const Field key = table.field(key_column(plan_, side));
+    const std::uint32_t shift = key.shift - label.shift;
+    if (key.word != label.word || key.shift <= label.shift || shift + bit_length(keys_.high - keys_.low + 1) > 32)
+      return {};
+    Array<std::uint32_t>& words = labelled_keys_[{narrow_keys(side), shift}];
+    if (!words) {
+      constexpr std::uint64_t longest_vector = 64;
+      const Field both{(key.low - keys_.low) << shift, key.mask << shift | low_bits(shift), key.word, label.shift};
+      words = backend_.allocate<std::uint32_t>(table.count + longest_vector);
+      backend_.for_each(table.count, UnpackColumn{table.view(), both, nullptr, {words.get(), 0, true}});
+    }
+    return {words.get(), shift};
+  }
+
+  LabelSum label_sum() {
     LabelSum sum{.bias = streams_.kind == Kind::Signed ? sign_bit : 0, .multiplies = streams_.op == Op::Multiply};
     sum.labels[0] = sum.labels[1] = {sum.bias + (sum.multiplies ? 1 : 0)};
     for (const StreamPlan::Label& label : streams_.labels)
       sum.labels[label.side] = index_of(label.side).table().field(label.column);
+    for (std::uint32_t side = 0; side < 2 && backend_.is_host() && further_sides() == 0; ++side)
+      sum.streamed[side] = labelled_keys(side, sum.labels[side]);
     return sum;
   }
 
@@ -267,6 +295,7 @@ class StreamedRun {
   Continuation rest_;
   SharedLayout layout_;          // Of the rest's root.
   std::vector<Column> columns_;  // Its first ones, which the join fills.
+  std::map<std::pair<const NodeId*, std::uint32_t>, Array<std::uint32_t>> labelled_keys_;  // Both sides may share one.
 };
 
 }  // namespace

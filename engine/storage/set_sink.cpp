@@ -153,8 +153,10 @@ class SetSink final : public Sink {
     if (!passing_.empty() && hash_bitmaps(model_.rows_per_bitmap)) return Status::full(Status::Redo::Query);
     const std::uint64_t hash_bytes = table_->bytes_for(table_->capacity_for(rows));
     const bool hash_fits = hash_bytes <= backend_.available() / 2;
-    const double worth = std::max({model_.free_matrix_bytes, static_cast<double>(hash_bytes),
-                                   model_.matrix_bytes_per_row * static_cast<double>(table_->size())});
+    const bool is_burst = recurs_ && table_->size() > 4 * published_;
+    const double per_row = is_burst ? model_.burst_bytes_per_row : model_.matrix_bytes_per_row;
+    const double worth = std::max(
+        {model_.free_matrix_bytes, static_cast<double>(hash_bytes), per_row * static_cast<double>(table_->size())});
     const bool dense = matrix_bytes_ <= worth && matrix_bytes_ <= matrix_room(hash_fits);
     if (!dense && hash_fits) {
       table_->reserve(rows);

@@ -107,6 +107,7 @@ struct CostModel {
     double most_matrix_bytes = 1e15;
     double free_matrix_bytes = 1 << 18;     // A bit matrix this small costs nothing worth counting.
     double matrix_bytes_per_row = 256;      // A larger one replaces a hash set once it takes no more.
+    double burst_bytes_per_row = 256;       // Or than this, in a recursion whose round has brought most of its rows.
     double most_reordered_bytes = 1 << 28;  // In a larger one, bitmaps of the first column would scatter sparse rows.
     std::uint64_t least_bitmap_rows = 1 << 15;  // From here on, a hash set looks whether its rows lie close together,
     double rows_per_bitmap = 6;                 // and if a bitmap would hold so many, it hashes bitmaps.
@@ -255,12 +256,13 @@ struct CostModel {
     // A launch ends with its slowest thread, so even short ones are better spread.
     std::uint32_t deferred_inner = 4;
     std::uint32_t deferred_last = 128;
-    std::uint32_t most_deferred = 1 << 17;     // What finds no room in the queue, the warp does itself.
-    std::uint32_t least_lanes = 1;             // That take roots. Fewer diverge less.
-    std::uint64_t least_product_roots = 8192;  // The general join spreads a few long ranges better.
-    std::uint32_t heavy_pairs = 256;           // A product gives so many a block, or 8 times as many in a wide round.
-    std::uint32_t ranked_tile = 1024;          // So few rows are sorted in one pass, by comparing each with all.
-    std::uint64_t most_lane_items = 1 << 17;   // A pass over more keeps the device busy by itself.
+    std::uint32_t most_deferred = 1 << 17;      // What finds no room in the queue, the warp does itself.
+    std::uint64_t least_large_items = 1 << 22;  // A launch of so many repays loading a kernel for one join alone.
+    std::uint32_t least_lanes = 1;              // That take roots. Fewer diverge less.
+    std::uint64_t least_product_roots = 8192;   // The general join spreads a few long ranges better.
+    std::uint32_t heavy_pairs = 256;            // A product gives so many a block, or 8 times as many in a wide round.
+    std::uint32_t ranked_tile = 1024;           // So few rows are sorted in one pass, by comparing each with all.
+    std::uint64_t most_lane_items = 1 << 17;    // A pass over more keeps the device busy by itself.
     std::uint32_t most_shared_items = UINT32_MAX;  // Caps what shared memory would hold: windows, tiles, seen sets.
     std::uint64_t first_arena_entries = 1 << 23;   // For the lists of a search, until their lengths are known.
   } kernels;

@@ -106,6 +106,29 @@ TEST_CASE("a streamed level counts, sums or lists its matches") {
   CHECK(on_graph(nodes, rule + ".", tuning).expect(words).outputs.at("r") == as_rows(expected));
 }
 
+TEST_CASE("labels of any width are summed in place") {
+  // They take 7, 17 and 40 bits, so that the last do not fit a word of 32 beside their keys.
+  const Node scale = GENERATE(1, 1000, 10'000'000'000);
+  const auto [term, add] = GENERATE(table<std::string, Node (*)(Node, Node, Node)>({
+      {"p + q", [](Node p, Node q, Node) { return p + q; }},
+      {"q", [](Node, Node q, Node) { return q; }},
+      {"p + t", [](Node p, Node, Node t) { return p + t; }},
+      {"p * t", [](Node p, Node, Node t) { return p * t; }},
+  }));
+  const Tuning tuning = GENERATE(from_range(tunings("streams")));
+  constexpr Node nodes = 260;
+  Totals expected;
+  for_each_triangle(nodes, [&, &add = add](Node x, Node y, Node z) {
+    expected[x] += add(scale * weight(x, z), scale * weight(y, z), y % 3);
+  });
+  constexpr const char* rules = R"(
+    .decl v(x: number, y: number, a: number, b: number) .printsize v
+    v(x, y, {} * p, x % 3) :- w(x, y, p).
+    r(x, sum({})) :- e(x, y), v(x, z, p, _), v(y, z, q, t).)";
+  const Query query = on_graph(nodes, fmt::format(fmt::runtime(rules), scale, term), tuning);
+  CHECK(query.expect("summing").outputs.at("r") == as_rows(expected));
+}
+
 TEST_CASE("an equality on the summed variable stays a test where labels are summed in place") {
   const Tuning tuning = GENERATE(from_range(tunings("streams")));
   constexpr Node nodes = 260;

@@ -90,13 +90,17 @@ struct Islands {
 
   Forest forest;
   Value* sizes = nullptr;           // By root. Zeros at first.
-  std::uint32_t* places = nullptr;  // Of each state in its island.
+  std::uint8_t* places = nullptr;   // Of each state in its island. They are read at random, so they are kept small.
   std::uint32_t* starts = nullptr;  // By root: its first slot.
   Value* states = nullptr;          // By slot.
-  Value* rows = nullptr;            // Zeros at first.
-  std::uint32_t words = 0;          // Of a row.
+  Value* rows = nullptr;
+  std::uint32_t words = 0;  // Of a row.
 
   XLOG_INLINE Value* row(std::uint64_t slot) const { return rows + slot * words; }
+  // A state's bit, if that lies in word `w` of a row.
+  XLOG_INLINE Value bit_of(NodeId state, std::uint32_t w) const {
+    return places[state] / 64 == w ? Value{1} << (places[state] % 64) : 0;
+  }
 };
 
 // `largest` gets the size of the largest island, or else some number above `most`.
@@ -107,8 +111,9 @@ struct NumberIslands {
 
   XLOG_INLINE void operator()(std::uint64_t state) const {
     if (atomic_load(largest) > most) return;
-    islands.places[state] = atomic_add(islands.sizes + islands.forest.root(state), 1);
-    raise_to(largest, islands.places[state] + 1);
+    const Value place = atomic_add(islands.sizes + islands.forest.root(state), 1);
+    islands.places[state] = static_cast<std::uint8_t>(place);
+    raise_to(largest, place + 1);
   }
 };
 
@@ -119,19 +124,20 @@ struct PlaceIslands {
   XLOG_INLINE void write(std::uint64_t state, std::uint64_t place) const { islands.starts[state] = place; }
 };
 
-// A state's row gets the state itself and its successors.
+// A state's row gets its successors.
 struct SeedIslands {
   Islands islands;
   Csr steps;
 
   XLOG_INLINE void operator()(std::uint64_t state) const {
     const std::uint32_t slot = islands.starts[islands.forest.root(state)] + islands.places[state];
-    const auto add = [&](NodeId other) {
-      islands.row(slot)[islands.places[other] / 64] |= Value{1} << (islands.places[other] % 64);
-    };
     islands.states[slot] = state;
-    add(state);
-    for (std::uint32_t at = steps.offsets[state]; at < steps.offsets[state + 1]; ++at) add(steps.targets[at]);
+    for (std::uint32_t w = 0; w < islands.words; ++w) {
+      Value word = 0;
+      for (std::uint32_t at = steps.offsets[state]; at < steps.offsets[state + 1]; ++at)
+        word |= islands.bit_of(steps.targets[at], w);
+      islands.row(slot)[w] = word;
+    }
   }
 };
 
@@ -172,14 +178,17 @@ struct ReachInIslands {
   Range wanted;  // Of the states. Empty means all.
   NodeId* starts = nullptr;
   Value* rows = nullptr;
+  const NodeId* origins = nullptr;  // By seed, where a source's seeds are the steps from one state. It has that row.
 
   XLOG_INLINE void operator()(std::uint64_t source) const {
-    const std::uint32_t start = islands.starts[islands.forest.root(seeds.targets[seeds.offsets[source]])];
+    const std::uint32_t first = seeds.offsets[source];
+    const std::uint32_t start = islands.starts[islands.forest.root(seeds.targets[first])];
     starts[source] = start;
     for (std::uint32_t w = 0; w < islands.words; ++w) {
-      Value word = 0;
-      for (std::uint32_t at = seeds.offsets[source]; at < seeds.offsets[source + 1]; ++at)
-        word |= islands.row(start + islands.places[seeds.targets[at]])[w];
+      const auto reached_from = [&](NodeId state) { return islands.row(start + islands.places[state])[w]; };
+      Value word = origins != nullptr ? reached_from(origins[first]) : 0;
+      for (std::uint32_t at = first; origins == nullptr && at < seeds.offsets[source + 1]; ++at)
+        word |= islands.bit_of(seeds.targets[at], w) | reached_from(seeds.targets[at]);
       for (Value rest = wanted.empty() ? 0 : word; rest != 0; rest &= rest - 1) {
         if (islands.states[start + 64 * w + first_one(rest)] - wanted.begin >= wanted.size())
           word &= ~(Value{1} << first_one(rest));

@@ -55,6 +55,14 @@ struct LabelSearch {
     return from_signed(
         static_cast<std::int64_t>(greatest(-0x1p62, least(steps.form.is_max ? -widths : widths, 0x1p62))));
   }
+
+  // The end of a bucket that starts at the best merit. One that slides in this way takes fewer rounds than fixed ones.
+  XLOG_INLINE Value horizon(Value best) const {
+    if (steps.form.kind != Kind::Float || steps.form.scales)
+      return best - least(best, static_cast<Value>(least(bucket_width, 0x1p63)));
+    const double value = to_float(steps.merit(best)) + (steps.form.is_max ? -bucket_width : bucket_width);
+    return least(best, steps.merit(from_float(value)));
+  }
 };
 
 // Where the steps have no cycle, a state's label is final once all its predecessors have made their offers. An item is

@@ -56,6 +56,7 @@ XLOG_INLINE void atomic_store(Word* at, std::type_identity_t<Word> value) {
   atomic_at(at).store(value, cuda::memory_order_relaxed);
 }
 XLOG_INLINE Value atomic_add(Value* at, Value value) { return atomicAdd(word_at(at), value); }
+XLOG_INLINE std::uint32_t atomic_add(std::uint32_t* at, std::uint32_t value) { return atomicAdd(at, value); }
 XLOG_INLINE Value atomic_or(Value* at, Value value) { return atomicOr(word_at(at), value); }
 XLOG_INLINE Value atomic_max(Value* at, Value value) { return atomicMax(word_at(at), value); }
 XLOG_INLINE Value atomic_swap_if(Value* at, Value expected, Value value) {

@@ -92,11 +92,18 @@ struct LabelMove {
   Field to;
 };
 
+// For the CPU, where a side's key and its label fit 32 bits together. A match then costs no cache miss of its own.
+struct LabelledKeys {
+  const std::uint32_t* words = nullptr;  // By row. The label's field is lowest.
+  std::uint32_t key_shift = 0;
+};
+
 // The sum or the product of one label of each side, in the machine's integers.
 struct LabelSum {
   Field labels[2];  // One without a mask is a constant.
   Value bias = 0;
   bool multiplies = false;
+  LabelledKeys streamed[2];
 
   XLOG_INLINE Value combine(Value a, Value b) const { return multiplies ? a * b : a + b; }
 };
