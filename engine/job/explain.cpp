@@ -347,7 +347,11 @@ class Explainer {
       if (!closures_.contains(rule.inputs[input])) continue;
       profiles[input].stays_compact = profiles[input].packs = true;
       profiles[input].bitmap_column = 0;
-      if (const auto rewrite = merge_equal_sets({rule.query, profiles, model_.rewrites}, a)) {
+      const RewriteInput matrix{rule.query, profiles, model_.rewrites};
+      std::optional<QueryRewrite> rewrite = merge_column_by_label(matrix, a, 0);
+      if (!rewrite) rewrite = merge_column_by_label(matrix, a, 1);
+      if (!rewrite) rewrite = merge_equal_sets(matrix, a);
+      if (rewrite) {
         result.reasons.push_back(
             fmt::format("where {} is a large bit matrix, {}", name(rule.inputs[input]), rewrite->method));
         return;

@@ -203,8 +203,14 @@ void IndexedRows::build(GrowingIndex& index, const IndexKey& key) {
   rows_->scan_for(*backend_, key.is_bitmap ? std::optional(key.order.back()) : std::nullopt,
                   [&](const Table& table) { parts.push_back(table); });
   const Lane lane(*backend_, &index);
-  index.runs.emplace_back(
-      *backend_, sorted_copy(*backend_, parts, make_layout(bounds_, key.order, key.is_bitmap), key.is_bitmap), key);
+  const SharedLayout layout = make_layout(bounds_, key.order, key.is_bitmap);
+  // The slices of a compact relation were made for this, and go before the sort takes as much again.
+  if (rows_->compact() && parts.size() > 1 && parts[0].is_bitmap) {
+    Table all = gather_tables(*backend_, std::exchange(parts, {}), layout, key.is_bitmap);
+    index.runs.emplace_back(*backend_, sort_owned(*backend_, std::move(all)), key);
+  } else {
+    index.runs.emplace_back(*backend_, sorted_copy(*backend_, parts, layout, key.is_bitmap), key);
+  }
   index.is_shared = parts.size() == 1 && parts[0].data == index.runs[0].table().data;
 }
 

@@ -346,10 +346,11 @@ QueryPlan plan_query(Query query, QueryStatistics statistics, const CostModel& m
   mark_safe_arithmetic(plan.query, known);
   note_compact_inputs(statistics, model);
   plan.rewrite = narrowed_negation(plan.query, statistics, model);
-  if (plan.rewrite || plan_rewrite(plan, statistics, model,
-                                   {narrow_atom, sum_as_integers, drop_unread_labels, fold_common_label,
-                                    count_all_rotations, count_guarded_twins, order_by_degree, exclude_negated_atoms,
-                                    exclude_equal_pairs, aggregate_atom_first, merge_parallel_edges}))
+  if (plan.rewrite ||
+      plan_rewrite(plan, statistics, model,
+                   {narrow_atom, merge_keys_by_label, sum_as_integers, drop_unread_labels, fold_common_label,
+                    count_all_rotations, count_guarded_twins, order_by_degree, exclude_negated_atoms,
+                    exclude_equal_pairs, aggregate_atom_first, merge_parallel_edges}))
     return plan;
   if (plan_on_lists(plan, statistics, model) ||
       plan_rewrite(plan, statistics, model,

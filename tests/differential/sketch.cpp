@@ -115,6 +115,7 @@ void Sketch::add_reader(std::size_t result) {
   if (has_pairs && random.percent(25)) return add_end_reader(result);
   if (has_pairs && random.percent(15)) return add_double_reader(result);
   if (has_pairs && random.percent(30)) return add_weighted_reader(result);
+  if (has_pairs && random.percent(25)) return add_labelled_reader(result);
   switch (random.below(has_pairs ? 13 : 4)) {
     case 0: return rule(at(declare(1), "x"), {at(result, single)});
     case 1: return rule(at(declare(1), "x"), {at(subset(60), "x"), negation(at(result, single))});
@@ -182,6 +183,17 @@ void Sketch::add_weighted_reader(std::size_t result) {
   std::vector<Type> columns(head.size(), key);
   columns.back() = head.back().type;
   rule(atom(declare(columns), head), body);
+}
+
+// The labels of both ends. A filter may tie them to each other, or to the ends.
+void Sketch::add_labelled_reader(std::size_t result) {
+  Body body{at(result, random.one_of({"xy", "yx"})), at(graph(), "xa"), at(graph(), "yb")};
+  if (random.percent(25)) body.push_back(at(graph(), random.one_of({"ya", "xy", "xz"})));
+  while (random.percent(45)) body.push_back(filter(random.one_of({"ab", "xa", "xy", "xb", "ya"})));
+  if (random.percent(20)) body.push_back(negation(at(graph(), random.one_of({"ab", "xy", "xb"}))));
+  const std::string kept = random.one_of({"ab", "ab", "ba", "ay", "xb", "b"});
+  if (kept.size() == 1 || random.percent(70)) return rule(at(declare(kept.size()), kept), body);
+  rule(atom(declare(2), {var(kept[0]), fold(random.one_of({"min", "max"}), var(kept[1]))}), body);
 }
 
 // Two atoms of the result that meet in `x`, or one whose ends have the same label.

@@ -51,6 +51,7 @@ class Sketch {
   void add_reader(std::size_t result);
   void add_end_reader(std::size_t result);
   void add_weighted_reader(std::size_t result);
+  void add_labelled_reader(std::size_t result);
   void add_double_reader(std::size_t result);
   void add_word_reader(std::size_t result);
 

@@ -196,6 +196,21 @@ TEST_CASE("a sum over a closure visits the pairs of one node of each strong comp
   CHECK(total("s(x, sum(v)) :- reach(x, y), w(y, v), x / 4 = y / 4.", false) == single(16 * pairs_of(20)));
 }
 
+TEST_CASE("one end of a closure is replaced by its labels before the other is joined") {
+  const auto size_of = [](const std::string& rule, bool is_taken) {
+    const Query query{reach + ".printsize reach  .decl ring(x: number, k: number)  ring(x, x / 4) :- e(x, _).\n" +
+                          ".decl r(a: number, b: number) .printsize r\n" + rule,
+                      chain_of_rings(20),
+                      {.tuning = {.operators = {"rewrites", "bit-closure"}, .slice_work = 64}}};
+    return query.expect("same labels", is_taken).sizes.at("r");
+  };
+  CHECK(size_of("r(a, b) :- reach(x, y), ring(x, a), ring(y, b).", true) == pairs_of(21));
+  CHECK(size_of("r(a, b) :- reach(x, y), ring(x, a), ring(y, b), a + 2 < b.", true) == pairs_of(18));
+  CHECK(size_of("r(a, b) :- reach(x, y), ring(x, a), ring(y, b), y < x.", true) == 20);
+  // Neither end can be settled without the other's label.
+  CHECK(size_of("r(a, b) :- reach(x, y), ring(x, a), ring(y, b), x < 4 * b, 4 * a < y.", false) == pairs_of(20));
+}
+
 TEST_CASE("the pairs of a strong component are not listed to be counted") {
   const Query query{reach +
                         ".decl same(x: number, y: number)  same(x, y) :- reach(x, y), reach(y, x).\n"

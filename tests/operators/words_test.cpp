@@ -69,6 +69,22 @@ TEST_CASE("words are counted after their filters") {
   CHECK(count_of("reach(x, y), y * y = 0") == single(4));
 }
 
+TEST_CASE("the pairs that a closure lacks are all pairs, less its own") {
+  const std::string program = edge_input("e") + R"(
+    .decl node(x: number)  node(x) :- e(x, _).
+    .decl reach(x: number, y: number) .printsize reach  reach(x, y) :- e(x, y).  reach(x, z) :- reach(x, y), e(y, z).
+    .decl r(n: number) .output r  r(n) :- n = count : { node(x), node(y), !reach(x, y) }.
+    .decl s(n: number) .output s  s(n) :- n = count : { node(x), node(y), x % 2 = 0, !reach(x, y), !reach(y, x) }.)";
+  // Two chains of rings, of which neither reaches the other.
+  const auto in_two_chains = [](std::uint64_t x, std::uint64_t y) {
+    return x / (2 * rings) == y / (2 * rings) && is_in_chain_of_rings(x, y);
+  };
+  const Outcome outcome =
+      run(program, {{"e", edges_where(4 * rings, in_two_chains)}}, {.tuning = {{"bit-closure", "rewrites"}, 64, 64}});
+  CHECK(outcome.outputs.at("r") == single(16 * (rings * rings - 2 * pairs_of(rings / 2 + 1))));
+  CHECK(outcome.outputs.at("s") == single(4 * rings * rings));
+}
+
 TEST_CASE("two atoms of a closure are counted apart") {
   std::uint64_t through = 0;  // A node's ring is among both its ancestors and its descendants.
   std::uint64_t forks = 0;

@@ -70,13 +70,22 @@ bool frees_a_variable(const RewriteInput& input, const Query& relaxed, const std
   return false;
 }
 
+// Whether the atom costs no more than its negation. A compact one has no index, and is scanned whole.
+bool may_be_joined(const RewriteInput& input, const Atom& negation) {
+  const InputProfile& profile = input.inputs[negation.relation];
+  if (!profile.compact) return true;
+  return profile.is_probed_by_bit() &&
+         (input.model.least_work == 0 ||
+          work_from(choose_order(input.query, input.inputs), 0) >= static_cast<double>(profile.rows));
+}
+
 // Takes out the negations of whole rows that tie variables of different atoms.
-std::vector<Atom> take_negations(Query& query, std::span<const InputProfile> inputs) {
+std::vector<Atom> take_negations(Query& query, const RewriteInput& input) {
   std::vector<Atom> taken;
   std::erase_if(query.negations, [&](const Atom& negation) {
     const bool ties = std::ranges::count(negation.terms, Term::Form::Wildcard, &Term::form) == 0 &&
-                      !inputs[negation.relation].compact && lowering::Variables::of(query.atoms).covers(negation) &&
-                      !lowering::one_atom_holds(query.atoms, negation);
+                      lowering::Variables::of(query.atoms).covers(negation) &&
+                      !lowering::one_atom_holds(query.atoms, negation) && may_be_joined(input, negation);
     if (ties) taken.push_back(negation);
     return ties;
   });
@@ -205,7 +214,7 @@ std::optional<QueryRewrite> exclude_negated_atoms(const RewriteInput& input) {
   const Query& query = input.query;
   if (!only_sums_integers(query) || !query.uncounted.empty()) return std::nullopt;
   Query relaxed = query;
-  const std::vector<Atom> negated = take_negations(relaxed, input.inputs);
+  const std::vector<Atom> negated = take_negations(relaxed, input);
   if (negated.empty() || negated.size() > input.model.most_inequations || !input.is_costly()) return std::nullopt;
   const auto frees = [&](const Atom& atom) {
     return std::ranges::any_of(atom.terms, [&](Term term) { return is_leaf(input, relaxed, term); });

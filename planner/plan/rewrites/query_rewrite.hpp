@@ -70,6 +70,16 @@ QueryRewrite in_slices(const RewriteInput& input, VariableId variable, std::size
 //                                                     r(x, sum v) :- leader(x, l), part(l, v).
 std::optional<QueryRewrite> merge_equal_sets(const RewriteInput& input, std::size_t atom);
 
+// Where both ends of such a matrix are joined, one is first replaced by its few labels, which only ORs words:
+//
+//   r(a, b) :- reach(x, y), c(x, a), c(y, b).    becomes   part(a, y) :- reach(x, y), c(x, a).
+//                                                          r(a, b) :- part(a, y), c(y, b).
+//
+// The second takes that column of that atom, whatever the data.
+std::optional<QueryRewrite> merge_keys_by_label(const RewriteInput& input);
+std::optional<QueryRewrite> merge_column_by_label(const RewriteInput& input, std::size_t atom,
+                                                  std::uint32_t key_column);
+
 // Variables that play the same part, and must ascend or differ, are counted once. Of n values, there are C(n, k) ways
 // to choose them in order:
 //
