@@ -41,11 +41,11 @@ using MapKernel =
           struct ChooseLeaders, struct ChooseSides, struct LocateEdges, struct NumberRows>;
 
 // Each says how many entries an item yields, and then writes them from a given place on.
-using ExpandKernel =
-    OneOf<struct Unique, struct Subtract, struct ExpandBitmaps, struct ListBits, struct PublishBitmaps,
-          struct ScanMatrix, struct GroupRows, struct ClosureBits, struct ClosureLists, struct CountedRows,
-          struct GroupStarts, struct ClosureWords, struct ListLabels, struct PlaceIslands, struct ListClasses,
-          struct ClassPairs, struct KeyFilter, struct LeadingSets, struct PrefixSums, struct RankOnes>;
+using ExpandKernel = OneOf<struct Unique, struct Subtract, struct ExpandBitmaps, struct ListBits, struct PublishBitmaps,
+                           struct ScanMatrix, struct TransposeMatrix, struct GroupRows, struct ClosureBits,
+                           struct ClosureLists, struct CountedRows, struct GroupStarts, struct ClosureWords,
+                           struct ListLabels, struct PlaceIslands, struct ListClasses, struct ClassPairs,
+                           struct KeyFilter, struct LeadingSets, struct PrefixSums, struct RankOnes>;
 
 // Each backend schedules these in its own way, in an overload of its run().
 using ScheduledKernel =

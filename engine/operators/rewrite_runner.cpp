@@ -13,6 +13,12 @@
 namespace xlog {
 namespace {
 
+std::shared_ptr<const Rows> stored(Backend& backend, const Rows& rows) {
+  auto tables = std::make_shared<TableRows>();
+  rows.scan(backend, [&](const Table& table) { tables->add(table, count_rows(backend, table)); });
+  return tables;
+}
+
 // Rows of a symbol and its place in byte order.
 IndexedRows ranked(Context& context, const Rows& symbols) {
   Backend& backend = context.backend();
@@ -125,8 +131,8 @@ Status QueryRunner::add_parts(const QueryRewrite& rewrite, Inputs inputs, Effort
     });
     if (!status.done()) return status;
     sink->publish();
-    auto rows = std::make_shared<TableRows>();
-    sink->finish()->scan(backend, [&](const Table& table) { rows->add(table, count_rows(backend, table)); });
+    const std::shared_ptr<const Rows> rows =
+        rewrite.keeps_parts_compact ? sink->finish() : stored(backend, *sink->finish());
     const bool is_ranked = rewrite.ranks_first_part && parts.empty();
     const bool is_numbered = std::ranges::count(rewrite.numbered_parts, &terms - rewrite.parts.data()) != 0;
     IndexedRows& part = parts.emplace_back(is_ranked     ? ranked(context_, *rows)

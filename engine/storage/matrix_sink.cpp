@@ -60,6 +60,27 @@ class MatrixRows final : public Rows {
   }
   bool scans_whole_sets() const override { return !matrix_.shape.hashed; }
 
+  bool gives_bitmaps(Backend& backend, std::uint32_t column) const override {
+    return column == bitmap_column() || can_transpose(backend);
+  }
+
+  void scan_for(Backend& backend, std::optional<std::uint32_t> column, const TableVisitor& visit) const override {
+    if (!column || column == bitmap_column() || !can_transpose(backend)) return scan(backend, visit);
+    const Layout& from = *matrix_.layout;
+    const SharedLayout to = layout_for(from.bounds(), *column);
+    TransposeMatrix kernel{matrix_.data.get(),
+                           matrix_.shape,
+                           {from.field(*column), to->field(*column)},
+                           {from.field(1 - *column), to->field(1 - *column)}};
+    const std::uint64_t squares =
+        ((from.bounds()[*column].high - kernel.keys.to.low) / 64 + 1) * matrix_.shape.row_words;
+    const std::uint64_t step = divide_up(backend.model().tables.slice_rows, 64);
+    for (; kernel.first < squares; kernel.first += step) {
+      const Expanded found = expand(backend, std::min(step, squares - kernel.first), kernel, 2);
+      if (found.count != 0) visit({to, found.data, found.count, true});
+    }
+  }
+
   void scan_sorted(Backend& backend, const RowBounds& bounds, const TableVisitor& visit) const override {
     if (matrix_.shape.hashed || matrix_.layout->order()[0] != 0) return Rows::scan_sorted(backend, bounds, visit);
     const std::uint64_t step =
@@ -74,6 +95,12 @@ class MatrixRows final : public Rows {
   }
 
  private:
+  bool can_transpose(const Backend& backend) const {
+    const Layout& layout = *matrix_.layout;
+    return !matrix_.shape.hashed && layout.arity() == 2 && size_ != 0 &&
+           layout.bounds()[layout.order()[0]].span() >= backend.model().closures.least_minors_per_bitmap;
+  }
+
   void in_slices(Backend& backend, std::uint64_t step, const TableVisitor& visit) const {
     for (std::uint64_t at = 0; at < matrix_.words; at += step) {
       const Table words = matrix_.scan(backend, {at, std::min(at + step, matrix_.words)}, false);

@@ -117,6 +117,28 @@ TEST_CASE("a word gives its least or greatest member") {
   CHECK(pairs("best(y, max(x)) :- reach(x, y), x < y.") == 4 * rings - 1);
 }
 
+TEST_CASE("a matrix that rounds have filled is read by either column") {
+  // Neither column starts or ends with a word.
+  const std::string program = R"(
+    .decl m(x: number, y: number) .printsize m
+    m(x, 7) :- x = range(-70, 131).
+    m(x, y + 1) :- m(x, y), y < x + 100.
+    .decl r(y: number, n: number) .output r
+    r(y, count(x)) :- m(x, y), x != 0, y % 100 = 30.
+    .decl turned(y: number, x: number)
+    turned(y, x / 1) :- m(x, y).
+    .decl wrong(x: number, y: number) .printsize wrong
+    wrong(x, y) :- turned(y, x), !m(x, y).
+    wrong(x, y) :- m(x, y), !turned(y, x).
+    .decl both(x: number, y: number) .printsize both
+    both(x, y) :- m(x, y), m(y, x).)";
+  const Outcome outcome = run(program, {}, {.tuning = {{"dense-delta"}, 64, 64}});
+  CHECK(outcome.outputs.at("r") == Rows{"30\t200", "130\t101", "230\t1"});
+  CHECK(outcome.sizes.at("wrong") == 0);
+  // Of the values from 7 to 130, the pairs that lie at most 100 apart.
+  CHECK(outcome.sizes.at("both") == 124 * 124 - 2 * pairs_of(24));
+}
+
 TEST_CASE("a product takes the edges of one label") {
   const std::string program = R"(
     .decl e(x: number, label: symbol, y: number)

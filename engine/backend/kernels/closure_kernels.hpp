@@ -181,14 +181,7 @@ struct TransposeBits {
       const bool inside = major - majors.begin < majors.size();
       square[i] = inside ? closure.row(major)[first_word + across] : 0;
     }
-    // The two quarters off the diagonal change places, and then those of each quarter.
-    for (Value half = 32, mask = low_bits(32); half != 0; half /= 2, mask ^= mask << half) {
-      for (Value i = 0; i < 64; i = (i + half + 1) & ~half) {
-        const Value moved = ((square[i] >> half) ^ square[i + half]) & mask;
-        square[i] ^= moved << half;
-        square[i + half] ^= moved;
-      }
-    }
+    transpose_square(square);
     for (std::uint64_t i = 0; i < 64; ++i) out[(64 * across + i) * major_words + down] = square[i];
   }
 };

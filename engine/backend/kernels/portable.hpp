@@ -124,6 +124,17 @@ XLOG_INLINE std::uint32_t nth_one(Value word, std::uint32_t n) {
   return place;
 }
 
+// Of 64 by 64 bits. The two quarters off the diagonal change places, and then those of each quarter.
+XLOG_INLINE void transpose_square(Value* square) {
+  for (Value half = 32, mask = low_bits(32); half != 0; half /= 2, mask ^= mask << half) {
+    for (Value i = 0; i < 64; i = (i + half + 1) & ~half) {
+      const Value moved = ((square[i] >> half) ^ square[i + half]) & mask;
+      square[i] ^= moved << half;
+      square[i + half] ^= moved;
+    }
+  }
+}
+
 // The first position in [begin, end) at which `before` is false.
 template <class Position, class Before>
 XLOG_INLINE Position search(Position begin, Position end, const Before& before) {

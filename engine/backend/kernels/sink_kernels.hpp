@@ -107,6 +107,45 @@ struct ScanMatrix {
   }
 };
 
+// The published rows of a whole matrix of two columns, as bitmaps of its first. An item is a square of 64 by 64 bits.
+struct TransposeMatrix {
+  Value* matrix = nullptr;
+  MatrixShape shape;
+  FieldMove keys;
+  FieldMove members;
+  std::uint64_t first = 0;
+  Value* out = nullptr;
+
+  XLOG_INLINE Value first_key(std::uint64_t item) const { return keys.to.low + (first + item) / shape.row_words * 64; }
+
+  // The first square and the last may reach beyond the keys.
+  template <class Visit>
+  XLOG_INLINE void for_words(std::uint64_t item, const Visit& visit) const {
+    Value word = (first_key(item) - keys.from.low) * shape.row_words + (first + item) % shape.row_words;
+    for (std::uint32_t i = 0; i < 64; ++i, word += shape.row_words)
+      visit(i, word < shape.words ? shape.cell(matrix, word)[1] : 0);
+  }
+
+  XLOG_INLINE std::uint64_t count(std::uint64_t item) const {
+    Value any = 0;
+    for_words(item, [&](std::uint32_t, Value bits) { any |= bits; });
+    return count_ones(any);
+  }
+
+  XLOG_INLINE void write(std::uint64_t item, std::uint64_t place) const {
+    Value square[64];
+    for_words(item, [&](std::uint32_t i, Value bits) { square[i] = bits; });
+    transpose_square(square);
+    const Value key = keys.to.bits_of(first_key(item));
+    const Value first_member = members.from.low + (first + item) % shape.row_words * 64;
+    for (std::uint32_t i = 0; i < 64; ++i) {
+      if (square[i] == 0) continue;
+      out[2 * place] = members.to.bits_of(first_member + i) | key;
+      out[2 * place++ + 1] = square[i];
+    }
+  }
+};
+
 // Where a column of a group's row comes from.
 struct GroupColumn {
   Field key;

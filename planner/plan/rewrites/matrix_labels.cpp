@@ -1,6 +1,7 @@
 // Early projection on the words of a large matrix.
 #include <algorithm>
 
+#include "planner/plan/bit_matrix.hpp"
 #include "planner/plan/order.hpp"
 #include "planner/plan/rewrites/body_branch.hpp"
 
@@ -52,10 +53,14 @@ std::optional<QueryRewrite> merge_column_by_label(const RewriteInput& input, std
   part.kinds.assign(part.head.size(), Kind::Unsigned);
   rest.atoms.push_back({input.input_of_part(0), part.head});
   rest.suggested_orders.clear();
-  return QueryRewrite{
-      "the sets of the keys that have the same labels are merged first, if those are few", {{part}}, rest};
+  return QueryRewrite{.method = "the sets of the keys that have the same labels are merged first",
+                      .parts = {{std::move(part)}},
+                      .rest = std::move(rest),
+                      .keeps_parts_compact = true};
 }
 
+// With few labels, the part is small. With many, it must fit as a matrix, and have the head's last column for its
+// keys. Its transpose then gives the words that the head's sink takes.
 std::optional<QueryRewrite> merge_keys_by_label(const RewriteInput& input) {
   const Query& query = input.query;
   for (std::size_t a = 0; a < query.atoms.size(); ++a) {
@@ -65,10 +70,14 @@ std::optional<QueryRewrite> merge_keys_by_label(const RewriteInput& input) {
     for (const std::uint32_t members : {matrix.bitmap_column.value_or(0), 1 - matrix.bitmap_column.value_or(0)}) {
       std::optional<QueryRewrite> rewrite = merge_column_by_label(input, a, 1 - members);
       if (!rewrite || !matrix.gives_bitmaps(members)) continue;
-      const double keys = matrix.cardinality->distinct(1 - members);
+      const Query& part = rewrite->parts[0][0];
+      const bool has_few_labels =
+          label_rows(input, part) <= input.model.most_leading_share * matrix.cardinality->distinct(1 - members);
+      const bool transposes =
+          query.aggregates.empty() && part.head.size() == 2 && part.head[0] == query.head.back() &&
+          4 * matrix_bytes(head_bounds(part, input.known)) <= static_cast<double>(input.available_bytes);
       if (input.model.least_work == 0 ||
-          (label_rows(input, rewrite->parts[0][0]) <= input.model.most_leading_share * keys &&
-           order_cost(query, input.inputs) >= matrix.bitmaps()))
+          ((has_few_labels || transposes) && order_cost(query, input.inputs) >= matrix.bitmaps()))
         return rewrite;
     }
   }

@@ -19,7 +19,8 @@ struct QueryRewrite {
   // Their bindings are counted first. If one has fewer than that, the query runs as one that `has_short_ranges`.
   std::vector<Query> counted;
   double least_bindings = 0;
-  bool ranks_first_part = false;  // It is a set of symbols, and gains a column for the place of each among them.
+  bool keeps_parts_compact = false;  // Where they are bit matrices, which the rest may then read by either column.
+  bool ranks_first_part = false;     // It is a set of symbols, and gains a column for the place of each among them.
   std::vector<std::size_t> numbered_parts;  // Each gains a last column, in which its rows are numbered in order.
   // Two inputs before the parts: each key of that input with its leader, and the rows of the leaders. Its bitmaps are
   // the sets. If too few of them are equal, the query runs as one that `has_distinct_sets`.
@@ -70,7 +71,7 @@ QueryRewrite in_slices(const RewriteInput& input, VariableId variable, std::size
 //                                                     r(x, sum v) :- leader(x, l), part(l, v).
 std::optional<QueryRewrite> merge_equal_sets(const RewriteInput& input, std::size_t atom);
 
-// Where both ends of such a matrix are joined, one is first replaced by its few labels, which only ORs words:
+// Where both ends of such a matrix are joined, each is replaced by its labels in turn, which only ORs words:
 //
 //   r(a, b) :- reach(x, y), c(x, a), c(y, b).    becomes   part(a, y) :- reach(x, y), c(x, a).
 //                                                          r(a, b) :- part(a, y), c(y, b).
