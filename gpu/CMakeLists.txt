@@ -32,7 +32,7 @@ find_package(CUDAToolkit 12 REQUIRED)
 
 xlog_layer(gpu USES engine/backend SOURCES
   accelerator.cpp device.cpp device_memory.cpp gpu_backend.cpp memory_pool.cpp upload.cpp
-  bit_closure.cu common.cu cycle_counts.cu cycle_paths.cu guard_filter.cu join_large.cu join_spilled.cu
+  bit_closure.cu common.cu cycle_counts.cu cycle_paths.cu guard_filter.cu join_alone.cu join_spilled.cu
   label_search.cu long_tail.cu neighbourhood_lists.cu neighbourhoods.cu probe.cu product.cu product_filtered.cu rare_tables.cu
   search_closure.cu sort_pairs.cu stream_lists.cu stream_sums.cu)
 # CMake 3.22 does not know nvcc's flag for C++20. Contraction is off for the reason given in cmake/Toolchain.cmake.

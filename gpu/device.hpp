@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <chrono>
 #include <functional>
 #include <thread>
 
@@ -58,6 +59,9 @@ class Device {
   // Enough blocks for the items, but no more than `per_multiprocessor` on each.
   std::uint32_t blocks_for(std::uint64_t items, std::uint32_t items_per_block, std::uint32_t per_multiprocessor) const;
 
+  double lone_join_seconds() const { return lone_join_seconds_; }
+  void note_lone_join(std::chrono::duration<double> time) const { lone_join_seconds_ += time.count(); }
+
   Array<Control> new_control() const { return backend_.allocate<Control>(1, Backend::Fill::Zero); }
   void clear(void* data, std::uint64_t bytes) const;
   // Here and below, `cleared` is zeroed once it has been read.
@@ -73,6 +77,7 @@ class Device {
   Backend& backend_;
   Stream stream_;
   mutable Mailbox mailbox_{stream_.get()};
+  mutable double lone_join_seconds_ = 0;
   std::uint32_t multiprocessors_;
   std::uint32_t most_shared_bytes_;
 };

@@ -90,12 +90,14 @@ Control run_queue(const Device& device, const Pass& filler, Queue queue, std::ui
 Control run_alone(const Device& device, const Pass& pass) {
   if (pass.spilled) {
     launch_spilled(device, pass.shape, pass.launch);
-  } else if (pass.launch.items.size() >= device.model().least_large_items) {
-    launch_large(device, pass.shape, pass.launch);
+  } else if (device.lone_join_seconds() >= device.model().lone_join_seconds) {
+    launch_alone(device, pass.shape, pass.launch);
   } else {
     launch_joins(device, pass.shape, {pass.launch});
   }
+  const auto start = std::chrono::steady_clock::now();
   const Control control = device.finish(pass.launch.join.sink.control, {}, {pass.launch.out.counter, 2});
+  device.note_lone_join(std::chrono::steady_clock::now() - start);
   const auto [queue, items] = pass.deferred(control.scheduling);
   return run_queue(device, pass, queue, items, control);
 }

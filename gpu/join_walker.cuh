@@ -296,6 +296,6 @@ __global__ void __launch_bounds__(join_threads, most_resident) walk_alone(const 
 
 // Each is a module of its own, which most runs never load.
 void launch_spilled(const Device& device, Shape shape, const JoinLaunch& join);
-void launch_large(const Device& device, Shape shape, const JoinLaunch& join);
+void launch_alone(const Device& device, Shape shape, const JoinLaunch& join);
 
 }  // namespace xlog::gpu

@@ -97,7 +97,7 @@ void shrink_tables(CostModel& model, std::uint64_t rows) {
                    .deferred_inner = 2,
                    .deferred_last = 3,
                    .most_deferred = 8,
-                   .least_large_items = 16,
+                   .lone_join_seconds = 0,
                    .least_lanes = 32,
                    .least_product_roots = 0,
                    .heavy_pairs = 3,

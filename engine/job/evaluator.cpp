@@ -113,8 +113,7 @@ struct Evaluator::State {
   void start_again_on_cpu(const std::string& reason) {
     const std::string note = reason + ", so the program runs on the CPU";
     options.log(note);
-    if (options.backend == BackendChoice::Gpu && options.warn &&
-        !program.schema.silenced.contains(Warning::CpuFallback))
+    if (options.backend == BackendChoice::Gpu && !program.schema.silenced.contains(Warning::CpuFallback))
       options.warn(with_name("warning: " + note, Warning::CpuFallback));
     evaluate(make_cpu_backend(unbounded()), std::move(rows));
     progress.routes.push_back({"", "cpu", 1});

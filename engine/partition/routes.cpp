@@ -57,8 +57,7 @@ void finish_on_host(Database& database, const Scc& scc, const Uses& uses, Routin
   const std::unique_ptr<Backend> host = routing.open_cpu(options);
   const RelationId first = scc.first();
   routing.note(database, first, "cpu", 1, "does not fit the GPU's memory, and finishes on the CPU");
-  if (options.backend == BackendChoice::Gpu && options.warn &&
-      !database.program().schema.silenced.contains(Warning::CpuFallback)) {
+  if (options.backend == BackendChoice::Gpu && !database.program().schema.silenced.contains(Warning::CpuFallback)) {
     options.warn(with_name(fmt::format("warning: {} does not fit the GPU's memory, and finishes on the CPU",
                                        database.program().relations[first].name),
                            Warning::CpuFallback));

@@ -256,13 +256,14 @@ struct CostModel {
     // A launch ends with its slowest thread, so even short ones are better spread.
     std::uint32_t deferred_inner = 4;
     std::uint32_t deferred_last = 128;
-    std::uint32_t most_deferred = 1 << 17;      // What finds no room in the queue, the warp does itself.
-    std::uint64_t least_large_items = 1 << 22;  // A launch of so many repays loading a kernel for one join alone.
-    std::uint32_t least_lanes = 1;              // That take roots. Fewer diverge less.
-    std::uint64_t least_product_roots = 8192;   // The general join spreads a few long ranges better.
-    std::uint32_t heavy_pairs = 256;            // A product gives so many a block, or 8 times as many in a wide round.
-    std::uint32_t ranked_tile = 1024;           // So few rows are sorted in one pass, by comparing each with all.
-    std::uint64_t most_lane_items = 1 << 17;    // A pass over more keeps the device busy by itself.
+    std::uint32_t most_deferred = 1 << 17;  // What finds no room in the queue, the warp does itself.
+    // A kernel for one join alone is about a twentieth faster. It is loaded once such joins have taken so long.
+    double lone_join_seconds = 0.03;
+    std::uint32_t least_lanes = 1;             // That take roots. Fewer diverge less.
+    std::uint64_t least_product_roots = 8192;  // The general join spreads a few long ranges better.
+    std::uint32_t heavy_pairs = 256;           // A product gives so many a block, or 8 times as many in a wide round.
+    std::uint32_t ranked_tile = 1024;          // So few rows are sorted in one pass, by comparing each with all.
+    std::uint64_t most_lane_items = 1 << 17;   // A pass over more keeps the device busy by itself.
     std::uint32_t most_shared_items = UINT32_MAX;  // Caps what shared memory would hold: windows, tiles, seen sets.
     std::uint64_t first_arena_entries = 1 << 23;   // For the lists of a search, until their lengths are known.
   } kernels;

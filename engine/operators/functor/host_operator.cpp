@@ -51,7 +51,7 @@ struct HostOperators::State {
   void warn_once(Location location, const std::string& topic, const std::string& message) {
     if (program.schema.silenced.contains(Warning::BadArgument)) return;
     const std::lock_guard lock(warning);
-    if (!warned.emplace(location, topic).second || !services.options.warn) return;
+    if (!warned.emplace(location, topic).second) return;
     services.options.warn(
         program.schema.sources->render(location, "warning", with_name(message, Warning::BadArgument)));
   }
