@@ -99,6 +99,7 @@ std::vector<xlog::test::RunOptions> routes(Random& random, std::uint64_t work) {
   all.push_back({.tuning = tiny({random.pick(names), random.pick(names)})});
   // Some rewrites serve only a join that these force.
   all.push_back({.tuning = tiny({random.one_of({"tuned-patterns", "streams"}), "rewrites"})});
+  all.push_back({.tuning = tiny({random.one_of({"bit-closure", "dense-delta"}), "rewrites"})});
   for (xlog::Tuning tuning : {xlog::Tuning{}, tiny({})}) {
     tuning.parts = random.between(2, 5);
     if (random.percent(70)) tuning.operators.emplace_back(random.one_of({"parts", "hashed-parts"}));
