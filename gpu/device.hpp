@@ -58,6 +58,10 @@ class Device {
   }
   // Enough blocks for the items, but no more than `per_multiprocessor` on each.
   std::uint32_t blocks_for(std::uint64_t items, std::uint32_t items_per_block, std::uint32_t per_multiprocessor) const;
+  // How many lanes of a warp should take an item, so that few items are spread over all the warps.
+  std::uint32_t lanes_for(std::uint64_t items, std::uint32_t warps) const {
+    return std::clamp<std::uint64_t>(divide_up(items, warps), model().least_lanes, 32);
+  }
 
   double lone_join_seconds() const { return lone_join_seconds_; }
   void note_lone_join(std::chrono::duration<double> time) const { lone_join_seconds_ += time.count(); }

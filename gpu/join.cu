@@ -45,8 +45,7 @@ struct Pass {
         in_shared ? std::min(most_resident, device.most_shared_bytes() / (bank_bytes(join) + 5120)) : 1;
     const std::uint32_t warps =
         divide_up(device.multiprocessors() * resident * join_threads / 32, std::min(sharers, 4U));
-    const auto lanes =
-        static_cast<std::uint32_t>(std::clamp<std::uint64_t>(divide_up(items.size(), warps), model.least_lanes, 32));
+    const std::uint32_t lanes = device.lanes_for(items.size(), warps);
     shape = {device.blocks_for(items.size(), join_threads / 32 * lanes, resident), join_threads,
              in_shared ? bank_bytes(join) : 0};
     launch = {join, items, in, {}, model.deferred_inner, model.deferred_last, lanes, nullptr, {0, shape.blocks}};

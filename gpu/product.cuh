@@ -246,8 +246,7 @@ Control multiply(const Device& device, const ProductJoin& multiplied) {
   const std::uint32_t capacity = std::min<std::uint64_t>(model.most_deferred, device.backend().available() / 1024 + 1);
   const Array<Pairs> heavy = device.backend().allocate<Pairs>(capacity);
   const std::uint32_t warps = device.multiprocessors() * blocks_per_multiprocessor * product_threads / 32;
-  const auto lanes =
-      static_cast<std::uint32_t>(std::clamp<std::uint64_t>(divide_up(root.size(), warps), model.least_lanes, 32));
+  const std::uint32_t lanes = device.lanes_for(root.size(), warps);
   const std::uint32_t heavy_from = model.heavy_pairs * (root.size() < 1 << 18 ? 1 : 8);
   const ProductLaunch rows{multiplied.product, join, root, heavy.get(), capacity, heavy_from, lanes};
   const std::uint32_t blocks = device.blocks_for(root.size(), product_threads / 32 * lanes, blocks_per_multiprocessor);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "engine/backend/kernels/streams.hpp"
 #include "engine/base/monitor.hpp"
@@ -132,8 +131,8 @@ class StreamedRun {
     return status;
   }
 
-  const NodeId* narrow_keys(std::uint32_t side) const {
-    return index_of(side).narrow_keys(backend_, key_column(plan_, side), keys_.low).get();
+  const NodeId* narrow_keys(std::uint32_t side, std::uint32_t below = 0) const {
+    return index_of(side).narrow_keys(backend_, key_column(plan_, side), keys_.low, below).get();
   }
 
   TrieLevel trie_level(std::uint32_t side) const {
@@ -178,24 +177,16 @@ class StreamedRun {
   }
 
   // The bits of each row from its key down to its label. Without a label, that is the key alone.
-  LabelledKeys labelled_keys(std::uint32_t side, const Field& label) {
+  LabelledKeys labelled_keys(std::uint32_t side, const Field& label) const {
     if ((labelled_sides() >> side & 1) == 0) return {narrow_keys(side)};
-    const Table& table = index_of(side).table();
-    const Field key = table.field(key_column(plan_, side));
+    const Field key = index_of(side).table().field(key_column(plan_, side));
     const std::uint32_t shift = key.shift - label.shift;
     if (key.word != label.word || key.shift <= label.shift || shift + bit_length(keys_.high - keys_.low + 1) > 32)
       return {};
-    Array<std::uint32_t>& words = labelled_keys_[{narrow_keys(side), shift}];
-    if (!words) {
-      constexpr std::uint64_t longest_vector = 64;
-      const Field both{(key.low - keys_.low) << shift, key.mask << shift | low_bits(shift), key.word, label.shift};
-      words = backend_.allocate<std::uint32_t>(table.count + longest_vector);
-      backend_.for_each(table.count, UnpackColumn{table.view(), both, nullptr, {words.get(), 0, true}});
-    }
-    return {words.get(), shift};
+    return {narrow_keys(side, shift), shift};
   }
 
-  LabelSum label_sum() {
+  LabelSum label_sum() const {
     LabelSum sum{.bias = streams_.kind == Kind::Signed ? sign_bit : 0, .multiplies = streams_.op == Op::Multiply};
     sum.labels[0] = sum.labels[1] = {sum.bias + (sum.multiplies ? 1 : 0)};
     for (const StreamPlan::Label& label : streams_.labels)
@@ -295,7 +286,6 @@ class StreamedRun {
   Continuation rest_;
   SharedLayout layout_;          // Of the rest's root.
   std::vector<Column> columns_;  // Its first ones, which the join fills.
-  std::map<std::pair<const NodeId*, std::uint32_t>, Array<std::uint32_t>> labelled_keys_;  // Both sides may share one.
 };
 
 }  // namespace

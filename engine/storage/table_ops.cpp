@@ -226,16 +226,18 @@ std::uint64_t Index::directory_bytes() const {
   return (buckets_ + ((hashed_ ? 2 : 0) + trie_->keys.size()) * table_.count) * sizeof(std::uint32_t);
 }
 
-Array<std::uint32_t> Index::narrow_keys(Backend& backend, std::uint32_t column, Value low) const {
+Array<std::uint32_t> Index::narrow_keys(Backend& backend, std::uint32_t column, Value low, std::uint32_t below) const {
   constexpr std::uint64_t longest_vector = 64;
   const std::lock_guard lock(trie_->mutex);
-  const auto known = trie_->keys.find({column, low});
+  const auto known = trie_->keys.find({column, low, below});
   if (known != trie_->keys.end()) return known->second;
   const Array<std::uint32_t> keys = backend.allocate<std::uint32_t>(table_.count + longest_vector);
+  const Field key = table_.field(column);
+  const Field bits{(key.low - low) << below, key.mask << below | low_bits(below), key.word, key.shift - below};
   in_isolation([&] {
-    backend.for_each(table_.count, UnpackColumn{table_.view(), table_.field(column), nullptr, {keys.get(), low, true}});
+    backend.for_each(table_.count, UnpackColumn{table_.view(), bits, nullptr, {keys.get(), 0, true}});
   });
-  return trie_->keys[{column, low}] = keys;
+  return trie_->keys[{column, low, below}] = keys;
 }
 
 bool Index::repeats(Backend& backend, std::uint32_t column) const {

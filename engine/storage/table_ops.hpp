@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <span>
+#include <tuple>
 
 #include "engine/storage/table.hpp"
 #include "planner/ir/expression.hpp"
@@ -62,15 +63,15 @@ class Index {
   }
 
   // A column as a level of a trie: 32 bits for each row, counted from `low`. It is made when first asked for. A vector
-  // may be loaded from any row.
-  Array<std::uint32_t> narrow_keys(Backend& backend, std::uint32_t column, Value low) const;
+  // may be loaded from any row. A key may keep some of the bits that lie `below` it in its word.
+  Array<std::uint32_t> narrow_keys(Backend& backend, std::uint32_t column, Value low, std::uint32_t below = 0) const;
   // Whether two rows agree in all columns up to that one.
   bool repeats(Backend& backend, std::uint32_t column) const;
 
  private:
   struct Trie {
     std::mutex mutex;
-    std::map<std::pair<std::uint32_t, Value>, Array<std::uint32_t>> keys;
+    std::map<std::tuple<std::uint32_t, Value, std::uint32_t>, Array<std::uint32_t>> keys;
     std::map<std::uint32_t, bool> repeats;
   };
 
